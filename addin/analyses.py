@@ -13,7 +13,7 @@ from formulafit.core.table import table_from_cells
 
 
 def audit(model: Model, ranges: Cells | None) -> Rows:
-    from formulafit.auditing import audit
+    from formulafit.applying.auditing import audit
 
     review = audit(model, _ranges(ranges) if ranges else None).review()
     return [review.columns, *review.rows]

@@ -12,9 +12,9 @@ from formulafit.addin.arguments import read_model
 from formulafit.addin.block import MAX_BLOCK_ROWS, TITLE
 from formulafit.addin.cells import FAILURE, Caller, Cells, as_cells
 from formulafit.addin.functions import FUNCTIONS, call
-from formulafit.catalogue import DEMO_CREDIT, DEMO_FILE
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import write_file
+from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE
 
 FILE_NAME = "formulafit-example.xlsx"
 MODEL_FILE = "formulafit-example-model.json"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from formulafit.addin.cells import Cells, as_text, filled
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.settings import Described, describe, make_settings, setting
-from formulafit.fitting import FitOptions
+from formulafit.fitting.workflow import FitOptions
 
 # Each option's values: one text as typed, or the cells beside its name.
 Options = dict[str, list[str]]

@@ -116,7 +116,7 @@ def in_range(model: Model, inputs: Cells, headers: Cells | None) -> Cells:
 
 
 def interval(model: Model, inputs: Cells, level: float | None, side: str | None, headers: Cells | None) -> Cells:
-    from formulafit.predictions import flags
+    from formulafit.applying.predictions import flags
 
     side = (side or "both").lower()
     if side not in ("both", "lower"):

@@ -21,7 +21,7 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
 from formulafit.core.table import table_from_cells
-from formulafit.fitting import DEFAULT_FAMILY, fit
+from formulafit.fitting.workflow import DEFAULT_FAMILY, fit
 
 PREDICTED = "Predicted "
 # What `fit_formula` takes, of the options of `fit`, and the options for reading.
@@ -70,7 +70,7 @@ def training_table(data: Cells, plan: Training) -> tuple[Any, list[str]]:
 def typed(
     formula: str, data: Cells | None, target: str | None, constants: Cells | None, options: Cells | None
 ) -> Cells:
-    from formulafit.typed import fit_formula, from_text
+    from formulafit.typed.models import fit_formula, from_text
 
     given = read_options(options or [], _TYPED_OPTIONS)
     key = fingerprint("typed", formula, data, target, constants, given)

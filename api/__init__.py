@@ -15,27 +15,27 @@ _HOMES = {
     "Family": "core.family",
     "Formula": "core.formula",
     "FormulaFitError": "core.errors",
-    "FormulaRegressor": "estimator",
+    "FormulaRegressor": "fitting.estimator",
     "Model": "core.model",
     "Study": "study.results",
-    "audit": "auditing",
-    "calibrate": "calibrating",
+    "audit": "applying.auditing",
+    "calibrate": "updating.intervals",
     "compare": "study.comparison",
-    "demo_table": "catalogue",
-    "families": "catalogue",
-    "fit": "fitting",
-    "fit_formula": "typed",
-    "from_text": "typed",
+    "demo_table": "tables.demo",
+    "families": "fitting.workflow",
+    "fit": "fitting.workflow",
+    "fit_formula": "typed.models",
+    "from_text": "typed.models",
     "hookimpl": "core.hookspecs",
-    "inspect": "inspection",
+    "inspect": "tables.inspection",
     "load": "core.modelfile",
     "optimize": "design",
-    "predict_table": "predictions",
+    "predict_table": "applying.predictions",
     "read_table": "core.table",
-    "recalibrate": "recalibration",
+    "recalibrate": "updating.constants",
     "replay": "study.comparison",
     "report": "study.single",
-    "save_all": "outputs",
+    "save_all": "storing.folder",
     "save_design": "design",
     "sensitivity": "study.influence",
     "setting": "core.settings",
@@ -43,10 +43,8 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from formulafit.auditing import audit as audit
-    from formulafit.calibrating import calibrate as calibrate
-    from formulafit.catalogue import demo_table as demo_table
-    from formulafit.catalogue import families as families
+    from formulafit.applying.auditing import audit as audit
+    from formulafit.applying.predictions import predict_table as predict_table
     from formulafit.core.dataset import Dataset as Dataset
     from formulafit.core.errors import FormulaFitError as FormulaFitError
     from formulafit.core.exporter import Exporter as Exporter
@@ -60,19 +58,21 @@ if TYPE_CHECKING:
     from formulafit.core.table import read_table as read_table
     from formulafit.design import optimize as optimize
     from formulafit.design import save_design as save_design
-    from formulafit.estimator import FormulaRegressor as FormulaRegressor
-    from formulafit.fitting import fit as fit
-    from formulafit.inspection import inspect as inspect
-    from formulafit.outputs import save_all as save_all
-    from formulafit.predictions import predict_table as predict_table
-    from formulafit.recalibration import recalibrate as recalibrate
+    from formulafit.fitting.estimator import FormulaRegressor as FormulaRegressor
+    from formulafit.fitting.workflow import families as families
+    from formulafit.fitting.workflow import fit as fit
+    from formulafit.storing.folder import save_all as save_all
     from formulafit.study.comparison import compare as compare
     from formulafit.study.comparison import replay as replay
     from formulafit.study.influence import sensitivity as sensitivity
     from formulafit.study.results import Study as Study
     from formulafit.study.single import report as report
-    from formulafit.typed import fit_formula as fit_formula
-    from formulafit.typed import from_text as from_text
+    from formulafit.tables.demo import demo_table as demo_table
+    from formulafit.tables.inspection import inspect as inspect
+    from formulafit.typed.models import fit_formula as fit_formula
+    from formulafit.typed.models import from_text as from_text
+    from formulafit.updating.constants import recalibrate as recalibrate
+    from formulafit.updating.intervals import calibrate as calibrate
 
 
 def __getattr__(name: str) -> Any:

@@ -20,8 +20,8 @@ from formulafit.core.metrics import score
 from formulafit.core.model import Model
 from formulafit.core.modelfile import dumps, loads
 from formulafit.core.settings import describe, make_settings
-from formulafit.fitting import fit
-from formulafit.typed import from_text
+from formulafit.fitting.workflow import fit
+from formulafit.typed.models import from_text
 
 FAMILY_CHECKS: list[Callable[..., None]] = []
 

@@ -11,7 +11,7 @@ import time
 
 from formulafit.addin import background
 from formulafit.addin.functions import call
-from formulafit.catalogue import DEMO_FILE
+from formulafit.tables.demo import DEMO_FILE
 
 
 def demo_cells():

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 
-from formulafit.catalogue import DEMO_FILE
+from formulafit.tables.demo import DEMO_FILE
 
 
 def measure(folder, *args):

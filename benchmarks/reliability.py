@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 
 import formulafit
+from formulafit.applying.predictions import flags
 from formulafit.core.host import host
-from formulafit.predictions import flags
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "mix_design" / "problem.toml"

@@ -19,7 +19,7 @@ import psutil
 
 import formulafit
 from formulafit.analysis.statistics import agreement
-from formulafit.catalogue import DEMO_FILE
+from formulafit.tables.demo import DEMO_FILE
 
 
 def measure(command, cache):

@@ -28,7 +28,7 @@ def audit(model: Model, model_path: Path, ranges: tuple[str, ...], as_json: bool
     import dataclasses
     import json
 
-    from formulafit.auditing import audit as audited
+    from formulafit.applying.auditing import audit as audited
     from formulafit.core.settings import pairs
 
     result = audited(model, pairs(ranges, "--ranges"))

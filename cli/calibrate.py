@@ -29,12 +29,12 @@ def calibrate(
     Without DATA, the model's own fit is repeated on five folds of its rows, which takes five times as long as
     the fit did. That suits a small table, or a fit with --test-fraction 0.
     """
-    from formulafit.calibrating import calibrate as calibrated
     from formulafit.cli.display import progress_bar
     from formulafit.cli.fit import save_and_show
     from formulafit.core.files import check_writable
     from formulafit.core.table import read_table
-    from formulafit.outputs import standard_paths
+    from formulafit.storing.folder import standard_paths
+    from formulafit.updating.intervals import calibrate as calibrated
 
     check_writable(standard_paths(out).values(), protect=[model_path, *([data] if data else [])])
     table = None if data is None else read_table(data, **reading)

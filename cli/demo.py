@@ -15,8 +15,8 @@ from formulafit.cli.options import PATH
 )
 def demo(out: Path) -> None:
     """Find a formula for the strength of concrete, from a table that comes with formulafit."""
-    from formulafit.catalogue import DEMO_CREDIT, DEMO_FILE, DEMO_TARGET, demo_table
     from formulafit.core.files import write_file
+    from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE, DEMO_TARGET, demo_table
 
     say(DEMO_CREDIT)
     fit_and_save(demo_table(), (DEMO_TARGET,), out)

@@ -41,7 +41,7 @@ def export(
     """
     from formulafit.core.modelfile import dumps
     from formulafit.core.settings import pairs
-    from formulafit.outputs import save_all
+    from formulafit.storing.folder import save_all
 
     model = model.without_rows() if no_rows else model
     if exporter in ("all", "json") and settings:

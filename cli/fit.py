@@ -71,8 +71,8 @@ def fit(data: Path, targets: tuple[str, ...], out: Path, reading: dict[str, Any]
 def fit_and_save(table: Any, targets: tuple[str, ...], out: Path, *, no_rows: bool = False, **options: Any) -> None:
     from formulafit.core.files import check_writable
     from formulafit.core.table import describe_headers, find_target
-    from formulafit.fitting import fit as fit_models
-    from formulafit.outputs import standard_paths
+    from formulafit.fitting.workflow import fit as fit_models
+    from formulafit.storing.folder import standard_paths
 
     headers = list(dict.fromkeys(find_target(table, name) for name in targets))
     folders = dict.fromkeys(headers, out)
@@ -94,7 +94,7 @@ def fit_and_save(table: Any, targets: tuple[str, ...], out: Path, *, no_rows: bo
 
 def save_and_show(model: Model, folder: Path) -> None:
     from formulafit.cli.summary import show_model
-    from formulafit.outputs import save_all
+    from formulafit.storing.folder import save_all
 
     # The files come first, so that a closed pipe or a second Ctrl-C cannot cost the fit.
     try:

@@ -45,7 +45,7 @@ def formula(
     from formulafit.cli.summary import show_model
     from formulafit.core.settings import pairs
     from formulafit.core.table import read_table
-    from formulafit.typed import fit_formula, from_text
+    from formulafit.typed.models import fit_formula, from_text
 
     constants, columns, ranges = (pairs(options.pop(name), f"--{name}") for name in ("constants", "columns", "ranges"))
     no_rows = options.pop("no_rows")

@@ -12,7 +12,7 @@ import click
 from formulafit.cli.reading import reading_options
 
 if TYPE_CHECKING:
-    from formulafit.inspection import ColumnProfile, Profile
+    from formulafit.tables.inspection import ColumnProfile, Profile
 
 _SHOWN = 5
 
@@ -99,7 +99,7 @@ def inspect(data: Path, target: str | None, reading: dict[str, Any], as_json: bo
     Lists the header, each column's type, unit, range and missing values, and any duplicate rows, groups,
     suspected outliers and collinear columns.
     """
-    from formulafit import inspection
+    from formulafit.tables import inspection
 
     found = inspection.inspect(data, target, **reading)
     if as_json:

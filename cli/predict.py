@@ -38,9 +38,9 @@ def predict(
     the bound that 95% of results should exceed, and `flag`, which marks rows outside the training range or far
     from any training row, and says why a prediction is missing.
     """
+    from formulafit.applying.predictions import predict_table
     from formulafit.core.files import write_file
     from formulafit.core.table import read_table
-    from formulafit.predictions import predict_table
 
     if out and out.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods"):
         raise FormulaFitError(f"Predictions cannot be written as {out.suffix}. Name a .xlsx or .csv file.")

@@ -35,8 +35,8 @@ def recalibrate(
     from formulafit.cli.fit import save_and_show
     from formulafit.core.files import check_writable
     from formulafit.core.table import read_table
-    from formulafit.outputs import standard_paths
-    from formulafit.recalibration import recalibrate as recalibrated
+    from formulafit.storing.folder import standard_paths
+    from formulafit.updating.constants import recalibrate as recalibrated
 
     check_writable(standard_paths(out).values(), protect=[model_path, data])
     given = {name: value for name, value in options.items() if value is not None}

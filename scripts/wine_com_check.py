@@ -18,7 +18,7 @@ from formulafit.addin.block import from_blocks
 from formulafit.addin.cells import FAILURE
 from formulafit.addin.excel import xlam
 from formulafit.addin.functions import FUNCTIONS, call
-from formulafit.catalogue import DEMO_FILE
+from formulafit.tables.demo import DEMO_FILE
 
 FOLDER = Path(tempfile.mkdtemp())
 FACTS = (str(FOLDER), ",", ".", 1.0)

@@ -14,8 +14,8 @@ from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Progress
 from formulafit.core.files import PathLike, check_writable, write_file
 from formulafit.core.table import describe_headers, find_column, read_table
-from formulafit.fitting import FitOptions
-from formulafit.preparation import Names, as_names
+from formulafit.fitting.preparation import Names, as_names
+from formulafit.fitting.workflow import FitOptions
 from formulafit.study import record as records
 from formulafit.study.fits import Store
 from formulafit.study.inventory import remove_earlier

@@ -13,7 +13,6 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from formulafit.assessment import predictions
 from formulafit.core.columns import Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
@@ -21,7 +20,8 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import write_file
 from formulafit.core.host import GROUP
 from formulafit.core.modelfile import dumps
-from formulafit.preparation import Prepared
+from formulafit.fitting.front import predictions
+from formulafit.fitting.preparation import Prepared
 from formulafit.study.trials import FamilyTrial, Trial
 
 FIT_VERSION = 1

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.settings import make_settings, setting
-from formulafit.fitting import FitOptions
-from formulafit.preparation import as_names
+from formulafit.fitting.preparation import as_names
+from formulafit.fitting.workflow import FitOptions
 
 # A search's budget in every fit of a study, folds and final models alike. A study makes about a hundred searches.
 STUDY_WORK = 500_000

@@ -8,9 +8,9 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, write_file, write_files
 from formulafit.core.host import host
 from formulafit.core.modelfile import dumps
-from formulafit.outputs import save_all
 from formulafit.reports.document import Report
 from formulafit.reports.findings import Findings
+from formulafit.storing.folder import save_all
 from formulafit.study.inventory import keep_inventory, remove_earlier
 
 

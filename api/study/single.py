@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from formulafit.assessment import predictions
 from formulafit.core.columns import Column, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
@@ -18,6 +17,7 @@ from formulafit.core.modelfile import load
 from formulafit.core.settings import show
 from formulafit.core.table import as_table, input_values, row_numbers
 from formulafit.core.table.reading import counted, name_rows
+from formulafit.fitting.front import predictions
 from formulafit.reports.findings import Entry, Findings
 from formulafit.study import record as records
 from formulafit.study.outputs import main_paths, wants_word, write_study

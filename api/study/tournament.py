@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from formulafit.analysis.selection import chosen_by_other_folds, simplest_level, standings
-from formulafit.assessment import predictions
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
 from formulafit.core.modelfile import loads
+from formulafit.fitting.front import predictions
 from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Folds, TrialResult, Validation
 from formulafit.study.fits import Fit
 from formulafit.study.options import Options

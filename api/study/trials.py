@@ -13,10 +13,10 @@ from formulafit.core.family import Context, Family
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.settings import make_settings
-from formulafit.fitting import FitOptions, fit_prepared
-from formulafit.preparation import Prepared
+from formulafit.fitting.preparation import Prepared
+from formulafit.fitting.workflow import FitOptions, fit_prepared
 from formulafit.study.options import Options
-from formulafit.typed import fit_typed
+from formulafit.typed.models import fit_typed
 
 MAX_TRIALS = 200
 # These belong to the fit, not to the family, but can be set and swept in the same way.

@@ -14,7 +14,7 @@ from methods import FAMILIES, Task
 
 import formulafit
 from formulafit.core.family import Context
-from formulafit.preparation import prepare
+from formulafit.fitting.preparation import prepare
 
 PARTS = ("tables", "msand", "early", "laws", "few", "speed", "cores", "scaling")
 # These run one at a time, each in a new process, after the rest.

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from formulafit.addin.functions import call
-from formulafit.catalogue import DEMO_FILE
+from formulafit.tables.demo import DEMO_FILE
 
 
 @pytest.fixture(scope="package", autouse=True)

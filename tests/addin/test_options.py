@@ -4,7 +4,7 @@ import pytest
 
 from formulafit.addin.options import common_options, read_options, training
 from formulafit.core.errors import FormulaFitError
-from formulafit.fitting import fit
+from formulafit.fitting.workflow import fit
 
 KNOWN = [*(option.name for option in common_options()), "operators", "custom_operators", "separator"]
 

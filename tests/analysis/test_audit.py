@@ -8,8 +8,8 @@ from formulafit.analysis.audit.checks import run_audit
 from formulafit.analysis.audit.plugin import formulafit_review
 from formulafit.analysis.ensemble import Ensemble
 from formulafit.analysis.ranges import Box, with_ranges
+from formulafit.applying.predictions import flags
 from formulafit.core.formula import evaluate
-from formulafit.predictions import flags
 
 # A published formula that divides by C - 2.5W, which is 0 at w/c = 0.40.
 PUBLISHED = "Ds = (C - 2.5W)/(MNS - ln(CAg)) - (CAg + MNS^2)/(C - 2.5W) + (W + C)/2.5 + 2.5W - A - C + 3.0"

@@ -6,8 +6,8 @@ import pytest
 from scipy.optimize import linprog
 
 from formulafit import FormulaFitError, fit, from_text, optimize
+from formulafit.applying.predictions import flags
 from formulafit.design import ConflictError
-from formulafit.predictions import flags
 
 FIXTURE = Path(__file__).parent / "fixtures" / "problem_v1.toml"
 BARE = {"level": "none", "near_data": False}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import formulafit
-from formulafit.predictions import predict_table
+from formulafit.applying.predictions import predict_table
 
 FRAME = pd.DataFrame({"a": [1.0, 4, 2, 8, 5, 7], "b": [3.0, 1, 4, 1, 5, 9]}).eval("y = 2 * a + b")
 

@@ -4,8 +4,8 @@ import pytest
 
 from formulafit import FormulaFitError, calibrate, fit, predict_table
 from formulafit.analysis.intervals import from_errors
+from formulafit.applying.predictions import flags
 from formulafit.core.calibration import Calibration
-from formulafit.predictions import flags
 
 
 def mixes(count, seed, ages=(3, 7, 28, 90)):

@@ -6,8 +6,8 @@ from spreadsheets import with_ironcalc
 
 import formulafit
 from formulafit import FormulaFitError, fit_formula, from_text
-from formulafit.preparation import prepare
-from formulafit.typed import fit_typed
+from formulafit.fitting.preparation import prepare
+from formulafit.typed.models import fit_typed
 
 # Murad's formula for nano-modified concrete.
 NANO = "CS = NS + ((5.85 + CNT)/[W/C] - CA/CC)/0.34 + 10.53/(CA/CC - [W/C]) + 17.03"

@@ -5,7 +5,7 @@ import pytest
 import formulafit
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.split import folds
-from formulafit.preparation import prepare
+from formulafit.fitting.preparation import prepare
 
 
 def mixes(count=40, ages=(7, 28, 90), age="age"):

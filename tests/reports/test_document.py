@@ -139,7 +139,7 @@ def test_a_wide_table_is_cut_to_the_page_and_loses_nothing():
 
 
 def test_the_labels_of_twenty_inputs_neither_collide_nor_leave_the_figure():
-    from formulafit.preparation import prepare
+    from formulafit.fitting.preparation import prepare
     from formulafit.reports.figures.data import histograms
 
     rng = np.random.default_rng(0)

@@ -1,9 +1,9 @@
 import pytest
 
 from formulafit.core.family import Context
+from formulafit.fitting.preparation import prepare
 from formulafit.plugins.genetic.archipelago import Archipelago
 from formulafit.plugins.search.problem import Problem
-from formulafit.preparation import prepare
 
 
 @pytest.fixture

@@ -7,8 +7,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from formulafit.analysis.refitting import refits
-from formulafit.assessment import Digits, assess, make_model, predictions, rounded
-from formulafit.calibrating import RECALIBRATED, rows_for, with_intervals
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
@@ -18,8 +16,10 @@ from formulafit.core.metrics import score
 from formulafit.core.model import Model
 from formulafit.core.split import hold_out
 from formulafit.core.table import as_table
-from formulafit.fitting import FitOptions
-from formulafit.preparation import Prepared
+from formulafit.fitting.front import Digits, assess, make_model, predictions, rounded
+from formulafit.fitting.preparation import Prepared
+from formulafit.fitting.workflow import FitOptions
+from formulafit.updating.intervals import RECALIBRATED, rows_for, with_intervals
 
 
 def recalibrate(

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from formulafit.assessment import Digits, assess, make_model
 from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
 from formulafit.core.family import Context
@@ -16,8 +15,9 @@ from formulafit.core.formula import Const, Formula
 from formulafit.core.groups import find_groups
 from formulafit.core.settings import make_settings
 from formulafit.core.table import describe_headers, make_dataset
-from formulafit.fitting import DEFAULT_FAMILY, FitOptions, fit_prepared, usable_family
-from formulafit.preparation import Names, Prepared, find_constraints
+from formulafit.fitting.front import Digits, assess, make_model
+from formulafit.fitting.preparation import Names, Prepared, find_constraints
+from formulafit.fitting.workflow import DEFAULT_FAMILY, FitOptions, fit_prepared, usable_family
 
 
 class FormulaRegressor(RegressorMixin, BaseEstimator):

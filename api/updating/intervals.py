@@ -9,7 +9,6 @@ import numpy as np
 
 from formulafit.analysis.intervals import from_errors
 from formulafit.analysis.nearness import training_rows
-from formulafit.assessment import predictions
 from formulafit.core.calibration import Calibration
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
@@ -23,8 +22,9 @@ from formulafit.core.split import folds
 from formulafit.core.table import as_table, find_column, input_values, make_dataset, match_columns, row_numbers
 from formulafit.core.table.reading import name_rows
 from formulafit.core.table.units import unit_key
-from formulafit.fitting import FitOptions, fit_prepared, usable_family
-from formulafit.preparation import Prepared, grouped
+from formulafit.fitting.front import predictions
+from formulafit.fitting.preparation import Prepared, grouped
+from formulafit.fitting.workflow import FitOptions, fit_prepared, usable_family
 
 FOLDS = 5
 # How the split of a recalibrated model is described, which tells it from one that its family fitted.

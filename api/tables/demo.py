@@ -1,10 +1,8 @@
-"""What is installed, and the demo table."""
+"""The demo table."""
 
 from importlib.resources import as_file, files
 from typing import TYPE_CHECKING
 
-from formulafit.core.family import Family
-from formulafit.core.host import host
 from formulafit.core.table import read_table
 
 if TYPE_CHECKING:
@@ -16,11 +14,6 @@ DEMO_CREDIT = (
     "Data: I-Cheng Yeh, Modeling of strength of high-performance concrete using artificial neural networks, "
     "Cement and Concrete Research 28(12), 1797-1808, 1998."
 )
-
-
-def families() -> dict[str, Family]:
-    """The installed model families, by name."""
-    return dict(host().families)
 
 
 def demo_table() -> "pd.DataFrame":

@@ -15,7 +15,7 @@ from formulafit.core.formula import Formula, evaluate
 from formulafit.core.formula.rounding import FULL_DIGITS, fewest_digits, with_digits
 from formulafit.core.metrics import score
 from formulafit.core.model import Candidate, Model
-from formulafit.preparation import Prepared
+from formulafit.fitting.preparation import Prepared
 
 Digits = int | Literal["auto", "full"]
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, overload
 
-from formulafit.assessment import Digits, assess, choose, make_model, rounded
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Context, Family, Progress
@@ -17,7 +16,8 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.settings import make_settings, setting
 from formulafit.core.table import as_table, find_target
-from formulafit.preparation import Names, Prepared, as_names, find_constraints, prepare
+from formulafit.fitting.front import Digits, assess, choose, make_model, rounded
+from formulafit.fitting.preparation import Names, Prepared, as_names, find_constraints, prepare
 
 DEFAULT_FAMILY = "gp"
 
@@ -118,6 +118,11 @@ def fit(
             if stop.is_set():
                 break
     return models if isinstance(target, Iterable) and not isinstance(target, str) else models[targets[0]]
+
+
+def families() -> dict[str, Family]:
+    """The installed model families, by name."""
+    return dict(host().families)
 
 
 def usable_family(name: str) -> Family:

@@ -11,9 +11,6 @@ from msgspec.structs import replace
 
 from formulafit.analysis.intervals import from_errors
 from formulafit.analysis.ranges import read_span, with_ranges
-from formulafit.assessment import Digits, assess, make_model, predictions, rounded
-from formulafit.binding import bind
-from formulafit.calibrating import with_intervals
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Const, Formula, IsIn, Node, Var, parse
@@ -25,8 +22,11 @@ from formulafit.core.table import as_table, describe_headers, find_column, readi
 from formulafit.core.table.grid import column_letters
 from formulafit.core.table.names import name_key
 from formulafit.core.table.reading import name_rows
-from formulafit.fitting import FitOptions
-from formulafit.preparation import Prepared, prepare
+from formulafit.fitting.front import Digits, assess, make_model, predictions, rounded
+from formulafit.fitting.preparation import Prepared, prepare
+from formulafit.fitting.workflow import FitOptions
+from formulafit.typed.binding import bind
+from formulafit.updating.intervals import with_intervals
 
 
 def from_text(

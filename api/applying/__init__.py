@@ -1,0 +1,1 @@
+"""Using a model: predictions, and the audit of its formula."""

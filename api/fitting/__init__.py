@@ -1,0 +1,1 @@
+"""Finding a formula for a table, and scoring the method that found it."""

@@ -1,0 +1,1 @@
+"""Tables before a fit: a look at the user's, and the demo's."""

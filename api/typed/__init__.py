@@ -1,0 +1,1 @@
+"""Models from formulas that users type."""
