@@ -27,6 +27,7 @@ class Context:
     stop: threading.Event = field(default_factory=threading.Event)
     warnings: list[str] = field(default_factory=list)
     work_done: int | None = None
+    guide_rows: int = 0
 
     def progress(self, fraction: float | None, message: str = "") -> None:
         """Report the share that is done. None marks a stage of unknown length, such as compiling."""
@@ -46,6 +47,10 @@ class Context:
         """State the `work` budget that would repeat this run exactly."""
         self.work_done = int(work)
 
+    def record_guide(self, rows: int) -> None:
+        """State how many synthetic rows, predicted by another model, were fitted beside the measured ones."""
+        self.guide_rows = int(rows)
+
 
 @dataclass(frozen=True)
 class Family:
@@ -54,7 +59,8 @@ class Family:
     `fit` gets complete training rows, an instance of `settings` and a context. It returns the formula that it
     recommends, then any others worth offering at other sizes. `unavailable` says why the family cannot run here
     and how to mend that. `constraints` lists the kinds that it honours. `sweep` holds the settings that a
-    comparison tries, one mapping a trial.
+    comparison tries, one mapping a trial. `warm_up` starts what a first fit would wait for, such as compiling,
+    and returns at once; `fit` must work without it.
     """
 
     name: str
@@ -66,3 +72,4 @@ class Family:
     constraints: frozenset[str] = frozenset()
     unavailable: Callable[[], str | None] = lambda: None
     sweep: Sequence[Mapping[str, Any]] = ()
+    warm_up: Callable[[], object] = lambda: None
