@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from formulafit.core.columns import Ints, Mask, Values
+from formulafit.core.columns import Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.groups import find_groups
 from formulafit.core.split import hold_out
-from formulafit.core.table import as_table, find_column, make_dataset, row_numbers
+from formulafit.core.table import as_table, find_column, make_dataset
+from formulafit.fitting.grouping import column_labels, grouped
 
 Names = str | Sequence[str]
 
@@ -96,28 +96,6 @@ def prepare(
                 notes.append("There are too few rows or groups to hold any out. The training score flatters the model.")
     source = table.attrs.get("source")
     return Prepared.of(data, held_out, split, notes, [Path(source)] if source else [])
-
-
-def grouped(table: Any, data: Dataset, group_by: str | None) -> tuple[Dataset, str]:
-    """`data` with its groups: found ("auto"), single rows ("none") or a column's values. And a sentence on them."""
-    if group_by in ("none", None):
-        return data, "Rows are not grouped."
-    if group_by == "auto":
-        groups, sentence = find_groups(data)
-        return replace(data, groups=groups), sentence
-    header, labels = column_labels(table, data, str(group_by))
-    if len(blank := data.rows[labels == ""]):
-        raise FormulaFitError(f"{header!r} is blank in {len(blank)} rows, first in row {blank[0]}. Give each a group.")
-    numbers: Ints = np.unique(labels, return_inverse=True)[1]
-    return replace(data, groups=numbers), f"Rows with the same {header} stay together: {numbers.max() + 1:,} groups."
-
-
-def column_labels(table: Any, data: Dataset, name: str) -> tuple[str, Values]:
-    """A column of `table` that need not be an input, as lower-case text for each row of `data`."""
-    header = find_column(list(table.columns), name)
-    column = table[header].set_axis(row_numbers(table)).loc[data.rows]
-    labels = [f"{value:.15g}" if isinstance(value, float) else " ".join(str(value).split()) for value in column]
-    return header, np.where(column.isna(), "", [label.casefold() for label in labels])
 
 
 def find_constraints(

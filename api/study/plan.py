@@ -16,7 +16,8 @@ from formulafit.core.groups import find_groups
 from formulafit.core.split import folds
 from formulafit.core.table import row_numbers
 from formulafit.core.table.reading import counted, name_rows
-from formulafit.fitting.preparation import Prepared, column_labels, find_constraints, prepare
+from formulafit.fitting.grouping import column_labels
+from formulafit.fitting.preparation import Prepared, find_constraints, prepare
 from formulafit.reports.findings import Folds, Outlier
 from formulafit.study.options import MAX_FOLDS, Options
 

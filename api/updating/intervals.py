@@ -23,7 +23,8 @@ from formulafit.core.table import as_table, find_column, input_values, make_data
 from formulafit.core.table.reading import name_rows
 from formulafit.core.table.units import unit_key
 from formulafit.fitting.front import predictions
-from formulafit.fitting.preparation import Prepared, grouped
+from formulafit.fitting.grouping import grouped
+from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.workflow import FitOptions, fit_prepared, usable_family
 
 FOLDS = 5
