@@ -1,13 +1,12 @@
 """Calibrating prediction intervals on rows that a formula was not fitted on."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 
-# More errors than this are kept as evenly spaced quantiles.
-_MAX_RESIDUALS = 2000
 # The share of the scale that may follow the prediction. The rest keeps an interval open around 0.
 _SHARES = np.linspace(0, 0.95, 20)
 # A growing scale must beat a constant one by this much log-likelihood: chi-squared's 5% point, halved.
@@ -29,16 +28,19 @@ def from_errors(
     defined = np.isfinite(predicted)
     if not defined.any():
         return None
-    residuals = (measured - predicted)[defined] / (floor + slope * np.abs(predicted[defined]))
+    measured, predicted = measured[defined], predicted[defined]
+    residuals = (measured - predicted) / (floor + slope * np.abs(predicted))
     member = np.unique(groups[defined], return_inverse=True)[1]
-    counts = (min(count, _MAX_RESIDUALS) for count in (int(member.max()) + 1, _effective(residuals, member)))
-    kept = np.linspace(0, len(residuals) - 1, min(len(residuals), _MAX_RESIDUALS)).round().astype(int)
-    return Calibration(floor, slope, tuple(float(f"{x:.4g}") for x in np.sort(residuals)[kept]), *counts)
+    found = Calibration.of(floor, slope, residuals, int(member.max()) + 1, _effective(residuals, member))
+    # Where the margin is wider than the prediction, a lower limit is half of the least measured/predicted seen.
+    least = np.min(measured[predicted > 0] / predicted[predicted > 0], initial=1)
+    return replace(found, ratio=float(f"{least / 2:.1g}") if least > 0 else None)
 
 
 def _effective(residuals: Floats, member: Ints) -> int:
     """The rows over their design effect: from one a group, if a group's errors are alike in size, to one a row."""
-    ranks = np.abs(residuals).argsort(kind="stable").argsort() - (len(residuals) - 1) / 2
+    sizes = np.sort(np.abs(residuals))
+    ranks = (sizes.searchsorted(np.abs(residuals)) + sizes.searchsorted(np.abs(residuals), "right") - len(sizes)) / 2
     sums = np.bincount(member, ranks)
     effect = float(sums @ sums) / max(float(ranks @ ranks), 1) * len(sums) / max(len(sums) - 1, 1)
     return max(int(len(residuals) / max(effect, 1)), len(sums))

@@ -116,7 +116,7 @@ class _Anchored:
         groups, y = self.train.groups, self.train.y
         if (count := len(np.unique(groups))) < min(_FEWEST_GROUPS, len(self.constants) + 1):
             return 0
-        fold = folds(groups, min(count, 5), 0)
+        fold = folds(self.train, min(count, 5), 0)
         errors = np.empty((len(_FIRMNESS), len(y)))
         held = np.vstack([self.on_anchors, np.diag(self.pull)]) / self.pull
         basis, triangle = np.linalg.qr(held)

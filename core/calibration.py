@@ -1,72 +1,118 @@
 """What a model needs to put a conformal interval around a prediction."""
 
 import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from formulafit.core.columns import Floats
+from formulafit.core.columns import Column, Floats
+from formulafit.core.constraints import Constraints
 from formulafit.core.errors import FormulaFitError
+
+# The ends of an interval, and the one-sided bounds.
+Side = Literal["from", "to", "lower", "upper"]
+
+# Factors are kept at these levels, and not the errors themselves, from which measurements would follow.
+LEVELS = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.875, 0.9, 0.925, 0.95, 0.96, 0.975, 0.98, 0.99, 0.995, 0.999)
 
 _CURE = "Run `formulafit calibrate` on it, with new test results or without"
 
 
-class Calibration(Struct, frozen=True, omit_defaults=True):
-    """Errors (measured - predicted) on rows that the formula was not fitted on, each divided by its scale.
+class Limit(NamedTuple):
+    """For a prediction p: `p + factor*(floor + slope*|p|)`, at least `ratio*p` and `lowest`, at most `highest`."""
 
-    The scale of a prediction p is `floor + slope*|p|`. The errors come from `groups` groups of rows, and are worth
-    `effective` independent errors; 0 means one each. A factor is None where there are too few groups for it.
+    factor: float
+    floor: float
+    slope: float
+    ratio: float | None = None
+    lowest: float | None = None
+    highest: float | None = None
+
+    def value(self, predicted: Floats | float) -> Floats:
+        limit = predicted + self.factor * (self.floor + self.slope * np.abs(predicted))
+        if self.ratio is not None:
+            limit = np.maximum(limit, self.ratio * predicted)
+        lowest, highest = self.lowest, self.highest
+        return np.clip(limit, -np.inf if lowest is None else lowest, np.inf if highest is None else highest)
+
+
+class Calibration(Struct, frozen=True, omit_defaults=True):
+    """Quantiles of the errors on rows that a formula was not fitted on, in units of `floor + slope*|prediction|`.
+
+    `either`, `below` and `above` hold a factor for each of `LEVELS` that `groups` groups of rows can support.
+    `ratio`, `lowest` and `highest` keep a limit among the values that the target can take: see `Limit`.
     """
 
     floor: float
     slope: float
-    residuals: tuple[float, ...]
-    groups: int = 0
-    effective: int = 0
+    groups: int
+    either: tuple[float, ...]
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+    ratio: float | None = None
+    lowest: float | None = None
+    highest: float | None = None
 
     def __post_init__(self) -> None:
-        counts = self.groups, self.effective
-        if self.floor < 0 or self.slope < 0 or not all(0 <= n <= len(self.residuals) for n in counts):
+        if min(self.floor, self.slope) < 0 or not len(self.either) == len(self.below) == len(self.above) <= len(LEVELS):
             raise ValueError("its calibration is inconsistent")
 
-    @property
-    def independent(self) -> int:
-        return self.groups or len(self.residuals)
-
-    def factor(self, level: float = 0.9) -> float | None:
-        """p ± factor*scale holds this share of new measurements."""
-        return self._quantile([abs(residual) for residual in self.residuals], level)
-
-    def lower_factor(self, level: float = 0.95) -> float | None:
-        """This share of new measurements lies above p - factor*scale."""
-        return self._quantile([-residual for residual in self.residuals], level)
-
-    def margin(self, predicted: Floats, level: float, *, one_sided: bool = False) -> Floats:
-        """How far the interval, or the lower bound, lies from each prediction."""
-        factor = self.lower_factor(checked_level(level)) if one_sided else self.factor(checked_level(level))
-        return self._scaled(factor, predicted, level)
-
-    def upper_margin(self, predicted: Floats, level: float) -> Floats:
-        """How far above each prediction the one-sided upper bound lies."""
-        return self._scaled(self._quantile(list(self.residuals), checked_level(level)), predicted, level)
-
-    def _scaled(self, factor: float | None, predicted: Floats, level: float) -> Floats:
-        if factor is None:
-            unit = "rows" if self.independent == len(self.residuals) else "groups of rows"
-            raise FormulaFitError(
-                f"There are too few rows for a {level * 100:g}% limit: it needs "
-                f"{math.ceil(level / (1 - level) - 1e-9)} held-out {unit}, and this model has {self.independent}. "
-                f"{_CURE}; or choose a lower level."
-            )
-        return factor * (self.floor + self.slope * abs(predicted))
-
-    def _quantile(self, scores: list[float], level: float) -> float | None:
-        if not 0 < (self.independent + 1) * level <= self.independent + 1e-9:
-            return None
+    @classmethod
+    def of(
+        cls, floor: float, slope: float, errors: Sequence[float] | Floats, groups: int = 0, effective: int = 0
+    ) -> Self:
+        """From scaled errors (measured - predicted) of `groups` groups, worth `effective` independent errors."""
+        signed = np.asarray(errors, dtype=np.float64)
+        groups = groups or len(signed)
+        levels = np.array([level for level in LEVELS if groups >= _groups_for(level)])
         # The conformal (n + 1)/n counts independent errors, not rows.
-        rank = len(scores) * level * (1 + 1 / max(self.effective, self.independent))
-        # Rounding the rank up would turn 90% into 94% on 16 rows. Interpolating keeps the level if the tail thins out.
-        return float(f"{np.interp(rank, np.arange(1, len(scores) + 1), sorted(scores)):.4g}")
+        ranks = len(signed) * levels * (1 + 1 / max(effective, groups))
+
+        def factors(scores: Floats) -> tuple[float, ...]:
+            # Rounding the rank up would turn 90% into 94% on 16 rows. Interpolating keeps the level.
+            return tuple(float(f"{q:.4g}") for q in np.interp(ranks, np.arange(len(scores)) + 1, np.sort(scores)))
+
+        return cls(floor, slope, groups, factors(np.abs(signed)), factors(-signed), factors(signed))
+
+    def within(self, target: Column, constraints: Constraints) -> Self:
+        """With limits that stay inside the user's bounds, and above 0 if every measurement does."""
+        lowest = constraints.lower
+        if target.low is not None and target.low >= 0 and (lowest is None or lowest == 0):
+            lowest = float(f"{target.low / 1000:.1g}")
+        ratio = self.ratio if lowest is not None and lowest >= 0 else None
+        return replace(self, ratio=ratio, lowest=lowest, highest=constraints.upper)
+
+    def limit(self, side: Side, level: float) -> Limit | None:
+        """One end of the interval, or the bound, that holds this share of new measurements; None for too few groups."""
+        count = len(self.either)
+        if not count or checked_level(level) > LEVELS[count - 1]:
+            return None
+        if side in ("from", "to"):
+            factor = np.interp(level, (0, *LEVELS[:count]), (0, *self.either))
+        elif level < 0.5:
+            return self.limit("upper" if side == "lower" else "lower", 1 - level)
+        else:
+            factor = np.interp(level, LEVELS[:count], self.below if side == "lower" else self.above)
+        factor = float(f"{-factor if side in ('from', 'lower') else factor:.4g}")
+        return Limit(factor, self.floor, self.slope, self.ratio if factor < 0 else None, self.lowest, self.highest)
+
+
+def required_limit(calibration: Calibration | None, side: Side, level: float) -> Limit:
+    """`Calibration.limit`, or an error that says why there is none."""
+    if calibration is None:
+        raise FormulaFitError(f"This model has no errors on unseen rows to base an interval on. {_CURE}.")
+    if limit := calibration.limit(side, level):
+        return limit
+    kept = next((known for known in LEVELS if known >= max(level, 1 - level)), None)
+    if kept is None:
+        raise FormulaFitError(f"Limits go up to {LEVELS[-1]:.1%}, not {level * 100:g}%. Choose a lower level.")
+    raise FormulaFitError(
+        f"There are too few rows for a {level * 100:g}% limit: it needs {_groups_for(kept)} unseen mixes or "
+        f"specimens, and this model has {calibration.groups}. {_CURE}; or choose a lower level."
+    )
 
 
 def checked_level(level: float) -> float:
@@ -75,7 +121,5 @@ def checked_level(level: float) -> float:
     return level
 
 
-def calibrated(calibration: Calibration | None) -> Calibration:
-    if calibration is None:
-        raise FormulaFitError(f"This model has no held-out rows to base an interval on. {_CURE}.")
-    return calibration
+def _groups_for(level: float) -> int:
+    return math.ceil(level / (1 - level) - 1e-9)

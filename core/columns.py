@@ -46,11 +46,11 @@ class Column(Struct, frozen=True, omit_defaults=True):
 
     def measured(self, values: Values) -> "Column":
         """This column with the range, or the levels, of `values`."""
-        present = values[~self.blank(values)]
+        present = np.sort(values[~self.blank(values)])
         if not len(present):
             return self
         if self.is_category:
             counts = Counter(present.tolist())
             return replace(self, levels=tuple(sorted(counts)), typical=counts.most_common(1)[0][0])
-        low, high = float(present.min()), float(present.max())
+        low, high = float(present[0]), float(present[-1])
         return replace(self, low=low, high=high, typical=float(np.clip(present.mean(), low, high)))

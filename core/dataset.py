@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -51,6 +52,18 @@ class Dataset:
         """Some of the rows. The columns keep their ranges; `measured` narrows them."""
         values = {header: column[index] for header, column in self.values.items()}
         return replace(self, values=values, y=self.y[index], rows=self.rows[index], groups=self.groups[index])
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows sorted by their values: an order that does not depend on the table's."""
+        keys = [self.values[c.header].astype(str) if c.is_category else self.values[c.header] for c in self.inputs]
+        return np.lexsort([self.y, *reversed(keys)])
+
+    def sorted(self) -> Self:
+        """The rows in `order`, with the groups numbered as they then appear."""
+        data = self.take(self.order)
+        _, first, member = np.unique(data.groups, return_index=True, return_inverse=True)
+        return replace(data, groups=first.argsort().argsort()[member])
 
     def filled(self, like: Sequence[Column]) -> Self:
         """Gaps replaced by the typical values of `like`, which should come from training rows alone."""

@@ -15,12 +15,15 @@ Progress = Callable[[float | None, str], None]
 
 @dataclass
 class Context:
-    """One fit's circumstances. `work` and `seconds` are budgets; with neither, a search uses its own default."""
+    """One fit's circumstances. `work` and `seconds` are budgets; with neither, a search spends `share` of its
+    default one, since a command runs it on each fold too.
+    """
 
     seed: int = 0
     max_size: int | None = None
     seconds: float | None = None
     work: int | None = None
+    share: float = 1.0
     jobs: int = 1
     constraints: Constraints = field(default_factory=Constraints)
     on_progress: Progress | None = None

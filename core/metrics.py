@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats
+from formulafit.core.columns import Floats, Mask
 
 Scores = dict[str, float]
 
@@ -33,15 +33,16 @@ METRICS = {
     "r0_squared": Metric("R0²", "1 - Σ(y-k′p)²/Σ(y-ȳ)²"),
     "rm": Metric("Rm", "r²·(1 - √|r² - R0²|); good above 0.5"),
     "rows": Metric("Rows", "rows scored"),
-    "undefined": Metric("Undefined rows", "rows without a prediction, which no score includes"),
+    "undefined": Metric("Undefined rows", "rows without a prediction; each counts as a blind guess"),
     "mape_left_out": Metric("Rows not in MAPE", "rows where y is 0"),
 }
 
 
 def score(measured: Floats, predicted: Floats) -> Scores:
-    """Every entry of `METRICS`, over the rows that have a prediction. An undefined score is NaN."""
-    defined = np.isfinite(predicted)
-    y, p = measured[defined], predicted[defined]
+    """Every entry of `METRICS`. An undefined score is NaN. The order of the rows changes no digit."""
+    order = np.lexsort((predicted, measured))
+    y, defined = measured[order], np.isfinite(predicted[order])
+    p = _with_guesses(y, predicted[order], defined)
     n, nonzero = np.float64(len(y)), y != 0
     with np.errstate(all="ignore"):
         dy, dp = _centred(y), _centred(p)
@@ -70,6 +71,15 @@ def score(measured: Floats, predicted: Floats) -> Scores:
         }
     counts = {"rows": len(y), "undefined": int((~defined).sum()), "mape_left_out": int((~nonzero).sum())}
     return {name: float(value) if np.isfinite(value) else np.nan for name, value in found.items()} | counts
+
+
+def _with_guesses(y: Floats, p: Floats, defined: Mask) -> Floats:
+    """A row without a prediction misses as a measurement picked at random would, and by the others' RMSE at least."""
+    if defined.all() or not defined.any():
+        return p
+    with np.errstate(over="ignore"):
+        miss = np.maximum(np.hypot(y - y.mean(), y.std()), np.sqrt(np.mean((y - p)[defined] ** 2)))
+    return np.where(defined, p, y - np.copysign(miss, y - y.mean()))
 
 
 def _centred(values: Floats) -> Floats:

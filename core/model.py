@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from formulafit.core.calibration import Calibration, calibrated
+from formulafit.core.calibration import Calibration, required_limit
 from formulafit.core.columns import Column, Floats, Mask, Values
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
@@ -19,6 +19,7 @@ from formulafit.core.formula import Formula, evaluate, to_text
 from formulafit.core.metrics import Scores
 from formulafit.core.settings import make_settings
 from formulafit.core.table import as_table, input_values
+from formulafit.core.validation import Fold, Origin, Validation
 
 
 class Candidate(NamedTuple):
@@ -27,6 +28,8 @@ class Candidate(NamedTuple):
     formula: Formula
     scores: Mapping[str, Scores]
     calibration: Calibration | None = None
+    folds: tuple[Fold, ...] = ()
+    unseen: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,9 +37,9 @@ class Model:
     """A formula with its columns, training ranges, scores and the alternatives on its front.
 
     `inputs` are all the columns that the fit was offered; `used` are those in the formula. `scores` has
-    `"train"` if anything was fitted, and `"test"` if any rows were not fitted on.
-    `data` holds the rows, or a sample of a large table, and
-    `held_out` marks the test rows among them. `errors` are the standard errors of named constants.
+    `"train"` if anything was fitted, and `"test"` as `validation` says. `data` holds the rows, or a sample of a
+    large table. `held_out` marks those that the formula was not fitted to, and `unseen` has each row's prediction
+    by the fold that left it out. `errors` are the standard errors of named constants.
     """
 
     formula: Formula
@@ -47,8 +50,11 @@ class Model:
     seed: int | None = None
     max_size: int | None = None
     work: int | None = None
+    guide_rows: int = 0
     constraints: Constraints = field(default_factory=Constraints)
-    split: str = ""
+    origin: Origin = "typed"
+    validation: Validation = field(default_factory=Validation)
+    folds: tuple[Fold, ...] = ()
     scores: Mapping[str, Scores] = field(default_factory=dict)
     calibration: Calibration | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
@@ -56,6 +62,7 @@ class Model:
     notes: tuple[str, ...] = ()
     data: Dataset | None = None
     held_out: Mask | None = None
+    unseen: Floats | None = None
     # The files that this model came from, which it will not write over. They are not saved.
     sources: tuple[Path, ...] = ()
 
@@ -63,6 +70,11 @@ class Model:
     def size(self) -> int:
         """The operators, functions, variables and constants in the printed formula."""
         return self.formula.size
+
+    @property
+    def split(self) -> str:
+        """How the rows were divided and grouped, in words."""
+        return self.validation.split
 
     @property
     def text(self) -> str:
@@ -81,12 +93,7 @@ class Model:
     @property
     def front(self) -> list[Model]:
         """The size/accuracy alternatives, smallest first, this model among them. Each is a full model."""
-        return [
-            self
-            if candidate.formula == self.formula
-            else replace(self, formula=candidate.formula, scores=candidate.scores, calibration=candidate.calibration)
-            for candidate in self.candidates
-        ] or [self]
+        return [self if c.formula == self.formula else replace(self, **c._asdict()) for c in self.candidates] or [self]
 
     def pick(self, size: int) -> Model:
         """The most accurate model on the front that is no larger than `size`."""
@@ -99,7 +106,8 @@ class Model:
 
     def without_rows(self) -> Model:
         """This model without the table's rows, to publish a formula but not the data behind it."""
-        return replace(self, data=None, held_out=None)
+        candidates = tuple(candidate._replace(unseen=None) for candidate in self.candidates)
+        return replace(self, data=None, held_out=None, unseen=None, candidates=candidates)
 
     def read_inputs(self, table: Any) -> tuple[dict[str, Values], int]:
         """The columns in use, matched by header, and the number of rows."""
@@ -128,13 +136,12 @@ class Model:
     def interval(self, table: Any, level: float = 0.9) -> tuple[Floats, Floats]:
         """For each row, the limits between which this share of new measurements should fall."""
         predicted = self.predict(table)
-        margin = calibrated(self.calibration).margin(predicted, level)
-        return predicted - margin, predicted + margin
+        low, high = required_limit(self.calibration, "from", level), required_limit(self.calibration, "to", level)
+        return low.value(predicted), high.value(predicted)
 
     def lower_bound(self, table: Any, level: float = 0.95) -> Floats:
         """For each row, a value that this share of new measurements should exceed: a characteristic value."""
-        predicted = self.predict(table)
-        return predicted - calibrated(self.calibration).margin(predicted, level, one_sided=True)
+        return required_limit(self.calibration, "lower", level).value(self.predict(table))
 
     def save(self, path: PathLike) -> Path:
         """Write the model file, which `formulafit.load` reads."""

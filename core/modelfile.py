@@ -19,10 +19,12 @@ from formulafit.core.files import PathLike, read_bytes
 from formulafit.core.formula import Formula
 from formulafit.core.host import host
 from formulafit.core.metrics import METRICS, Scores
+from formulafit.core.migration import from_version_1
 from formulafit.core.model import Candidate, Model
+from formulafit.core.validation import Fold, Origin, Validation
 
 FORMAT = "formulafit-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 64 * 2**20
 
 _StoredScores = dict[str, dict[str, int | float | None]]
@@ -37,6 +39,7 @@ class _Candidate(Struct, omit_defaults=True):
     formula: Formula
     scores: _StoredScores
     calibration: Calibration | None = None
+    folds: tuple[Fold, ...] = ()
 
 
 class _Rows(Struct):
@@ -60,11 +63,13 @@ class _File(Struct, omit_defaults=True, kw_only=True, forbid_unknown_fields=True
     max_size: int | None
     work: int | None
     constraints: Constraints
-    split: str
+    origin: Origin
+    validation: Validation
     notes: tuple[str, ...]
     errors: dict[str, float | None]
     chosen: int
     front: list[_Candidate]
+    guide_rows: int = 0
     data: _Rows | None = None
 
 
@@ -76,8 +81,10 @@ _PLAIN = (
     "seed",
     "max_size",
     "work",
+    "guide_rows",
     "constraints",
-    "split",
+    "origin",
+    "validation",
     "notes",
 )
 
@@ -92,7 +99,7 @@ def dumps(model: Model) -> bytes:
         version=VERSION,
         errors=dict(model.errors),
         chosen=front.index(model),
-        front=[_Candidate(m.formula, {p: dict(s) for p, s in m.scores.items()}, m.calibration) for m in front],
+        front=[_Candidate(m.formula, {p: dict(s) for p, s in m.scores.items()}, m.calibration, m.folds) for m in front],
         data=_stored_rows(model),
         **{name: getattr(model, name) for name in _PLAIN},
     )
@@ -110,6 +117,8 @@ def loads(content: str | bytes, name: str = "The model") -> Model:
     try:
         text = content if isinstance(content, str) else content.decode("utf-8-sig")
         envelope = msgspec.json.decode(text, type=_Envelope)
+        if envelope.format == FORMAT and envelope.version == 1:
+            return _model(msgspec.convert(from_version_1(msgspec.json.decode(text)), _File))
         if envelope.format == FORMAT and envelope.version == VERSION:
             return _model(msgspec.json.decode(text, type=_File))
     except (msgspec.MsgspecError, ValueError, OverflowError, RecursionError) as error:
@@ -149,7 +158,7 @@ def _model(stored: _File) -> Model:
     for candidate in stored.front:
         _check_columns(candidate.formula, stored.inputs, stored.target)
     candidates = tuple(
-        Candidate(c.formula, {part: _scores(found) for part, found in c.scores.items()}, c.calibration)
+        Candidate(c.formula, {part: _scores(found) for part, found in c.scores.items()}, c.calibration, c.folds)
         for c in stored.front
     )
     model = Model(

@@ -10,7 +10,7 @@ from formulafit.analysis.nearness import Neighbourhood, training_rows
 from formulafit.analysis.optimize.inputs import Inputs
 from formulafit.analysis.optimize.problem import Problem
 from formulafit.analysis.optimize.terms import Limit, Vocabulary, output, outputs_in
-from formulafit.core.calibration import calibrated
+from formulafit.core.calibration import Side, required_limit
 from formulafit.core.columns import Floats, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula, Node, Var, evaluate
@@ -35,7 +35,6 @@ class Landscape:
         self.words = Vocabulary(problem, self.inputs, models)
         self.predictors: dict[str, Ensemble] = {}
         self.near: dict[str, Neighbourhood] = {}
-        self._factors: dict[tuple[str, str], Floats] = {}
         real = []
         for name, model in models.items():
             renamed = {old: Var(new) for old, new in self.inputs.headers[name].items() if old != new}
@@ -87,21 +86,14 @@ class Landscape:
 
     def bound(self, kind: str, name: str, predicted: Floats) -> Floats:
         """The one-sided "lower" or "upper" bound of a model's predictions."""
-        if (kind, name) not in self._factors:
-            level, ends = self.problem.level or 0.95, np.array([0.0, 1.0])
-            try:
-                found = calibrated(self.models[name].calibration)
-                margins = (
-                    -found.margin(ends, level, one_sided=True) if kind == "lower" else found.upper_margin(ends, level)
-                )
-            except FormulaFitError as error:
-                raise FormulaFitError(
-                    f"The problem needs the {kind} bound of {name}. {error} To design on the bare prediction, with no "
-                    f'margin, write predicted({name}), or set level = "none".'
-                ) from None
-            self._factors[kind, name] = margins
-        at_zero, at_one = self._factors[kind, name]
-        return predicted + at_zero + (at_one - at_zero) * np.abs(predicted)
+        try:
+            side: Side = "lower" if kind == "lower" else "upper"
+            return required_limit(self.models[name].calibration, side, self.problem.level or 0.95).value(predicted)
+        except FormulaFitError as error:
+            raise FormulaFitError(
+                f"The problem needs the {kind} bound of {name}. {error} To design on the bare prediction, with no "
+                f'margin, write predicted({name}), or set level = "none".'
+            ) from None
 
     def depends_on(self, formulas: Iterable[Formula]) -> set[str]:
         """The inputs that `formulas` use, themselves or through a prediction."""

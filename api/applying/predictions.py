@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from formulafit.analysis.nearness import Neighbourhood, training_rows
-from formulafit.core.calibration import calibrated
+from formulafit.core.calibration import Side, required_limit
 from formulafit.core.columns import Floats, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
@@ -35,19 +35,20 @@ def predict_table(
     predicted = evaluate(model.formula, values, rows)
     added: dict[str, Any] = {"predicted": predicted}
     messages = []
-    for asked, default, one_sided in ((level, LEVEL, False), (lower_level, LOWER_LEVEL, True)):
+    wanted: list[tuple[str, Side, float | None, float]] = [
+        ("lower", "from", level, LEVEL),
+        ("upper", "to", level, LEVEL),
+        ("lower_bound", "lower", lower_level, LOWER_LEVEL),
+    ]
+    for name, side, asked, default in wanted:
         share = default if asked is None else asked
         try:
-            margin = calibrated(model.calibration).margin(predicted, share, one_sided=one_sided)
+            limit = required_limit(model.calibration, side, share)
+            added[f"{name}_{share * 100:g}"] = limit.value(predicted)
         except FormulaFitError as error:
             if asked is not None:
                 raise
             messages.append(str(error))
-            continue
-        if one_sided:
-            added[f"lower_bound_{share * 100:g}"] = predicted - margin
-        else:
-            added |= {f"lower_{share * 100:g}": predicted - margin, f"upper_{share * 100:g}": predicted + margin}
     added["flag"] = _flags(model, values, predicted)
     result = table.rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
     result.attrs["messages"] = messages[:1]

@@ -90,4 +90,4 @@ def make_model(chosen: Candidate, prepared: Prepared, notes: Sequence[str] = (),
         sample = np.sort(np.random.default_rng(0).choice(len(data), MAX_KEPT_ROWS, replace=False))
         data, held_out = data.take(sample), held_out[sample]
     model = Model(**chosen._asdict(), inputs=data.inputs, target=data.target, data=data, held_out=held_out, **details)
-    return replace(model, split=prepared.split, notes=(*prepared.notes, *notes), sources=prepared.sources)
+    return replace(model, validation=prepared.validation, notes=(*prepared.notes, *notes), sources=prepared.sources)

@@ -1,7 +1,7 @@
 """From a user's table to clean, grouped rows with some held out."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.split import hold_out
 from formulafit.core.table import as_table, find_column, make_dataset
+from formulafit.core.validation import Validation
 from formulafit.fitting.grouping import column_labels, grouped
 
 Names = str | Sequence[str]
@@ -28,7 +29,7 @@ class Prepared:
 
     data: Dataset
     held_out: Mask
-    split: str = ""
+    validation: Validation = field(default_factory=Validation)
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
 
@@ -42,11 +43,13 @@ class Prepared:
                 f"{data.target.header!r} has the same value on every training row. Hold out fewer rows, or add data."
             )
         data = replace(data, inputs=train.inputs, target=train.target).filled(train.inputs)
-        return cls(data, held_out, split, tuple(notes), tuple(sources))
+        return cls(
+            data, held_out, Validation("holdout" if held_out.any() else "none", split), tuple(notes), tuple(sources)
+        )
 
     @cached_property
     def train(self) -> Dataset:
-        return self.data.take(~self.held_out)
+        return self.data.take(~self.held_out).sorted()
 
 
 def prepare(

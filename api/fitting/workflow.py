@@ -167,6 +167,7 @@ def fit_prepared(
     return make_model(
         chosen, prepared, context.warnings, candidates=front, family=family.name, settings=dataclasses.asdict(settings),
         seed=options.seed, max_size=context.max_size, work=context.work_done, constraints=constraints,
+        origin="fitted", guide_rows=context.guide_rows,
     )  # fmt: skip
 
 

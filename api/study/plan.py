@@ -102,7 +102,7 @@ def _by_group(prepared: Prepared, options: Options) -> Folds:
     groups = prepared.train.groups
     available = len(np.unique(groups))
     count = options.folds or max(2, min(DEFAULT_FOLDS, available))
-    return _numbered(folds(groups, count, options.seed), "grouped" if available < len(groups) else "random")
+    return _numbered(folds(prepared.train, count, options.seed), "grouped" if available < len(groups) else "random")
 
 
 def _by_source(table: Any, train: Dataset, name: str) -> Folds:
@@ -121,9 +121,13 @@ def _by_source(table: Any, train: Dataset, name: str) -> Folds:
 def _contrast(train: Dataset, main: Folds, seed: int) -> Folds | None:
     count = len(main.names)
     if main.kind != "random":
-        return _numbered(folds(np.arange(len(train)), count, seed), "random")
+        return _numbered(folds(replace(train, groups=np.arange(len(train))), count, seed), "random")
     groups, _ = find_groups(train)
-    return _numbered(folds(groups, count, seed), "grouped") if count <= groups.max() + 1 < len(train) else None
+    return (
+        _numbered(folds(replace(train, groups=groups), count, seed), "grouped")
+        if count <= groups.max() + 1 < len(train)
+        else None
+    )
 
 
 def _numbered(numbers: Ints, kind: Any) -> Folds:

@@ -78,7 +78,9 @@ class Tournament:
         if error := next(filter(None, (runner.outcome(fit).error for fit in (final, *folded))), None):
             return TrialResult(final.trial.given, error=error)
         model, prepared = loads(runner.outcome(final).model), self.plan.prepared
-        model = replace(model, split=prepared.split, notes=(*prepared.notes, *model.notes), sources=prepared.sources)
+        model = replace(
+            model, validation=prepared.validation, notes=(*prepared.notes, *model.notes), sources=prepared.sources
+        )
         return TrialResult(final.trial.given, model, self._validation(runner, folded, self.plan.folds))
 
     def _validation(self, runner: Runner, fits: list[Fit], folds: Folds) -> Validation:
@@ -111,7 +113,7 @@ class Tournament:
         ranks = {label: contender.standing for label, contender in comparison.contenders.items()}
         recommended = entries[simplest_level(ranks, {label: model.size for label, model in models.items()})]
         return Findings(
-            self.plan.raw, parts, list(entries.values()), recommended, prepared.split, prepared.notes,
+            self.plan.raw, parts, list(entries.values()), recommended, prepared.validation.split, prepared.notes,
             self.plan.outliers, comparison,
         )  # fmt: skip
 

@@ -22,6 +22,7 @@ from formulafit.core.table import as_table, describe_headers, find_column, readi
 from formulafit.core.table.grid import column_letters
 from formulafit.core.table.names import name_key
 from formulafit.core.table.reading import name_rows
+from formulafit.core.validation import Validation
 from formulafit.fitting.front import Digits, assess, make_model, predictions, rounded
 from formulafit.fitting.preparation import Prepared, prepare
 from formulafit.fitting.workflow import FitOptions
@@ -104,7 +105,7 @@ def fit_formula(
         model,
         scores={"test": model.scores["train"]},
         held_out=np.ones_like(model.held_out),
-        split="Nothing was fitted to these rows, so each of them tests the formula.",
+        validation=Validation("unfitted", "Nothing was fitted to these rows, so each of them tests the formula."),
     )
 
 

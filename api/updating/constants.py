@@ -68,7 +68,7 @@ def recalibrate(
             )
             return make_model(
                 candidate, prepared, [note], family=model.family, settings=model.settings, seed=options.seed,
-                constraints=model.constraints,
+                constraints=model.constraints, origin="recalibrated",
             )  # fmt: skip
     raise FormulaFitError(
         f"No constants were found with which the formula still provably {unmet or 'has a value'} over the old and "

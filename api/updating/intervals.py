@@ -49,8 +49,8 @@ def calibrate(
         calibration, note = _from_folds(model, progress)
     else:
         calibration, note = _from_new_rows(model, as_table(table), target, group_by)
-    if calibration is None or calibration.factor() is None:
-        count = calibration.independent if calibration else 0
+    if calibration is None or not calibration.limit("to", 0.9):
+        count = calibration.groups if calibration else 0
         raise FormulaFitError(
             f"There are too few rows: a 90% interval needs 9 groups, and there are {count}. Add data."
         )
@@ -59,7 +59,7 @@ def calibrate(
 
 def cross_calibration(data: Dataset, refit: Callable[[Prepared], Formula], seed: int) -> Calibration | None:
     """Cross-conformal calibration: each row's error comes from a formula that was fitted without its group."""
-    fold = folds(data.groups, FOLDS, seed)
+    fold = folds(data, FOLDS, seed)
     predicted = np.full(len(data), np.nan)
     for number in range(FOLDS):
         part = Prepared.of(data, fold == number)
@@ -72,7 +72,7 @@ def with_intervals(candidate: Candidate, data: Dataset, refit: Callable[[Prepare
 
     That is honest only where `data` had no say in the formula's shape, so that `refit` repeats all that it did decide.
     """
-    if candidate.calibration is None or candidate.calibration.lower_factor() is None:
+    if candidate.calibration is None or not candidate.calibration.limit("lower", 0.95):
         with suppress(FormulaFitError):
             return candidate._replace(calibration=cross_calibration(data, refit, seed))
     return candidate
@@ -138,7 +138,7 @@ def _from_new_rows(
 
 
 def _from_folds(model: Model, progress: Progress | None) -> tuple[Calibration | None, str]:
-    if model.data is None or model.family == "typed" or RECALIBRATED in model.split:
+    if model.data is None or model.origin != "fitted":
         raise FormulaFitError("This model's fit cannot be repeated on folds. Give a table of new test results.")
     family = usable_family(model.family)
     settings: Any = make_settings(family.settings, model.settings, family.name)

@@ -75,7 +75,7 @@ class Calculator:
         for offset, label in enumerate(["90% prediction interval", "5% lower bound"]):
             sheet.band(row + offset, NAME, CHECK, "result", label)
             sheet.height(row + offset, 20)
-        too_few = f"Too few rows: there are only {len(self.model.calibration.residuals)} errors to go by."
+        too_few = f"Too few rows: there are only {self.model.calibration.groups} mixes to go by."
         for bound, name, at, style, shown in (
             (low, "Interval_from", (row, VALUE), "result", digits),
             (high, "Interval_to", (row, UNIT), "result indent shrink", f'"to "{digits};"to -"{digits}'),

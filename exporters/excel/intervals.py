@@ -2,38 +2,38 @@
 
 from typing import NamedTuple
 
+from formulafit.core.calibration import Limit, Side
 from formulafit.core.model import Model
 from formulafit.exporters.excel.syntax import number_literal
 
 
 class Bound(NamedTuple):
-    """The prediction p plus `factor*(floor + slope*|p|)`."""
-
     label: str
-    factor: float
-    floor: float
-    slope: float
+    limit: Limit
 
     def formula(self, prediction: str) -> str:
-        scale = number_literal(self.floor)
-        if self.slope:
-            scale = f"({scale}+{number_literal(self.slope)}*ABS({prediction}))"
-        return f"{prediction}{'-' if self.factor < 0 else '+'}{number_literal(abs(self.factor))}*{scale}"
+        factor, floor, slope, ratio, lowest, highest = self.limit
+        scale = number_literal(floor)
+        if slope:
+            scale = f"({scale}+{number_literal(slope)}*ABS({prediction}))"
+        text = f"{prediction}{'-' if factor < 0 else '+'}{number_literal(abs(factor))}*{scale}"
+        least = [] if ratio is None else [f"{number_literal(ratio)}*{prediction}"]
+        if least := least + ([] if lowest is None else [number_literal(lowest)]):
+            text = f"MAX({text},{','.join(least)})"
+        return text if highest is None else f"MIN({text},{number_literal(highest)})"
 
     def value(self, prediction: float) -> float:
-        return prediction + self.factor * (self.floor + self.slope * abs(prediction))
+        return float(self.limit.value(prediction))
 
 
-LABELS = "90% interval, from", "90% interval, to", "5% lower bound"
+LABELS: dict[str, tuple[Side, float]] = {
+    "90% interval, from": ("from", 0.9),
+    "90% interval, to": ("to", 0.9),
+    "5% lower bound": ("lower", 0.95),
+}
 
 
 def bounds(model: Model) -> dict[str, Bound]:
     """By label, those that the model has enough errors for."""
-    if (calibration := model.calibration) is None:
-        return {}
-    both, lower = calibration.factor(0.9), calibration.lower_factor(0.95)
-    return {
-        label: Bound(label, sign * factor, calibration.floor, calibration.slope)
-        for label, sign, factor in zip(LABELS, (-1, 1, -1), (both, both, lower), strict=True)
-        if factor is not None
-    }
+    limits = {label: model.calibration and model.calibration.limit(*kind) for label, kind in LABELS.items()}
+    return {label: Bound(label, limit) for label, limit in limits.items() if limit}

@@ -89,9 +89,9 @@ def interval_table(calibration: Calibration | None, target: str, in_unit: str) -
 
     rows = [["Level", "Either side", "Below"]]
     for level in LEVELS:
-        both, lower = calibration.factor(level), calibration.lower_factor(level)
+        both, lower = calibration.limit("to", level), calibration.limit("lower", level)
         if both is not None and lower is not None:
-            rows.append([rf"{100 * level:g}\%", margin(both), margin(lower)])
+            rows.append([rf"{100 * level:g}\%", margin(both.factor), margin(-lower.factor)])
     caption = "Margins of the prediction" + (f" ({in_unit})." if in_unit else ".")
     return Table("interval", caption, "lpp", [rows]) if len(rows) > 1 else None
 

@@ -30,8 +30,8 @@ def module(model: Model) -> str:
     statements = [("_columns", f"{{{', '.join(columns)}}}")] * bool(code.trees) + code.statements
     factors, lower_factors = {}, {}
     if calibration := model.calibration:
-        factors = {level: q for level in LEVELS if (q := calibration.factor(level)) is not None}
-        lower_factors = {level: q for level in LEVELS if (q := calibration.lower_factor(level)) is not None}
+        factors = {level: q.factor for level in LEVELS if (q := calibration.limit("to", level))}
+        lower_factors = {level: -q.factor for level in LEVELS if (q := calibration.limit("lower", level))}
     return render(
         "python/model.py.j2",
         model=model,

@@ -55,7 +55,7 @@ class Rounds:
 
     def __init__(self, context: Context, default_work: int) -> None:
         self.context = context
-        self.limit = context.work or (None if context.seconds else default_work)
+        self.limit = context.work or (None if context.seconds else max(round(default_work * context.share), 1))
         self.done = 0
         self.message = ""
         self._threads = ThreadPoolExecutor(context.jobs) if context.jobs > 1 else None

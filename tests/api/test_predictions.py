@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from formulafit import FormulaFitError, calibrate, fit, predict_table
-from formulafit.analysis.intervals import from_errors
+from formulafit.analysis.intervals import _effective
 from formulafit.applying.predictions import flags
-from formulafit.core.calibration import Calibration
+from formulafit.core.calibration import Calibration, required_limit
 
 
 def mixes(count, seed, ages=(3, 7, 28, 90)):
@@ -22,19 +22,20 @@ def covered(model, table):
 
 
 def test_factors_are_the_conformal_order_statistics():
-    found = Calibration(1.0, 0.0, tuple(range(-9, 10)))
-    assert (found.factor(0.9), found.factor(0.5), found.lower_factor(0.95), found.factor(0.96)) == (9, 5, 9, None)
-    assert found.lower_factor(0.925) == 8.5
+    found = Calibration.of(1.0, 0.0, tuple(range(-9, 10)))
+    asked = [("to", 0.9), ("from", 0.5), ("lower", 0.95), ("lower", 0.925), ("upper", 0.95), ("lower", 0.05)]
+    assert [found.limit(*limit).factor for limit in asked] == [9, -5, -9, -8.5, 9, 9]
+    assert found.limit("to", 0.96) is None
 
 
 def test_many_rows_of_few_groups_are_too_few():
-    with pytest.raises(FormulaFitError, match=r"needs 9 held-out groups of rows, and this model has 5"):
-        Calibration(1.0, 0.0, tuple(range(100)), groups=5).margin(np.ones(1), 0.9)
+    with pytest.raises(FormulaFitError, match=r"needs 9 unseen mixes or specimens, and this model has 5"):
+        required_limit(Calibration.of(1.0, 0.0, range(100), groups=5), "to", 0.9)
 
 
 def test_a_groups_rows_count_for_less_the_more_alike_their_errors_are():
     groups, noise = np.repeat(np.arange(40), 5), np.random.default_rng(0).normal(size=200)
-    alike, unlike = (from_errors(y, np.zeros(200), groups).effective for y in (noise[groups], noise))
+    alike, unlike = (_effective(y, groups) for y in (noise[groups], noise))
     assert alike == 40 and unlike > 130
 
 

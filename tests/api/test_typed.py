@@ -57,7 +57,7 @@ def test_without_constants_every_row_scores_the_formula(mixes):
     errors = mixes["fc"] - 100 / 8 ** (mixes["Mix water"] / mixes["Cement (kg)"])
     assert list(model.scores) == ["test"] and model.held_out.all()
     assert model.scores["test"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
-    assert len(model.calibration.residuals) == 60
+    assert model.calibration.groups == len(set(model.data.groups))
     assert fit_formula(mixes, "fc", "A/8^(mix_water/cement)", {"A": 100}, keep_constants=True).text == model.text
 
 

@@ -61,7 +61,7 @@ def test_recalibrating_never_overwrites_the_model(folder):
 def test_calibrating_on_folds(folder):
     fit(demo_table().iloc[::10], "strength", "linear", test_fraction=0).save(folder / "whole.json")
     run("calibrate", folder / "whole.json", "--out", folder / "calibrated")
-    assert load(folder / "calibrated" / "model.json").calibration.lower_factor() > 0
+    assert load(folder / "calibrated" / "model.json").calibration.limit("lower", 0.95).factor < 0
 
 
 def test_the_worked_example(folder):

@@ -31,10 +31,22 @@ def test_against_scikit_learn_and_scipy(seed):
     assert found["r"] == pytest.approx(stats.pearsonr(y, p).statistic)
 
 
-def test_rows_left_out_are_counted():
-    found = score(np.array([0.0, 8, 12, 13, 5]), np.array([1.0, 10, 10, 10, np.nan]))
-    assert (found["rows"], found["undefined"], found["mape_left_out"], found["a20"]) == (4, 1, 1, 0.5)
+def test_mape_leaves_out_rows_that_measure_zero():
+    found = score(np.array([0.0, 8, 12, 13]), np.array([1.0, 10, 10, 10]))
+    assert (found["rows"], found["mape_left_out"], found["a20"]) == (4, 1, 0.5)
     assert found["mape"] == pytest.approx(100 * (2 / 8 + 2 / 12 + 3 / 13) / 3)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_undefined_row_is_worse_than_the_mean_and_than_a_usual_error(seed):
+    rng = np.random.default_rng(seed)
+    y = rng.normal(30, 10, 20)
+    p = y + rng.normal(0, 2.0**seed / 8, 20)
+    gap = np.arange(20) == seed
+    found = score(y, np.where(gap, np.nan, p))
+    assert (found["rows"], found["undefined"]) == (20, 1)
+    assert found["r2"] < score(y, np.where(gap, y.mean(), p))["r2"]
+    assert found["rmse"] >= score(y[~gap], p[~gap])["rmse"] * (1 - 1e-12)
 
 
 def test_undefined_scores_are_nan():

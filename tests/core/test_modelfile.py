@@ -42,7 +42,7 @@ def test_a_version_1_file_opens_whole():
     assert model.constraints.increasing == ("age",)
     assert [m.size for m in model.front] == [1, model.size]
     assert (len(model.data), model.held_out.sum(), model.scores["test"]["rows"]) == (12, 4, 4)
-    np.testing.assert_allclose(model.interval({"age": 29, "w/c": 0.5, "kind": "c"}, 0.8), [[-1.2], [3.2]])
+    np.testing.assert_allclose(model.interval({"age": 29, "w/c": 0.5, "kind": "c"}, 0.8), [[0.005], [3.2]])
 
 
 def test_without_rows_no_measurement_is_stored(model):

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import formulafit
+from formulafit.core.columns import Column
+from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.split import folds
+from formulafit.core.split import folds, hold_out
 from formulafit.fitting.preparation import prepare
 
 
@@ -22,7 +26,7 @@ def test_a_mix_is_never_on_both_sides(age, seed):
     prepared = prepare(table, "strength", seed=seed)
     assert not set(table.cement[prepared.held_out]) & set(table.cement[~prepared.held_out])
     assert prepared.held_out.sum() == 24
-    assert f"apart from {age} stay together: 40 groups" in prepared.split
+    assert f"apart from {age} stay together: 40 groups" in prepared.validation.split
 
 
 def test_a_rounded_copy_of_a_mix_joins_it():
@@ -85,13 +89,32 @@ def test_a_row_with_gaps_stays_with_its_mix():
     np.testing.assert_array_equal(prepare(table, "strength", fill=True).data.groups, np.repeat(np.arange(40), 3))
 
 
+def dataset(groups, seed=0):
+    x = np.random.default_rng(seed).normal(size=groups.max() + 1)[groups]
+    data = Dataset.of([Column("x", "x"), Column("t", "t")], Column("y", "y"), {"x": x, "t": np.arange(len(x)) % 7.0}, x)
+    return replace(data, groups=groups)
+
+
 def test_folds_are_even_and_keep_groups_whole():
     groups = np.repeat(np.arange(50), np.random.default_rng(0).integers(1, 6, 50))
-    fold = folds(groups, 5, seed=1)
+    fold = folds(dataset(groups), 5, seed=1)
     assert pd.Series(fold).groupby(groups).nunique().max() == 1
-    assert np.ptp(np.bincount(fold)) <= 5
+    assert np.ptp(np.bincount(fold)) <= 10
+    assert set(folds(dataset(np.repeat(np.arange(5), [90, 1, 1, 1, 1])), 5, seed=0)) == set(range(5))
     with pytest.raises(FormulaFitError, match="there are 3"):
-        folds(np.arange(3), 5, seed=0)
+        folds(dataset(np.arange(3)), 5, seed=0)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_folds_ignore_the_order_of_rows_and_survive_one_more(seed):
+    rng = np.random.default_rng(seed)
+    data = dataset(np.repeat(np.arange(100), rng.integers(1, 4, 100)), seed)
+    fold, order = folds(data, 5, seed), rng.permutation(len(data))
+    np.testing.assert_array_equal(folds(data.take(order), 5, seed), fold[order])
+    np.testing.assert_array_equal(hold_out(data.take(order), 0.2, seed), hold_out(data, 0.2, seed)[order])
+    moved = folds(data.take(order[1:]), 5, seed) != fold[order[1:]]
+    assert len(set(data.groups[order[1:]][moved])) <= 6
+    assert np.mean(folds(data, 5, seed + 1) == fold) < 0.4
 
 
 def test_what_is_measured_at_each_age_does_not_part_a_mix():
@@ -99,4 +122,4 @@ def test_what_is_measured_at_each_age_does_not_part_a_mix():
     table[["velocity", "density"]] = np.random.default_rng(1).uniform(3, 5, (len(table), 2))
     prepared = prepare(table, "strength")
     assert not set(table.cement[prepared.held_out]) & set(table.cement[~prepared.held_out])
-    assert "apart from age and velocity and density stay together: 40 groups" in prepared.split
+    assert "apart from age and velocity and density stay together: 40 groups" in prepared.validation.split

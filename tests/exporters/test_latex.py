@@ -183,11 +183,11 @@ def test_named_constants_have_their_standard_errors(pdf):
 
 
 def test_the_interval_is_given_for_the_levels_that_the_rows_support():
-    calibration = Calibration(2.0, 0.1, tuple(np.arange(-9.0, 10)))
+    calibration = Calibration.of(2.0, 0.1, tuple(np.arange(-9.0, 10)))
     tex = model_of(Formula(Var("x")), calibration=calibration).export("latex")
     assert r"90\% & $18 + 0.9\,\lvert y\rvert$ & $16 + 0.8\,\lvert y\rvert$" in tex
     assert r"99\%" not in tex
-    assert "Either side" not in model_of(Formula(Var("x")), calibration=Calibration(1, 0, (1.0,))).export("latex")
+    assert "Either side" not in model_of(Formula(Var("x")), calibration=Calibration.of(1, 0, (1.0,))).export("latex")
 
 
 def test_labels():

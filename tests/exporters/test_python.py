@@ -138,11 +138,11 @@ def test_in_range():
 
 def test_intervals_are_the_models():
     model = fitted_model("linear")
-    calibration = Calibration(1.5, 0.05, model.calibration.residuals)
+    calibration = Calibration.of(1.5, 0.05, np.random.default_rng(0).normal(size=200))
     module, predicted = exported(replace(model, calibration=calibration)), np.array([-5.0, 40.0, np.nan])
-    margin = calibration.margin(predicted, 0.9)
+    margin = calibration.limit("to", 0.9).factor * (1.5 + 0.05 * abs(predicted))
     np.testing.assert_allclose(module.interval(predicted), [predicted - margin, predicted + margin])
-    assert module.lower_bound(40, 0.8) == pytest.approx(40 - calibration.margin(40, 0.8, one_sided=True))
+    assert module.lower_bound(40, 0.8) == pytest.approx(calibration.limit("lower", 0.8).value(40))
     with pytest.raises(ValueError, match=r"not 0\.99"):
         module.interval(40, level=0.99)
     assert not hasattr(exported(replace(model, calibration=None)), "interval")

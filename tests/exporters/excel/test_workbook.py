@@ -213,13 +213,15 @@ def test_one_calculator_feeds_every_model_of_a_study(table, tree, books):
 
 
 def test_the_interval_is_the_conformal_one(tree, tmp_path):
-    calibration = Calibration(2.0, 0.1, tuple(i / 10 for i in range(-19, 20)))
+    calibration = Calibration.of(2.0, 0.1, tuple(i / 10 for i in range(-19, 20)))
     path = replace(tree, calibration=calibration).export("excel", tmp_path / "a.xlsx", data="none", new_rows=0)
     (book,) = with_ironcalc([path])
     p = book.named("Prediction")
     found = [book.named(name) for name in ("Interval_from", "Interval_to", "Lower_bound")]
     assert found == pytest.approx([p - 1.8 * (2 + 0.1 * p), p + 1.8 * (2 + 0.1 * p), p - 1.8 * (2 + 0.1 * p)])
-    few = replace(tree, calibration=Calibration(1.0, 0.0, (0.5, -0.5))).export("excel", path, data="none", new_rows=0)
+    few = replace(tree, calibration=Calibration.of(1.0, 0.0, (0.5, -0.5))).export(
+        "excel", path, data="none", new_rows=0
+    )
     assert str(Values(few).rows("Calculator")).count("Too few rows") == 2
 
 

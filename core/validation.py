@@ -1,0 +1,60 @@
+"""How a model came about and how it was scored, with the words that every display uses for that."""
+
+from collections.abc import Sequence
+from statistics import stdev
+from typing import Literal
+
+from msgspec import Struct
+
+from formulafit.core.formula import Formula
+
+Origin = Literal["fitted", "typed", "recalibrated", "edited"]
+Part = Literal["train", "test"]
+
+_TEST_LABELS = {"folds": "unseen mixes", "unfitted": "all rows"}
+
+
+class Fold(Struct, frozen=True, omit_defaults=True):
+    """The fit repeated without one fold, and its score on that fold. A very large formula is not kept."""
+
+    rows: int
+    r2: float | None = None
+    rmse: float | None = None
+    formula: Formula | None = None
+
+
+class Validation(Struct, frozen=True, omit_defaults=True):
+    """Where `scores["test"]` comes from.
+
+    "folds": the formula is fitted to all rows, and the whole fit was repeated without each fold. "holdout": rows
+    that the formula was not fitted to. "unfitted": nothing was fitted. "none": there is no such score.
+    `split` says in a sentence or two how the rows were divided and grouped.
+    """
+
+    method: Literal["none", "folds", "holdout", "unfitted"] = "none"
+    split: str = ""
+
+    def label(self, part: str) -> str:
+        """The name of `scores[part]`, in lower case."""
+        return "training" if part == "train" else _TEST_LABELS.get(self.method, "held-out")
+
+    def meaning(self, folds: Sequence[Fold]) -> str:
+        """What to say beside the test score; empty where its label says it all."""
+        if self.method != "folds":
+            return ""
+        text = (
+            "The score on unseen mixes is the method's, as the formula itself is fitted to all rows: the whole fit "
+            f"was repeated without each of {len(folds)} folds, and scored on the mixes or specimens left out."
+        )
+        if len(r2 := _r2(folds)) > 1:
+            text += f" Among the folds R² runs from {min(r2):z.3f} to {max(r2):z.3f}."
+        return text
+
+
+def spread(folds: Sequence[Fold]) -> float | None:
+    """The standard deviation of R² among the folds."""
+    return stdev(r2) if len(r2 := _r2(folds)) > 1 else None
+
+
+def _r2(folds: Sequence[Fold]) -> list[float]:
+    return [fold.r2 for fold in folds if fold.r2 is not None]
