@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from formulafit.cli.spelling import spelled
+
 if TYPE_CHECKING:
     from formulafit.core.family import Progress
 
@@ -20,7 +22,7 @@ def say(text: str, indent: str = "", hanging: str | None = None) -> None:
     width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else sys.maxsize
     hanging = indent if hanging is None else hanging
     wrapper = textwrap.TextWrapper(width, indent, hanging, break_long_words=False, break_on_hyphens=False)
-    click.echo(wrapper.fill(text))
+    click.echo(wrapper.fill(spelled(text)))
 
 
 def heading(text: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from formulafit.cli.spelling import spelled
 from formulafit.core.errors import FormulaFitError
 
 # Each is the command of that name in the module of that name. The add-in brings its own through an entry point.
@@ -43,7 +44,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except FormulaFitError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(spelled(str(error))) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

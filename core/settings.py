@@ -4,15 +4,20 @@ import dataclasses
 import math
 import re
 import typing
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
-import numpy as np
 
 from formulafit.core.errors import FormulaFitError, unknown
+from formulafit.core.messages import option, show
 
 T = TypeVar("T")
+
+# Columns and other items that may hold spaces and commas, so one text is one item. A plain tuple is split at those.
+Names = Annotated[tuple[str, ...], "names"]
+# Given as a mapping, or as texts NAME=VALUE.
+Pairs = Annotated[Mapping[str, Any], "pairs"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,59 +26,110 @@ class NoSettings:
 
 
 class Described(NamedTuple):
+    """A setting, with all that an interface needs to offer it. `kind` is "switch", "names", "pairs" or "value"."""
+
     name: str
     default: str
     allowed: str
     help: str
+    kind: str = "value"
+    choices: tuple[str, ...] = ()
+    metavar: str = ""
+    flags: tuple[str, ...] = ()
 
 
-def setting(default: T, help: str, *, low: float | None = None, high: float | None = None) -> T:
-    """A field of a settings class. Its annotation gives the type; a `Literal` gives the choices."""
-    return dataclasses.field(default=default, metadata={"help": help, "low": low, "high": high})
+def setting(
+    default: T,
+    help: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    metavar: str = "",
+    flags: tuple[str, ...] = (),
+    parse: Callable[[Any], Any] | None = None,
+) -> T:
+    """A field of a settings class. Its annotation gives the type; a `Literal` gives the choices.
+
+    On the command line, `metavar` stands for the value; if it ends in "...", the flag takes several words. `flags`
+    are its spellings without the dashes, the usual one first; the field's own name always works. `parse` sees a given
+    value before it is converted, to accept further forms.
+    """
+    about = {"help": help, "low": low, "high": high, "metavar": metavar, "flags": flags, "parse": parse}
+    if isinstance(default, dict):
+        return typing.cast(T, dataclasses.field(default_factory=default.copy, metadata=about))
+    return dataclasses.field(default=default, metadata=about)
 
 
-def make_settings(cls: type[T], given: Mapping[str, Any], owner: str) -> T:
-    """`cls` with the `given` values, which may be text as typed on a command line or in a cell."""
+def names_of(cls: type) -> list[str]:
+    return [field.name for field in dataclasses.fields(cls)]
+
+
+def make_settings(cls: type[T], given: Mapping[str, Any], owner: str = "") -> T:
+    """`cls` with the `given` values, which may be text as typed on a command line or in a cell.
+
+    `owner` is the family or exporter whose settings they are. Without one they are options.
+    """
     fields = {field.name: field for field in dataclasses.fields(cls)}  # type: ignore[arg-type]
-    hints = typing.get_type_hints(cls)
+    hints = typing.get_type_hints(cls, include_extras=True)
     values = {}
     for typed, value in given.items():
         name = typed.strip().lower().replace("-", "_")
         if name not in fields:
-            raise unknown(f"{owner} setting", typed, fields)
+            raise unknown(f"{owner} setting" if owner else "option", typed, fields)
+        about = fields[name].metadata
         try:
-            values[name] = _convert(value, hints[name])
-            valid = _within(values[name], fields[name].metadata)
+            values[name] = _convert(about["parse"](value) if about.get("parse") else value, hints[name])
+            valid = _within(values[name], about)
         except msgspec.ValidationError:
             valid = False
         if not valid:
-            allowed = _allowed(hints[name], fields[name].metadata)
-            raise FormulaFitError(f"The {owner} setting {name} must be {allowed}, not {value!r}.")
+            subject = f"The {owner} setting {name}" if owner else f"The option {option(name)}"
+            raise FormulaFitError(f"{subject} must be {_allowed(hints[name], about)}, not {value!r}.")
     return cls(**values)
 
 
+def changed(settings: Any) -> dict[str, Any]:
+    """The values that differ from the defaults. `make_settings` makes the same settings from them."""
+    usual = type(settings)()
+    return {name: value for name, value in vars(settings).items() if value != getattr(usual, name)}
+
+
 def describe(cls: type) -> list[Described]:
-    hints = typing.get_type_hints(cls)
-    return [
-        Described(f.name, show(f.default), _allowed(hints[f.name], f.metadata), f.metadata.get("help", ""))
-        for f in dataclasses.fields(cls)
-    ]
+    hints = typing.get_type_hints(cls, include_extras=True)
+    described = []
+    for field in dataclasses.fields(cls):
+        hint, about = hints[field.name], field.metadata
+        kinds = _kinds(hint)
+        default = field.default_factory() if callable(field.default_factory) else field.default
+        described.append(
+            Described(
+                field.name,
+                show(default),
+                _allowed(hint, about),
+                about.get("help", ""),
+                "switch" if hint is bool else "names" if Names in kinds else "pairs" if Pairs in kinds else "value",
+                tuple(str(c) for k in kinds if typing.get_origin(k) is typing.Literal for c in typing.get_args(k)),
+                about.get("metavar", ""),
+                tuple(dict.fromkeys([*about.get("flags", ()), field.name.replace("_", "-")])),
+            )
+        )
+    return described
 
 
-def show(value: Any) -> str:
-    """A setting's value as a user would type it."""
-    if isinstance(value, tuple | list):
-        return ("; " if any("=" in str(item) for item in value) else ",").join(map(show, value))
-    if isinstance(value, float):
-        return f"{value:g}"
-    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+def as_names(names: Any) -> tuple[str, ...]:
+    """One name, several or None. A DataFrame's columns may be named by numbers."""
+    if hasattr(names, "iloc"):
+        raise FormulaFitError(f"Give a column's name, not its values in a {type(names).__name__}.")
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return () if names is None else (str(names),)
+    return tuple(map(str, names))
 
 
-def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
+def pairs(texts: Iterable[str], flag: str) -> dict[str, str]:
     """`["depth=3"]` as `{"depth": "3"}`."""
     for text in texts:
         if "=" not in text:
-            raise FormulaFitError(f"{option} takes NAME=VALUE, not {text!r}.")
+            raise FormulaFitError(f"{flag} takes NAME=VALUE, not {text!r}.")
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)}
 
 
@@ -84,12 +140,24 @@ def _kinds(hint: Any) -> list[Any]:
 
 def _convert(value: Any, hint: Any) -> Any:
     kinds = _kinds(hint)
-    if isinstance(value, np.generic | np.ndarray):
+    if value is None and type(None) in kinds:
+        return None
+    if Names in kinds:
+        return as_names(value)
+    if Pairs in kinds:
+        if isinstance(value, Mapping):
+            return {str(name): item for name, item in value.items()}
+        if not all("=" in text for text in as_names(value)):
+            raise msgspec.ValidationError
+        return pairs(as_names(value), "")
+    if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, str):
         word = value.strip().lower()
         if type(None) in kinds and word in ("none", ""):
             return None
+        if int in kinds and str not in kinds and word.isdecimal():
+            return int(word)
         if bool in kinds:
             value = {"yes": True, "on": True, "no": False, "off": False}.get(word, word)
         elif any(typing.get_origin(kind) is tuple for kind in kinds):
@@ -127,6 +195,8 @@ def _allowed(hint: Any, limits: Mapping[str, Any]) -> str:
         float: f"a number{span}",
         bool: "true or false",
         type(None): "none",
+        Names: "a list",
+        Pairs: "pairs NAME=VALUE",
     }
     words: list[str] = []
     for kind in _kinds(hint):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from formulafit.analysis.statistics import FEWEST_GROUPS
-from formulafit.core.settings import show
+from formulafit.core.messages import show
 from formulafit.core.table.reading import counted
 from formulafit.reports.blocks import (
     Block,

@@ -12,9 +12,9 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, check_writable
 from formulafit.core.groups import find_groups
+from formulafit.core.messages import show
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
-from formulafit.core.settings import show
 from formulafit.core.table import as_table, input_values, row_numbers
 from formulafit.core.table.reading import counted, name_rows
 from formulafit.fitting.front import predictions
