@@ -9,10 +9,10 @@ from formulafit.cli.display import heading, say, table
 from formulafit.core.columns import Column
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.leaves import leaves, rule
-from formulafit.core.formula.printer import number
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
+from formulafit.core.numbers import number
 from formulafit.core.table.units import split_unit
 
 # Past this size a formula is for the exports, not for the screen.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from formulafit.core.settings import NoSettings
+from formulafit.core.tabular import Table
 
 if TYPE_CHECKING:
     from formulafit.core.model import Model
@@ -31,11 +32,5 @@ class Exporter:
     read: Callable[[Path], str | bytes] | None = None
 
 
-@dataclass(frozen=True)
-class Review:
-    """A table of findings about a model, in plain text, for exports and reports to show."""
-
-    title: str
-    summary: tuple[str, ...]
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
+# What a plugin finds out about a model, for exports and reports to show.
+Review = Table

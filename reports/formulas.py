@@ -12,8 +12,8 @@ from formulafit.core.formula.latex_layout import Layout
 from formulafit.core.formula.latex_rules import leaf_depths, rules
 from formulafit.core.formula.latex_text import GREEK
 from formulafit.core.formula.leaves import coefficients
-from formulafit.core.formula.printer import number
 from formulafit.core.model import Model
+from formulafit.core.numbers import number
 from formulafit.reports.blocks import (
     Block,
     Cell,

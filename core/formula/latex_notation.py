@@ -7,7 +7,8 @@ from formulafit.core.formula.latex_names import Names
 from formulafit.core.formula.latex_text import math_text
 from formulafit.core.formula.latex_width import width
 from formulafit.core.formula.nodes import ONE, Call, Compare, Const, IsIn, Node, Ref, Sum
-from formulafit.core.formula.printer import Binding, Piece, Printer, number
+from formulafit.core.formula.printer import Binding, Piece, Printer
+from formulafit.core.numbers import number
 
 RELATIONS = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne", "<": "<", ">": ">"}
 _FUNCTIONS = {"log10": r"\log_{10}", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan"}

@@ -4,6 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from formulafit.core.formula.nodes import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
+from formulafit.core.numbers import number
 
 
 class Binding(IntEnum):
@@ -19,12 +20,6 @@ class Binding(IntEnum):
 class Piece(NamedTuple):
     text: str
     binding: Binding = Binding.ATOM
-
-
-def number(value: float) -> str:
-    """The shortest text that reads back as `value`: `3`, `0.25`, `2e-5`."""
-    mantissa, _, exponent = repr(float(value) + 0.0).partition("e")
-    return mantissa.removesuffix(".0") + (f"e{int(exponent)}" if exponent else "")
 
 
 class Printer:

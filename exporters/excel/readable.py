@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Sum, Var, size_of
 from formulafit.core.formula.leaves import OPPOSITE, Condition
-from formulafit.core.formula.printer import Binding, Piece, Printer, number
+from formulafit.core.formula.printer import Binding, Piece, Printer
 from formulafit.core.model import Model
+from formulafit.core.numbers import number
 from formulafit.exporters.excel.tables import tree_shape
 
 # Nobody reads more than this; the sheets hold the rest.

@@ -1,56 +1,42 @@
 """A plain table on a sheet of its own: an audit, or a study's comparison."""
 
-import math
-from collections.abc import Sequence
-from numbers import Real
-from typing import Any
+import re
 
-from formulafit.core.exporter import Review
-from formulafit.exporters.excel.book import Book, Value, column_width
+from formulafit.core.numbers import Number
+from formulafit.core.tabular import Cell, Table
+from formulafit.exporters.excel.book import Book, column_width
 
 _MAX_WIDTH = 64
 
 
-def write_review(book: Book, review: Review) -> None:
-    """A cell of the table may also be a number or None."""
-    rows = [[_value(cell) for cell in row] for row in review.rows]
-    count = max([len(review.columns), *map(len, rows), 1])
-    headings = [*map(str, review.columns), *[""] * (count - len(review.columns))]
-    columns = [[row[position] if position < len(row) else None for row in rows] for position in range(count)]
+def write_review(book: Book, table: Table) -> None:
+    headings, *rows = table.values()
     widths = [
-        max([column_width(heading), *(min(len(cell) + 2, _MAX_WIDTH) for cell in cells if isinstance(cell, str))])
-        for heading, cells in zip(headings, columns, strict=True)
+        max([column_width(str(heading)), *(min(len(cell) + 2, _MAX_WIDTH) for cell in cells if isinstance(cell, str))])
+        for heading, *cells in zip(headings, *rows, strict=True)
     ]
     # Room for the summary above a narrow table.
     widths += [90 - sum(widths)] * (sum(widths) < 85)
-    sheet = book.sheet(book.free_name(review.title), widths)
-    last = sheet.title(review.title, "")
-    for row, line in enumerate(review.summary, start=1):
+    sheet = book.sheet(book.free_name(table.title), widths)
+    last = sheet.title(table.title, "")
+    for row, line in enumerate(table.summary, start=1):
         sheet.paragraph(row, 0, last, line)
-    top = len(review.summary) + 2
+    top = len(table.summary) + 2
     if not rows:
         return
     sheet.page.repeat_rows(top)
-    for position, (heading, cells) in enumerate(zip(headings, columns, strict=True)):
-        numbers = [cell for cell in cells if isinstance(cell, float) and math.isfinite(cell)]
-        side, digits = "right" if numbers else "indent" if position else "left", _digits(numbers)
-        sheet.headings(top, position, [heading], side)
-        for row, cell in enumerate(cells, start=top + 1):
-            sheet.put(row, position, cell, f"line wrap {side}", digits)
-            sheet.fit(row, cell if isinstance(cell, str) else "", widths[position] - 1)
+    for position, numeric in enumerate(table.numeric):
+        side = "right" if numeric else "indent" if position else "left"
+        sheet.headings(top, position, [str(headings[position])], side)
+        for row, (values, cells) in enumerate(zip(rows, table.rows, strict=True), start=top + 1):
+            value = values[position]
+            sheet.put(row, position, None if value == "" else value, f"line wrap {side}", _format(cells[position]))
+            sheet.fit(row, value if isinstance(value, str) else "", widths[position] - 1)
 
 
-def _value(cell: Any) -> Value:
-    if cell is None:
-        return None
-    return float(cell) if isinstance(cell, Real) and not isinstance(cell, bool) else str(cell)
-
-
-def _digits(numbers: Sequence[float]) -> str:
-    sizes = sorted(abs(number) for number in numbers if number)
-    if all(number.is_integer() for number in sizes):
+def _format(cell: Cell) -> str:
+    """Excel's code for the digits that a page shows."""
+    found = re.search(r"([\d,]+)(\.\d+)?(e)?", cell.text) if isinstance(cell, Number) else None
+    if not found:
         return "General"
-    decimals = max(2 - math.floor(math.log10(sizes[len(sizes) // 2])), 0)
-    if decimals > 7 or sizes[-1] >= 1e7:
-        return "0.00E+00"
-    return "0." + "0" * decimals if decimals else "#,##0"
+    return ("#,##0" if "," in found[1] else "0") + re.sub(r"\d", "0", found[2] or "") + "E+00" * bool(found[3])

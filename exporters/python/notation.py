@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from itertools import count
 
 from formulafit.core.formula import Branch, Call, Compare, Const, Formula, IsIn, Node, Ref, Sum, Var, walk
-from formulafit.core.formula.printer import Binding, Piece, Printer, number
+from formulafit.core.formula.printer import Binding, Piece, Printer
+from formulafit.core.numbers import number
 from formulafit.exporters.python.source import Namespace, literal, nesting
 from formulafit.exporters.python.trees import is_large_tree, tree_text
 

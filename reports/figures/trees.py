@@ -6,8 +6,8 @@ from typing import Any
 
 from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
 from formulafit.core.formula.latex_rules import is_cut, leaf_depths
-from formulafit.core.formula.printer import number
 from formulafit.core.model import Model
+from formulafit.core.numbers import number
 from formulafit.reports.figures import style
 
 # In inches: a character at the trees' font size, and a leaf's row.

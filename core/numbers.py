@@ -1,0 +1,63 @@
+"""How a number is written, wherever it is shown."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Number:
+    """A worksheet gets the value, a page the text, and a terminal or a message `str()`, which has a plain minus."""
+
+    value: float
+    text: str
+
+    def __str__(self) -> str:
+        return self.text.replace("−", "-").replace("–", "-")
+
+
+def number(value: float) -> str:
+    """The shortest text that reads back as `value`: `3`, `0.25`, `2e-5`."""
+    return _short(repr(float(value) + 0.0)).removesuffix(".0")
+
+
+def whole(value: float) -> Number:
+    """With every digit: for a formula's constants."""
+    return _written(value, number(value))
+
+
+def exact(value: float) -> Number:
+    """Up to six digits: for a value from the data, or a setting."""
+    return _written(value, f"{value + 0.0:.6g}")
+
+
+def digits(value: float, count: int = 4) -> Number:
+    """For errors and other amounts, of any size."""
+    if 10 ** (count - 1) <= abs(value) < 1e7:
+        return _written(value, f"{value:,.0f}")
+    return _written(value, f"{value:#.{count}g}".replace(".e", "e").rstrip(".") if value else "0")
+
+
+def fixed(value: float, decimals: int = 3) -> Number:
+    """For R² and shares."""
+    return _written(value, f"{value:z.{decimals}f}") if abs(value) < 1e4 else digits(value, 3)
+
+
+def count(value: float) -> Number:
+    return Number(int(value), f"{int(value):,}")
+
+
+def with_spread(mean: Number, sd: float) -> Number:
+    """`0.851 ± 0.020`, the spread to the mean's decimals."""
+    if not math.isfinite(sd):
+        return mean
+    spread = digits(sd, 2) if "e" in mean.text else fixed(sd, len(mean.text.partition(".")[2]))
+    return Number(mean.value, f"{mean.text} ± {spread.text}")
+
+
+def _short(text: str) -> str:
+    mantissa, _, exponent = text.partition("e")
+    return f"{mantissa}e{int(exponent)}" if exponent else text
+
+
+def _written(value: float, text: str) -> Number:
+    return Number(value, _short(text).replace("-", "−")) if math.isfinite(value) else Number(math.nan, "–")

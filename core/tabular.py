@@ -1,0 +1,76 @@
+"""A table of results, apart from any format. Every `str` in it is plain text, which each format escapes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import NamedTuple
+
+from formulafit.core.numbers import Number, exact
+
+
+class Math(NamedTuple):
+    """Pieces of LaTeX mathematics, set with commas between them."""
+
+    pieces: tuple[str, ...]
+
+
+Cell = str | float | Number | Math | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """`title` heads it on the screen and names its sheet; on a page, `summary` is its caption.
+
+    Rows numbered in `strong` are set in bold.
+    """
+
+    title: str
+    summary: Sequence[str]
+    columns: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
+    strong: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        # A plugin's rows may be of uneven length.
+        width = max(map(len, (self.columns, *self.rows)))
+        columns, *rows = ((*row, *[""] * (width - len(row))) for row in (self.columns, *self.rows))
+        vars(self).update(summary=tuple(self.summary), columns=columns, rows=tuple(rows))
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Which columns hold numbers, and so are set to the right."""
+        return [any(isinstance(shown(row[i]), Number) for row in self.rows) for i in range(len(self.columns))]
+
+    def only(self, chosen: Sequence[int]) -> "Table":
+        """With these columns alone."""
+        columns, *rows = ([row[i] for i in chosen] for row in (self.columns, *self.rows))
+        return replace(self, columns=columns, rows=rows)
+
+    def texts(self) -> list[list[str]]:
+        """The headings and the rows, for a terminal."""
+        return [[_plain(shown(cell)) for cell in row] for row in (self.columns, *self.rows)]
+
+    def values(self) -> list[list[str | float]]:
+        """The headings and the rows, for a worksheet."""
+        rows = (map(shown, row) for row in (self.columns, *self.rows))
+        return [[cell.value if isinstance(cell, Number) else _plain(cell) for cell in row] for row in rows]
+
+
+def shown(cell: Cell) -> str | Number | Math:
+    """A bare number gets up to six digits, and None is a blank."""
+    if isinstance(cell, Real) and not isinstance(cell, bool):
+        return exact(float(cell))
+    return cell if isinstance(cell, Number | Math) else "" if cell is None else str(cell)
+
+
+def stacked(tables: Iterable[Table]) -> list[list[str | float]]:
+    """Tables one below the other, each under its title and summary, as a rectangle for a worksheet."""
+    rows: list[list[str | float]] = []
+    for table in tables:
+        rows += [[table.title], *([line] for line in table.summary), *(table.values() if table.rows else ()), []]
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in rows[:-1]]
+
+
+def _plain(cell: str | Number | Math) -> str:
+    return ", ".join(cell.pieces) if isinstance(cell, Math) else str(cell)
