@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from formulafit.addin.cells import Cells, as_text, filled
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.settings import Described, describe, make_settings, setting
-from formulafit.fitting.workflow import FitOptions
+from formulafit.fitting.options import FitOptions
 
 # Each option's values: one text as typed, or the cells beside its name.
 Options = dict[str, list[str]]
 
+_SINGLE = ("max_size", "seconds", "work", "seed", "jobs", "folds", "test_fraction", "digits", "fill")
 _LISTS = {
     "inputs": "Use just these columns.",
     "drop": "Leave these columns out.",
@@ -53,7 +54,7 @@ def common_options() -> list[Described]:
     """The options that every family takes."""
     lists = {**_LISTS, **_PAIRS, **_READING_LISTS}
     listed = [Described(name, "", "a list", text) for name, text in lists.items()]
-    return [*describe(FitOptions), *describe(_SheetOptions), *listed]
+    return [*(o for o in describe(FitOptions) if o.name in _SINGLE), *describe(_SheetOptions), *listed]
 
 
 def names_of(settings: type) -> list[str]:
@@ -115,7 +116,7 @@ def training(options: Options) -> Training:
     def take(names: Collection[str]) -> Options:
         return {name: rest.pop(name) for name in names if name in rest}
 
-    given = joined(take(names_of(FitOptions)))
+    given = joined(take(_SINGLE))
     checked = FitOptions.of(**given)
     fitting: dict[str, Any] = {name: getattr(checked, name) for name in given}
     fitting |= {name: items(values) for name, values in take(_LISTS).items()}

@@ -21,7 +21,8 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
 from formulafit.core.table import table_from_cells
-from formulafit.fitting.workflow import DEFAULT_FAMILY, fit
+from formulafit.fitting.options import DEFAULT_FAMILY
+from formulafit.fitting.workflow import fit
 
 PREDICTED = "Predicted "
 # What `fit_formula` takes, of the options of `fit`, and the options for reading.

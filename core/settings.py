@@ -1,11 +1,12 @@
 """Settings classes: frozen dataclasses from which options, help and docs are derived."""
 
 import dataclasses
+import inspect
 import math
 import re
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -13,6 +14,7 @@ from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.messages import option, show
 
 T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Columns and other items that may hold spaces and commas, so one text is one item. A plain tuple is split at those.
 Names = Annotated[tuple[str, ...], "names"]
@@ -23,6 +25,20 @@ Pairs = Annotated[Mapping[str, Any], "pairs"]
 @dataclasses.dataclass(frozen=True)
 class NoSettings:
     """For a family or an exporter that has none."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """A workflow's options, or a part that several workflows share."""
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """Checked options from keywords."""
+        return make_settings(cls, given)
+
+    def part(self, cls: type[T], **changes: Any) -> T:
+        """Another class of options, with the values that it shares with these."""
+        return cls(**{name: value for name, value in vars(self).items() if name in names_of(cls)} | changes)
 
 
 class Described(NamedTuple):
@@ -86,6 +102,31 @@ def make_settings(cls: type[T], given: Mapping[str, Any], owner: str = "") -> T:
             subject = f"The {owner} setting {name}" if owner else f"The option {option(name)}"
             raise FormulaFitError(f"{subject} must be {_allowed(hints[name], about)}, not {value!r}.")
     return cls(**values)
+
+
+def take(cls: type[T], given: dict[str, Any]) -> T:
+    """Options made from the entries of `given` that are theirs, which are removed from it."""
+    return make_settings(cls, {name: given.pop(name) for name in names_of(cls) if name in given})
+
+
+def keywords(*classes: type) -> Callable[[Function], Function]:
+    """For a function that takes these options in its `**`: lists them in its signature and help."""
+
+    def listing(function: Function) -> Function:
+        signature = inspect.signature(function)
+        *own, rest = signature.parameters.values()
+        defaults = {name: value for cls in classes for name, value in vars(cls()).items()}
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            for name, default in defaults.items()
+            if name not in signature.parameters
+        ]
+        function.__signature__ = signature.replace(parameters=[*own, *added, rest])  # type: ignore[attr-defined]
+        lines = [f"    {found.name}: {found.help}" for cls in classes for found in describe(cls)]
+        function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", "Options:", *lines])
+        return function
+
+    return listing
 
 
 def changed(settings: Any) -> dict[str, Any]:

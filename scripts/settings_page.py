@@ -4,7 +4,7 @@ from pathlib import Path
 
 from formulafit.core.host import host
 from formulafit.core.settings import describe
-from formulafit.fitting.workflow import FitOptions
+from formulafit.fitting.options import FitOptions
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "settings.md"
 INTRODUCTION = """# Settings

@@ -13,11 +13,14 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.family import Context
 from formulafit.core.formula import Const, Formula
 from formulafit.core.groups import find_groups
-from formulafit.core.settings import make_settings
+from formulafit.core.settings import keywords, make_settings
 from formulafit.core.table import describe_headers, make_dataset
-from formulafit.fitting.front import Digits, assess, make_model
-from formulafit.fitting.preparation import Names, Prepared, find_constraints
-from formulafit.fitting.workflow import DEFAULT_FAMILY, FitOptions, fit_prepared, usable_family
+from formulafit.fitting.front import assess, make_model
+from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions, SearchOptions
+from formulafit.fitting.preparation import Prepared, find_constraints
+from formulafit.fitting.workflow import fit_prepared, usable_family
+
+_DEFAULTS = vars(SearchOptions())
 
 
 class FormulaRegressor(RegressorMixin, BaseEstimator):
@@ -27,46 +30,30 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     export. Columns without names are called x0, x1 and so on. A DataFrame's text columns are categories.
     """
 
+    @keywords(SearchOptions)
     def __init__(
         self,
         family: str = DEFAULT_FAMILY,
         settings: Mapping[str, Any] | None = None,
         *,
-        max_size: int | None = None,
-        seconds: float | None = None,
-        work: int | None = None,
         seed: int = 0,
         jobs: int | None = 1,
-        digits: Digits = "auto",
-        increasing: Names = (),
-        decreasing: Names = (),
-        require: Names = (),
-        bounds: tuple[float | None, float | None] | None = None,
+        **given: Any,
     ) -> None:
-        self.family = family
-        self.settings = settings
-        self.max_size = max_size
-        self.seconds = seconds
-        self.work = work
-        self.seed = seed
-        self.jobs = jobs
-        self.digits = digits
-        self.increasing = increasing
-        self.decreasing = decreasing
-        self.require = require
-        self.bounds = bounds
+        if strange := given.keys() - _DEFAULTS.keys():
+            raise TypeError(f"FormulaRegressor has no parameter {min(strange)!r}. A family's own go in `settings`.")
+        vars(self).update(_DEFAULTS, family=family, settings=settings, seed=seed, jobs=jobs, **given)
 
     def fit(self, X: Any, y: Any) -> Self:
-        family = usable_family(self.family)
-        settings: Any = make_settings(family.settings, self.settings or {}, family.name)
-        names = ("max_size", "seconds", "work", "seed", "jobs", "digits")
-        options = FitOptions.of(**{name: getattr(self, name) for name in names})
+        options = FitOptions.of(**self.get_params())
+        family = usable_family(options.family)
+        settings: Any = make_settings(family.settings, options.settings, family.name)
         data = self._dataset(X, y)
         prepared = Prepared(replace(data, groups=find_groups(data)[0]), np.zeros(len(data), dtype=bool))
         if data.target.low == data.target.high:
             self.model_ = make_model(assess(Formula(Const(float(data.y[0]))), prepared), prepared, family=family.name)
         else:
-            constraints = find_constraints(data, self.increasing, self.decreasing, self.require, self.bounds)
+            constraints = find_constraints(data, options)
             self.model_ = fit_prepared(prepared, family, settings, options, Context(constraints=constraints))
         return self
 

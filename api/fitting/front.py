@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,8 @@ from formulafit.core.formula import Formula, evaluate
 from formulafit.core.formula.rounding import FULL_DIGITS, fewest_digits, with_digits
 from formulafit.core.metrics import score
 from formulafit.core.model import Candidate, Model
+from formulafit.fitting.options import Digits
 from formulafit.fitting.preparation import Prepared
-
-Digits = int | Literal["auto", "full"]
 
 # A model keeps this many rows at most, for its workbook and for judging how far a new row is from the data.
 MAX_KEPT_ROWS = 10_000

@@ -1,6 +1,6 @@
 """From a user's table to clean, grouped rows with some held out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +16,7 @@ from formulafit.core.split import hold_out
 from formulafit.core.table import as_table, find_column, make_dataset
 from formulafit.core.validation import Validation
 from formulafit.fitting.grouping import column_labels, grouped
-
-Names = str | Sequence[str]
+from formulafit.fitting.options import Demands, RowOptions
 
 _TRAIN_MARKS = {"train", "training", "0", "false"}
 _TEST_MARKS = {"test", "testing", "validation", "1", "true"}
@@ -52,37 +51,22 @@ class Prepared:
         return self.data.take(~self.held_out).sorted()
 
 
-def prepare(
-    table: Any,
-    target: str,
-    *,
-    inputs: Names | None = None,
-    drop: Names = (),
-    other_targets: Sequence[str] = (),
-    test_fraction: float = 0.2,
-    group_by: str | None = "auto",
-    split_by: str | None = None,
-    fill: bool = False,
-    symbols: Mapping[str, str] | None = None,
-    units: Mapping[str, str] | None = None,
-    seed: int = 0,
-) -> Prepared:
-    """The rows of `table` for one target, split as `formulafit.fit` describes."""
-    table = as_table(table)
-    if len(as_names(group_by)) > 1:
-        raise FormulaFitError("group_by takes one column. To group by several, join their values in a new column.")
-    group_by = next(iter(as_names(group_by)), None)
-    named_groups = None if group_by in ("auto", "none", None) else group_by
+def prepare(table: Any, target: str, options: RowOptions | None = None, other_targets: Sequence[str] = ()) -> Prepared:
+    """The rows of `table` for one target, split as the options say."""
+    table, options = as_table(table), options or RowOptions()
+    group_by, split_by, seed = options.group_by, options.split_by, options.seed
+    test_fraction = 0.2 if options.test_fraction is None else options.test_fraction
+    named_groups = None if group_by in ("auto", "none") else group_by
     data, notes = make_dataset(
         table,
         target,
-        inputs=None if inputs is None else as_names(inputs),
-        drop=as_names(drop),
+        inputs=options.inputs,
+        drop=options.drop,
         other_targets=other_targets,
         reserved=[name for name in (named_groups, split_by) if name],
-        symbols=symbols,
-        units=units,
-        fill=fill,
+        symbols=options.symbols,
+        units=options.units,
+        fill=options.fill,
     )
     if split_by:
         held_out, split = _marked_rows(table, data, split_by)
@@ -101,15 +85,13 @@ def prepare(
     return Prepared.of(data, held_out, split, notes, [Path(source)] if source else [])
 
 
-def find_constraints(
-    data: Dataset, increasing: Names = (), decreasing: Names = (), require: Names = (), bounds: Any = None
-) -> Constraints:
+def find_constraints(data: Dataset, demands: Demands) -> Constraints:
     """The user's demands, with each name resolved to an input's header."""
     by_symbol = {column.symbol: column.header for column in data.inputs}
     columns = {column.header: column for column in data.inputs}
     rising, falling, required = (
         tuple(dict.fromkeys(n if n in columns else by_symbol.get(n) or find_column(list(columns), n) for n in names))
-        for names in map(as_names, (increasing, decreasing, require))
+        for names in (demands.increasing, demands.decreasing, demands.require)
     )
     for header in (*rising, *falling):
         if columns[header].is_category:
@@ -118,24 +100,7 @@ def find_constraints(
             )
         if header in rising and header in falling:
             raise FormulaFitError(f"{header!r} is given as both increasing and decreasing. Choose one.")
-    ends = (None, None) if bounds is None else bounds
-    try:
-        lower, upper = (None if end is None or np.isinf(float(end)) else float(end) for end in ends)
-        valid = (-np.inf if lower is None else lower) < (np.inf if upper is None else upper)
-    except (TypeError, ValueError):
-        valid = False
-    if not valid:
-        raise FormulaFitError(f"bounds must be (lower, upper) with lower < upper, either may be None; not {bounds!r}.")
-    return Constraints(rising, falling, required, lower, upper)
-
-
-def as_names(names: Any) -> list[str]:
-    """One column's name, several or None, as a list. A DataFrame's columns may be named by numbers."""
-    if hasattr(names, "iloc"):
-        raise FormulaFitError(f"Give a column's name, not its values in a {type(names).__name__}.")
-    if isinstance(names, str) or not isinstance(names, Iterable):
-        return [] if names is None else [str(names)]
-    return [str(name) for name in names]
+    return Constraints(rising, falling, required, *(demands.bounds or (None, None)))
 
 
 def _marked_rows(table: Any, data: Dataset, split_by: str) -> tuple[Mask, str]:

@@ -13,9 +13,9 @@ import msgspec
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Progress
 from formulafit.core.files import PathLike, check_writable, write_file
+from formulafit.core.settings import as_names
 from formulafit.core.table import describe_headers, find_column, read_table
-from formulafit.fitting.preparation import Names, as_names
-from formulafit.fitting.workflow import FitOptions
+from formulafit.fitting.options import FitOptions
 from formulafit.study import record as records
 from formulafit.study.fits import Store
 from formulafit.study.inventory import remove_earlier
@@ -37,7 +37,7 @@ def compare(
 ) -> dict[str, Study]: ...
 def compare(
     table: Any,
-    target: Names,
+    target: str | list[str] | tuple[str, ...],
     out: PathLike | None = None,
     *,
     reading: Mapping[str, Any] | None = None,

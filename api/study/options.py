@@ -10,9 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from formulafit.core.errors import FormulaFitError, unknown
-from formulafit.core.settings import make_settings, setting
-from formulafit.fitting.preparation import as_names
-from formulafit.fitting.workflow import FitOptions
+from formulafit.core.settings import as_names, make_settings, setting
+from formulafit.fitting.options import FitOptions
 
 # A search's budget in every fit of a study, folds and final models alike. A study makes about a hundred searches.
 STUDY_WORK = 500_000
@@ -66,7 +65,9 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         values |= {name: as_names(values[name]) for name in _LISTS if name in values}
         if not isinstance(typed := values.get("formulas", {}), Mapping):
             values["formulas"] = _labelled(as_names(typed))
-        shared = {f.name: values[f.name] for f in dataclasses.fields(FitOptions) if f.name in values}
+        shared = {
+            f.name: values[f.name] for f in dataclasses.fields(FitOptions) if f.name in values and f.name != "settings"
+        }
         checked = FitOptions.of(**shared)
         values |= {name: getattr(checked, name) for name in shared}
         values["folds"] = make_settings(_Folds, {"folds": values.get("folds")}, "study").folds
@@ -92,7 +93,7 @@ def _test_share(split: str) -> float:
     return int(found[2]) / 100
 
 
-def _labelled(texts: list[str]) -> dict[str, str]:
+def _labelled(texts: tuple[str, ...]) -> dict[str, str]:
     return {"formula" if len(texts) == 1 else f"formula{number}": text for number, text in enumerate(texts, 1)}
 
 

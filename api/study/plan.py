@@ -17,6 +17,7 @@ from formulafit.core.split import folds
 from formulafit.core.table import row_numbers
 from formulafit.core.table.reading import counted, name_rows
 from formulafit.fitting.grouping import column_labels
+from formulafit.fitting.options import Demands, RowOptions
 from formulafit.fitting.preparation import Prepared, find_constraints, prepare
 from formulafit.reports.findings import Folds, Outlier
 from formulafit.study.options import MAX_FOLDS, Options
@@ -48,12 +49,9 @@ class Plan:
 
 def make_plan(table: Any, target: str, other_targets: Sequence[str], options: Options) -> Plan:
     def prepared_from(rows: Any) -> Prepared:
-        return prepare(
-            rows, target, inputs=options.inputs, drop=options.drop, other_targets=other_targets,
-            test_fraction=options.test_fraction, group_by=options.leave_out or options.group_by,
-            split_by=options.split_by, fill=options.fill, symbols=options.symbols, units=options.units,
-            seed=options.seed,
-        )  # fmt: skip
+        given = {name: getattr(options, name) for name in vars(RowOptions()) if name != "folds"}
+        given["group_by"] = options.leave_out or options.group_by
+        return prepare(rows, target, RowOptions(**given), other_targets)
 
     table = table.set_axis(
         table.index if table.index.dtype.kind in "iu" and table.index.is_unique else row_numbers(table)
@@ -69,9 +67,7 @@ def make_plan(table: Any, target: str, other_targets: Sequence[str], options: Op
         raise FormulaFitError(
             f"A study needs {_FEWEST_ROWS} training rows, and there are {len(prepared.train)}. Add data, or use `fit`."
         )
-    constraints = find_constraints(
-        prepared.data, options.increasing, options.decreasing, options.require, options.bounds
-    )
+    constraints = find_constraints(prepared.data, Demands(**{name: getattr(options, name) for name in vars(Demands())}))
     main = _by_source(table, prepared.train, options.leave_out) if options.leave_out else _by_group(prepared, options)
     contrast = _contrast(prepared.train, main, options.seed)
     return Plan(prepared, _with_gaps(table, prepared.data), constraints, main, contrast, outliers)

@@ -13,8 +13,9 @@ from formulafit.core.family import Context, Family
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.settings import make_settings
+from formulafit.fitting.options import FitOptions
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.workflow import FitOptions, fit_prepared
+from formulafit.fitting.workflow import fit_prepared
 from formulafit.study.options import Options
 from formulafit.typed.models import fit_typed
 

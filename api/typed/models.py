@@ -18,14 +18,15 @@ from formulafit.core.formula.constants import Constants, fit_constants
 from formulafit.core.formula.naming import with_levels
 from formulafit.core.formula.tokens import NAME
 from formulafit.core.model import Model
+from formulafit.core.settings import keywords
 from formulafit.core.table import as_table, describe_headers, find_column, reading_of
 from formulafit.core.table.grid import column_letters
 from formulafit.core.table.names import name_key
 from formulafit.core.table.reading import name_rows
 from formulafit.core.validation import Validation
-from formulafit.fitting.front import Digits, assess, make_model, predictions, rounded
+from formulafit.fitting.front import assess, make_model, predictions, rounded
+from formulafit.fitting.options import Digits, FormulaOptions, RowOptions
 from formulafit.fitting.preparation import Prepared, prepare
-from formulafit.fitting.workflow import FitOptions
 from formulafit.typed.binding import bind
 from formulafit.updating.intervals import with_intervals
 
@@ -61,45 +62,31 @@ def _tested_levels(formula: Formula, column: Column) -> tuple[str, ...]:
     return tuple({name_key(level): level for test in tests for level in test.levels}.values())
 
 
+@keywords(FormulaOptions)
 def fit_formula(
-    table: Any,
-    target: str,
-    formula: str | Model,
-    constants: Mapping[str, Any] | None = None,
-    *,
-    columns: Mapping[str, str] | None = None,
-    keep_constants: bool = False,
-    test_fraction: float = 0.2,
-    group_by: str | None = "auto",
-    split_by: str | None = None,
-    seed: int = 0,
-    digits: Digits = "auto",
-    fill: bool = False,
-    symbols: Mapping[str, str] | None = None,
-    units: Mapping[str, str] | None = None,
+    table: Any, target: str, formula: str | Model, constants: Mapping[str, Any] | None = None, **given: Any
 ) -> Model:
     """Fit a typed formula's named constants to a table, and score it. `model.errors` has their standard errors.
 
     `constants` and `columns` are as for `from_text`, and the other options as for `fit`. With no constants, or
     with `keep_constants`, nothing is fitted and every row scores the formula as it stands.
     """
-    options = FitOptions.of(test_fraction=test_fraction, seed=seed, digits=digits, fill=fill)
+    options = FormulaOptions.of(constants=constants, **given)
     table = as_table(table)
     headers = list(table.columns)
     target = find_column(headers, target)
     letters = reading_of(table).letters or {h: column_letters(i) for i, h in enumerate(headers)}
     by_letter = {letter: header for header, letter in letters.items() if header in headers}
-    bound, _, notes = _read(formula, constants, columns, describe_headers(headers, symbols=symbols), by_letter)
+    described = describe_headers(headers, symbols=options.symbols)
+    bound, _, notes = _read(formula, options.constants, options.columns, described, by_letter)
     if target in bound.headers or not bound.headers:
         raise FormulaFitError(f"The formula must use at least one column, and not the target {target!r} itself.")
-    fitting = len(Constants(bound)) > 0 and not keep_constants
-    prepared = prepare(
-        table, target, inputs=[header for header in headers if header in bound.headers], fill=options.fill,
-        test_fraction=options.test_fraction if fitting else 0, group_by=group_by, split_by=split_by,
-        symbols=symbols, units=units, seed=options.seed,
-    )  # fmt: skip
+    fitting = len(Constants(bound)) > 0 and not options.keep_constants
+    inputs = tuple(header for header in headers if header in bound.headers)
+    rows = options.part(RowOptions, inputs=inputs, test_fraction=options.test_fraction if fitting else 0)
+    prepared = prepare(table, target, rows)
     model = _fitted(prepared, bound, fitting, options.digits, notes, options.seed)
-    if fitting or split_by:
+    if fitting or options.split_by:
         return model
     return dataclasses.replace(
         model,

@@ -14,33 +14,26 @@ from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.constants import Constants
 from formulafit.core.metrics import score
 from formulafit.core.model import Model
+from formulafit.core.settings import keywords
 from formulafit.core.split import hold_out
 from formulafit.core.table import as_table
-from formulafit.fitting.front import Digits, assess, make_model, predictions, rounded
+from formulafit.fitting.front import assess, make_model, predictions, rounded
+from formulafit.fitting.options import RecalibrateOptions
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.workflow import FitOptions
 from formulafit.updating.intervals import RECALIBRATED, rows_for, with_intervals
 
 
-def recalibrate(
-    model: Model,
-    table: Any,
-    target: str | None = None,
-    *,
-    test_fraction: float = 0.2,
-    group_by: str | None = "auto",
-    seed: int = 0,
-    digits: Digits = "auto",
-) -> Model:
+@keywords(RecalibrateOptions)
+def recalibrate(model: Model, table: Any, target: str | None = None, **given: Any) -> Model:
     """`model` with its constants refitted to the results in `table`, and scored on them.
 
     The shape, the thresholds and the constraints are kept. The fewer the rows, the closer the result stays to
     an overall correction of the old formula. `target` names the measured column if its header differs.
     """
-    options = FitOptions.of(test_fraction=test_fraction, seed=seed, digits=digits)
+    options = RecalibrateOptions.of(**given)
     table = as_table(table)
-    data, notes, grouping = rows_for(model, table, target, group_by)
-    held_out = hold_out(data, options.test_fraction, options.seed)
+    data, notes, grouping = rows_for(model, table, target, options.group_by)
+    held_out = hold_out(data, 0.2 if options.test_fraction is None else options.test_fraction, options.seed)
     split = f"{held_out.sum():,} of {len(data):,} are held out for the test. {grouping}"
     sources = [*model.sources, *([Path(table.attrs["source"])] if table.attrs.get("source") else [])]
     prepared = Prepared.of(

@@ -17,38 +17,36 @@ from formulafit.core.formula import Formula
 from formulafit.core.groups import find_groups
 from formulafit.core.metrics import score
 from formulafit.core.model import Candidate, Model
-from formulafit.core.settings import make_settings
+from formulafit.core.settings import keywords, make_settings
 from formulafit.core.split import folds
 from formulafit.core.table import as_table, find_column, input_values, make_dataset, match_columns, row_numbers
 from formulafit.core.table.reading import name_rows
 from formulafit.core.table.units import unit_key
 from formulafit.fitting.front import predictions
 from formulafit.fitting.grouping import grouped
+from formulafit.fitting.options import FitOptions, Grouping
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.workflow import FitOptions, fit_prepared, usable_family
+from formulafit.fitting.workflow import fit_prepared, usable_family
 
 FOLDS = 5
 # How the split of a recalibrated model is described, which tells it from one that its family fitted.
 RECALIBRATED = "The constants were recalibrated on new rows."
 
 
+@keywords(Grouping)
 def calibrate(
-    model: Model,
-    table: Any = None,
-    target: str | None = None,
-    *,
-    group_by: str | None = "auto",
-    progress: Progress | None = None,
+    model: Model, table: Any = None, target: str | None = None, *, progress: Progress | None = None, **given: Any
 ) -> Model:
     """`model`, with the same formula, and with new prediction intervals.
 
     They come from the test results in `table`, less any group that the formula was fitted on. With no table,
     the model's own fit is repeated on five folds of its rows, and each fold's left-out errors are used.
     """
+    options = Grouping.of(**given)
     if table is None:
         calibration, note = _from_folds(model, progress)
     else:
-        calibration, note = _from_new_rows(model, as_table(table), target, group_by)
+        calibration, note = _from_new_rows(model, as_table(table), target, options.group_by)
     if calibration is None or not calibration.limit("to", 0.9):
         count = calibration.groups if calibration else 0
         raise FormulaFitError(

@@ -14,6 +14,7 @@ from methods import FAMILIES, Task
 
 import formulafit
 from formulafit.core.family import Context
+from formulafit.fitting.options import RowOptions
 from formulafit.fitting.preparation import prepare
 
 PARTS = ("tables", "msand", "early", "laws", "few", "speed", "cores", "scaling")
@@ -94,7 +95,7 @@ def speed(job: Job, task: Task) -> dict:
         from formulafit.plugins.gp import GpSettings
         from formulafit.plugins.gp.evolution import Evolution
 
-        rows = prepare(task.train, task.target, test_fraction=0).train
+        rows = prepare(task.train, task.target, RowOptions.of(test_fraction=0)).train
         search = Evolution(rows, GpSettings(), Context(max_size=60, seconds=task.seconds))
         search.run()
         count = search.candidates

@@ -139,9 +139,9 @@ def test_an_export_never_overwrites_the_table_it_came_from(table, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"test_fraction": 20}, "test_fraction must be a number from 0 to 0.9, not 20"),
-        ({"max_size": 0}, "max_size must be"),
-        ({"digits": "many"}, "digits must be auto or full or a whole number"),
+        ({"test_fraction": 20}, "`test_fraction=` must be a number from 0 to 0.9 or none, not 20"),
+        ({"max_size": 0}, "`max_size=` must be"),
+        ({"digits": "many"}, "`digits=` must be auto or full or a whole number"),
         ({"seconds": 1, "work": 5}, "Give one"),
         ({"family": "m5"}, "Did you mean 'm5p'"),
         ({"family": "ann", "max_size": 10, "generations": 1}, "cannot meet max_size=10"),

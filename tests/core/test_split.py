@@ -9,6 +9,7 @@ from formulafit.core.columns import Column
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.split import folds, hold_out
+from formulafit.fitting.options import RowOptions
 from formulafit.fitting.preparation import prepare
 
 
@@ -23,7 +24,7 @@ def mixes(count=40, ages=(7, 28, 90), age="age"):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_mix_is_never_on_both_sides(age, seed):
     table = mixes(age=age)
-    prepared = prepare(table, "strength", seed=seed)
+    prepared = prepare(table, "strength", RowOptions.of(seed=seed))
     assert not set(table.cement[prepared.held_out]) & set(table.cement[~prepared.held_out])
     assert prepared.held_out.sum() == 24
     assert f"apart from {age} stay together: 40 groups" in prepared.validation.split
@@ -46,36 +47,36 @@ def test_yehs_mixes_are_found():
 
 def test_close_but_distinct_rows_are_not_grouped():
     x = np.linspace(0, 1, 500)
-    assert len(set(prepare({"x": x, "z": x**2, "y": x + 1}, "y", inputs=["x", "z"]).data.groups)) == 500
+    assert len(set(prepare({"x": x, "z": x**2, "y": x + 1}, "y", RowOptions.of(inputs=["x", "z"])).data.groups)) == 500
 
 
 def test_grouping_by_a_column_or_not_at_all():
     table = mixes().assign(lab=np.repeat(list("abcdefgh"), 15))
-    prepared = prepare(table, "strength", group_by="lab")
+    prepared = prepare(table, "strength", RowOptions.of(group_by="lab"))
     assert not set(table.lab[prepared.held_out]) & set(table.lab[~prepared.held_out])
     assert "lab" not in prepared.data.values
-    assert len(set(prepare(table, "strength", group_by="none").data.groups)) == 120
+    assert len(set(prepare(table, "strength", RowOptions.of(group_by="none")).data.groups)) == 120
 
 
 def test_a_split_column_is_followed_and_leakage_is_reported():
     table = mixes().assign(part=["Train", "train ", "TEST"] * 40)
-    prepared = prepare(table, "strength", split_by="part")
+    prepared = prepare(table, "strength", RowOptions.of(split_by="part"))
     np.testing.assert_array_equal(prepared.held_out, table.age == 90)
     assert any("40 test rows have their group in training" in note for note in prepared.notes)
     with pytest.raises(FormulaFitError, match="row 0 says 'spare'"):
-        prepare(table.assign(part="spare"), "strength", split_by="part")
+        prepare(table.assign(part="spare"), "strength", RowOptions.of(split_by="part"))
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_a_rare_level_stays_in_training(seed):
     table = mixes(20).assign(kind=["rare"] * 3 + ["a"] * 27 + ["b"] * 30)
-    assert not prepare(table, "strength", seed=seed, test_fraction=0.5).held_out[:3].any()
+    assert not prepare(table, "strength", RowOptions.of(seed=seed, test_fraction=0.5)).held_out[:3].any()
 
 
 def test_ranges_and_fill_values_come_from_training_rows_alone():
     table = mixes()
     table.loc[5, "water"] = np.nan
-    prepared = prepare(table, "strength", fill=True)
+    prepared = prepare(table, "strength", RowOptions.of(fill=True))
     train = table.water[~prepared.held_out]
     water = prepared.data.inputs[2]
     assert (water.low, water.high) == (train.min(), train.max())
@@ -86,7 +87,9 @@ def test_ranges_and_fill_values_come_from_training_rows_alone():
 def test_a_row_with_gaps_stays_with_its_mix():
     table = mixes()
     table.loc[[0, 4], "water"] = table.loc[[4, 30], "slag"] = np.nan
-    np.testing.assert_array_equal(prepare(table, "strength", fill=True).data.groups, np.repeat(np.arange(40), 3))
+    np.testing.assert_array_equal(
+        prepare(table, "strength", RowOptions.of(fill=True)).data.groups, np.repeat(np.arange(40), 3)
+    )
 
 
 def dataset(groups, seed=0):

@@ -1,6 +1,7 @@
 import pytest
 
 from formulafit.core.family import Context
+from formulafit.fitting.options import RowOptions
 from formulafit.fitting.preparation import prepare
 from formulafit.plugins.genetic.archipelago import Archipelago
 from formulafit.plugins.search.problem import Problem
@@ -12,7 +13,7 @@ def searched():
 
     def run(make_plan, settings, table):
         context = Context(max_size=60)
-        problem = Problem(prepare(table, "y", test_fraction=0).train, settings, context)
+        problem = Problem(prepare(table, "y", RowOptions.of(test_fraction=0)).train, settings, context)
         search = Archipelago(problem, make_plan(problem, settings), context)
         search.evolve()
         return search
