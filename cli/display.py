@@ -15,6 +15,7 @@ from formulafit.cli.spelling import spelled
 
 if TYPE_CHECKING:
     from formulafit.core.family import Progress
+    from formulafit.core.tabular import Table
 
 
 def say(text: str, indent: str = "", hanging: str | None = None) -> None:
@@ -42,6 +43,14 @@ def table(rows: Sequence[Sequence[str]], *, right: Iterable[int] = ()) -> None:
             click.echo((lead + cells[-1]).rstrip())
         else:
             say(row[-1], lead, " " * len(lead))
+
+
+def show_table(found: Table) -> None:
+    heading(found.title)
+    for line in found.summary:
+        say(line, "  ", "    ")
+    if found.rows:
+        table(found.texts(), right=[i for i, numeric in enumerate(found.numeric) if numeric])
 
 
 @contextmanager
