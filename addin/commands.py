@@ -7,6 +7,8 @@ from types import ModuleType
 
 import click
 
+from formulafit.core.hookspecs import hookimpl
+
 _HOSTS = click.Choice(["excel", "libreoffice"], case_sensitive=False)
 _host_option = click.option(
     "--host",
@@ -25,6 +27,11 @@ def _installation(host: str) -> ModuleType:
 @click.group()
 def addin() -> None:
     """Install the add-in for Excel or LibreOffice Calc."""
+
+
+@hookimpl
+def formulafit_commands(cli: click.Group) -> None:
+    cli.add_command(addin)
 
 
 @addin.command(short_help="Build the add-in and an example workbook.")

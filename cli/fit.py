@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -86,8 +87,10 @@ def fit_and_save(table: Any, targets: tuple[str, ...], out: Path, *, no_rows: bo
     check_writable(paths, protect=[table.attrs["source"]])
     with progress_bar("Searching") as progress:
         models = fit_models(table, headers, progress=progress, **options)
-    for header, model in models.items():
-        save_and_show(model.without_rows() if no_rows else model, folders[header])
+    # A folder that cannot be written must not cost the other targets' fits.
+    with ExitStack() as saves:
+        for header, model in reversed(models.items()):
+            saves.callback(save_and_show, model.without_rows() if no_rows else model, folders[header])
     if skipped := [header for header in headers if header not in models]:
         say(f"Stopped before fitting {', '.join(skipped)}.")
 

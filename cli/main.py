@@ -2,16 +2,17 @@
 
 import io
 import sys
+from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from typing import Any
 
 import click
 
 from formulafit.cli.spelling import spelled
+from formulafit.core import hookspecs
 from formulafit.core.errors import FormulaFitError
 
-# Each is the command of that name in the module of that name. The add-in brings its own through an entry point.
+# Each is the command of that name in the module of that name.
 COMMANDS = (
     "demo",
     "inspect",
@@ -28,17 +29,37 @@ COMMANDS = (
     "audit",
     "optimize",
 )
-_GROUP = "formulafit.commands"
+# These hold families, exporters and reviews but no commands, so --help need not wait for them.
+_BELOW_COMMANDS = ("formulafit.plugins.", "formulafit.exporters.", "formulafit.analysis.")
+
+
+@cache
+def plugin_commands() -> dict[str, click.Command]:
+    """The commands that plugins add. One that fails, or takes a name in use, is named and left out."""
+    found: dict[str, click.Command] = {}
+    for entry in hookspecs.installed():
+        if entry.module.startswith(_BELOW_COMMANDS):
+            continue
+        plugins, offered = hookspecs.new_registry(), click.Group()
+        try:
+            plugins.register(entry.load())
+            plugins.hook.formulafit_commands(cli=offered)
+            if taken := offered.commands.keys() & {*COMMANDS, *found}:
+                raise ValueError(f"there already is a command {min(taken)!r}")
+            found |= offered.commands
+        except (Exception, SystemExit) as error:
+            click.echo(f"The plugin {entry.name} failed to load ({type(error).__name__}: {error}).", err=True)
+    return found
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*COMMANDS, *entry_points(group=_GROUP).names]
+        return [*COMMANDS, *plugin_commands()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
             return getattr(import_module(f"formulafit.cli.{cmd_name}"), cmd_name)
-        return next((entry.load() for entry in entry_points(group=_GROUP, name=cmd_name)), None)
+        return plugin_commands().get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
@@ -63,7 +63,8 @@ class Family:
     recommends, then any others worth offering at other sizes. `unavailable` says why the family cannot run here
     and how to mend that. `constraints` lists the kinds that it honours. `sweep` holds the settings that a
     comparison tries, one mapping a trial. `warm_up` starts what a first fit would wait for, such as compiling,
-    and returns at once; `fit` must work without it.
+    and returns at once; `fit` must work without it. `loss` gives, for the settings, the error by which the front
+    is ordered. `single_tree` says that its formulas have leaves, even one that never branches.
     """
 
     name: str
@@ -76,3 +77,5 @@ class Family:
     unavailable: Callable[[], str | None] = lambda: None
     sweep: Sequence[Mapping[str, Any]] = ()
     warm_up: Callable[[], object] = lambda: None
+    loss: Callable[[Any], Literal["squared", "absolute", "relative"]] = lambda settings: "squared"
+    single_tree: bool = False

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
+from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING
 
 import pluggy
 
 if TYPE_CHECKING:
+    import click
+
     from formulafit.core.exporter import Exporter, Review
     from formulafit.core.family import Family
     from formulafit.core.model import Model
 
-hookspec = pluggy.HookspecMarker("formulafit")
-hookimpl = pluggy.HookimplMarker("formulafit")
+GROUP = "formulafit"
+hookspec = pluggy.HookspecMarker(GROUP)
+hookimpl = pluggy.HookimplMarker(GROUP)
 
 
 @hookspec
@@ -29,3 +34,19 @@ def formulafit_exporters() -> Sequence[Exporter] | None:
 @hookspec
 def formulafit_review(model: Model) -> Review | None:
     """Return findings about `model` for its workbook to show, or None."""
+
+
+@hookspec
+def formulafit_commands(cli: click.Group) -> None:
+    """Add commands to `formulafit`, with `@cli.command()` or `cli.add_command`."""
+
+
+def installed() -> list[EntryPoint]:
+    """The plugins. Ours come first, so that installing a package never changes what a built-in name means."""
+    return sorted(entry_points(group=GROUP), key=lambda entry: not entry.module.startswith("formulafit."))
+
+
+def new_registry() -> pluggy.PluginManager:
+    registry = pluggy.PluginManager(GROUP)
+    registry.add_hookspecs(sys.modules[__name__])
+    return registry

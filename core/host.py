@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any
-
-import pluggy
 
 from formulafit.core import hookspecs
 from formulafit.core.errors import FormulaFitError, unknown
@@ -16,32 +15,45 @@ from formulafit.core.family import Family
 if TYPE_CHECKING:
     from formulafit.core.model import Model
 
-GROUP = "formulafit"
+
+class PluginError(FormulaFitError):
+    """A plugin raised what no user is meant to read."""
+
+
+@contextmanager
+def blaming(plugin: str) -> Iterator[None]:
+    """Turn a crash in a plugin's code into an error that names it."""
+    try:
+        yield
+    except FormulaFitError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"The {plugin} failed ({type(error).__name__}: {error}). Tell its author.") from error
 
 
 class Host:
     """The registered plugins. One that fails is listed in `broken`, with the reason, and the rest still work."""
 
     def __init__(self) -> None:
-        self._plugins = pluggy.PluginManager(GROUP)
-        self._plugins.add_hookspecs(hookspecs)
+        self._plugins = hookspecs.new_registry()
+        self._names: dict[int, str] = {}
         self.families: dict[str, Family] = {}
         self.exporters: dict[str, Exporter] = {}
         self.broken: dict[str, str] = {}
 
     def load_installed(self) -> None:
-        # Ours come first, so that installing a package never changes what a built-in name means.
-        for entry in sorted(entry_points(group=GROUP), key=lambda e: not e.module.startswith("formulafit.")):
+        for entry in hookspecs.installed():
             try:
-                self.register(entry.load())
+                self.register(entry.load(), entry.name)
             except (Exception, SystemExit) as error:
                 self.broken[entry.name] = f"{type(error).__name__}: {error}"
 
-    def register(self, plugin: object) -> None:
+    def register(self, plugin: object, name: str | None = None) -> None:
         """Add a module or an object that implements hooks."""
         earlier = self._plugins.get_plugins()
         try:
             self._plugins.register(plugin)
+            self._names[id(plugin)] = name or self._plugins.get_canonical_name(plugin)
             families = self._offered("formulafit_families", earlier, Family, self.families)
             exporters = self._offered("formulafit_exporters", earlier, Exporter, self.exporters)
         except BaseException:
@@ -58,7 +70,19 @@ class Host:
         return self._find("exporter", name, self.exporters)
 
     def reviews(self, model: Model) -> list[Review]:
-        return list(self._plugins.hook.formulafit_review(model=model))
+        """Each plugin's findings. Those of one that fails say so instead."""
+        found = []
+        for hook in reversed(self._plugins.hook.formulafit_review.get_hookimpls()):
+            name, others = self._names[id(hook.plugin)], self._plugins.get_plugins() - {hook.plugin}
+            try:
+                with blaming(f"plugin {name}"):
+                    for review in self._plugins.subset_hook_caller("formulafit_review", others)(model=model):
+                        if not isinstance(review, Review):
+                            raise TypeError(f"it returned {type(review).__name__}, not a Review")
+                        found.append(review)
+            except FormulaFitError as error:
+                found.append(Review(f"No review by {name}", (str(error),), (), ()))
+        return found
 
     def _offered(self, hook: str, earlier: set[Any], kind: type, taken: dict[str, Any]) -> dict[str, Any]:
         items = [item for offer in self._plugins.subset_hook_caller(hook, earlier)() for item in offer]

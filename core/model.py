@@ -147,7 +147,7 @@ class Model:
         """Write the model file, which `formulafit.load` reads."""
         from formulafit.core.modelfile import dumps
 
-        return write_file(path, dumps(self), protect=self.sources)
+        return write_file(path, dumps(self), protect=self.sources, kind="model", formula=self.formula)
 
     @overload
     def export(self, exporter: str, path: None = None, **settings: Any) -> str | bytes: ...
@@ -155,15 +155,18 @@ class Model:
     def export(self, exporter: str, path: PathLike, **settings: Any) -> Path: ...
     def export(self, exporter: str, path: PathLike | None = None, **settings: Any) -> str | bytes | Path:
         """Write the model with a named exporter, such as "excel"; without a path, return the content."""
-        from formulafit.core.host import host
+        from formulafit.core.host import blaming, host
 
         found = host().exporter(exporter)
-        content = found.write(self, make_settings(found.settings, settings, found.name))
+        with blaming(f"exporter {found.name}"):
+            content = found.write(self, make_settings(found.settings, settings, found.name))
+            if not isinstance(content, str | bytes):
+                raise TypeError(f"it returned {type(content).__name__}, not text or bytes")
         if path is None:
             return content
         if found.suffix == ".xlsx" and Path(path).suffix.lower() != ".xlsx":
             raise FormulaFitError(f"Excel would not open a workbook named {Path(path).name}. End the name in .xlsx.")
-        return write_file(path, content, protect=self.sources)
+        return write_file(path, content, protect=self.sources, kind=found.name, formula=self.formula)
 
     def to_sympy(self) -> Any:
         """The formula as a sympy expression in the inputs' symbols."""

@@ -94,7 +94,12 @@ def test_the_wheel_fits_and_exports_with_a_strangers_plugin(run):
         "--out",
         "out",
     )
-    assert {path.name for path in (run.home / "out").iterdir()} == {"model.json", "model.xlsx", "model.tex", "model.py"}
+    assert {path.name for path in (run.home / "out").glob("m*")} == {
+        "model.json",
+        "model.xlsx",
+        "model.tex",
+        "model.py",
+    }
     assert "    y = 3*a^2*b^(-1)\n" in run("-m", "formulafit", "export", "out/model.xlsx", "--to", "markdown")
 
 

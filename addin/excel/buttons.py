@@ -25,7 +25,7 @@ from formulafit.addin.options import items, read_options
 from formulafit.addin.options import training as sorted_options
 from formulafit.addin.places import free_path, home
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import write_file
+from formulafit.core.files import replace_file
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.table import match_columns, reading_of, table_from_cells
@@ -127,7 +127,7 @@ def compare(book: Book, sheet: str, address: str, target: str, options: str) -> 
 
 
 def show_help() -> str:
-    webbrowser.open(write_file(home() / "help.html", help_page()).as_uri())
+    webbrowser.open(replace_file(home() / "help.html", help_page()).as_uri())
     return ""
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from formulafit.addin.checks import Check
 from formulafit.addin.excel.xlam import APPLESCRIPT, FILE_NAME, build, dll_folder, is_current
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import write_files
+from formulafit.core.files import check_writable, replace_file
 
 _INSTALL = "Close Excel and run: formulafit addin install"
 _REINSTALL = "Run: pip install --force-reinstall xlwings, then: formulafit addin install"
@@ -44,7 +44,9 @@ def _scripts() -> dict[Path, bytes]:
 def install() -> list[str]:
     contents = {addin_path(): build(), **_scripts()}
     try:
-        write_files(contents)
+        check_writable(contents)
+        for path, content in contents.items():
+            replace_file(path, content)
     except FormulaFitError as error:
         raise FormulaFitError(f"{error} {_INSTALL}") from None
     problems = [" ".join(check) for check in _environment_checks() if check.cure]

@@ -14,7 +14,7 @@ from formulafit.addin.checks import Check
 from formulafit.addin.libreoffice.extension import FILE_NAME, IDENTIFIER, build, files, worker_command
 from formulafit.addin.places import home
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import write_file
+from formulafit.core.files import replace_file
 
 # Earlier versions cannot read the extension's IDL file.
 OLDEST = (25, 2)
@@ -81,9 +81,9 @@ def install() -> list[str]:
     if (check := _version_check()).cure:
         raise FormulaFitError(" ".join(check))
     with tempfile.TemporaryDirectory() as folder:
-        draft = write_file(Path(folder, FILE_NAME), build())
+        draft = replace_file(Path(folder, FILE_NAME), build())
         _require(_unopkg("add", "--force", str(draft)), "add the extension")
-        write_file(_receipt(), draft.read_bytes())
+        replace_file(_receipt(), draft.read_bytes())
     return [f"Added the extension to LibreOffice, for {worker_command()[0]}.", "Restart LibreOffice."]
 
 

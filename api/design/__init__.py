@@ -14,7 +14,7 @@ from formulafit.analysis.optimize.problem import read_problem
 from formulafit.analysis.optimize.sheet import from_cells
 from formulafit.analysis.optimize.solution import solve
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, read_bytes, write_files
+from formulafit.core.files import PathLike, read_bytes, write_folder
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
 from formulafit.core.table.limits import MAX_FILE_BYTES
@@ -90,11 +90,8 @@ def design_json(design: Design) -> bytes:
 
 def save_design(design: Design, folder: PathLike, *, protect: Iterable[PathLike] = ()) -> list[Path]:
     """Write design.json and, if there is a trade-off, tradeoff.png."""
-    contents: dict[Path, str | bytes] = {Path(folder, "design.json"): design_json(design)}
-    if design.tradeoff:
-        contents[Path(folder, "tradeoff.png")] = tradeoff_png(design)
-    write_files(contents, protect=protect)
-    return list(contents)
+    contents = {"design.json": design_json(design), "tradeoff.png": tradeoff_png(design) if design.tradeoff else None}
+    return write_folder(folder, "design", contents, protect=protect)
 
 
 def _read_file(path: Path, sheet: str | None, area: str | None) -> Mapping[str, Any]:

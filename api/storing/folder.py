@@ -1,31 +1,70 @@
 """The folder of files that a fit leaves behind."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, write_file
-from formulafit.core.host import host
+from formulafit.core.files import Content, PathLike, write_folder
+from formulafit.core.host import PluginError, host
 from formulafit.core.model import Model
 from formulafit.core.modelfile import dumps
+
+MODEL_FILE = "model.json"
+
+
+class Outputs:
+    """The files of a folder, by name, made before any is written. One that fails is None, and costs no other."""
+
+    def __init__(self) -> None:
+        self.contents: dict[str, Content | None] = {}
+        self._failures: list[str] = []
+
+    def add(self, name: str, make: Callable[[], Content]) -> None:
+        self.contents[name] = None
+        try:
+            self.contents[name] = make()
+        except PluginError as error:
+            logging.getLogger("formulafit").warning("%s was not written. %s", name, error)
+        except FormulaFitError as error:
+            self._failures.append(f"{name} was not written. {error}")
+
+    def add_model_file(self, model: Model, name: str) -> None:
+        self.contents[name] = dumps(model)
+
+    def add_model(self, model: Model, prefix: str = "") -> None:
+        """The model file and each standard export."""
+        self.add_model_file(model, prefix + MODEL_FILE)
+        for exporter, name in _exports().items():
+            self.add(prefix + name, lambda exporter=exporter: model.export(exporter))  # type: ignore[misc]
+
+    def raise_failures(self, folder: PathLike) -> None:
+        if self._failures:
+            raise FormulaFitError(f"{' '.join(self._failures)} The other files are in {folder}.")
 
 
 def standard_paths(folder: PathLike) -> dict[str, Path]:
     """Where `save_all` writes: the model file under "model", then each standard export by exporter."""
-    exports = {name: Path(folder, f"model{e.suffix}") for name, e in host().exporters.items() if e.standard}
-    return {"model": Path(folder, "model.json"), **exports}
+    return {key: Path(folder, name) for key, name in {"model": MODEL_FILE, **_exports()}.items()}
 
 
 def save_all(model: Model, folder: PathLike, *, protect: Iterable[PathLike] = ()) -> list[Path]:
-    """Write model.json, model.xlsx, model.tex and model.py. One that fails does not cost the others."""
-    written, failures = [], []
-    protect = [*protect, *model.sources]
-    for name, path in standard_paths(folder).items():
-        try:
-            written.append(write_file(path, dumps(model) if name == "model" else model.export(name), protect=protect))
-        except FormulaFitError as error:
-            stale = " The file there is from an earlier model." if path.exists() else ""
-            failures.append(f"{path.name} was not written. {error}{stale}")
-    if failures:
-        raise FormulaFitError(" ".join(failures) + (f" Written: {', '.join(map(str, written))}." if written else ""))
+    """Write model.json, model.xlsx, model.tex and model.py together, in place of any earlier model's files.
+
+    A file in the way that formulafit did not write, or that has been edited, goes to a backup folder.
+    """
+    outputs = Outputs()
+    outputs.add_model(model)
+    written = write_folder(folder, "model", outputs.contents, protect=[*protect, *model.sources], formula=model.formula)
+    outputs.raise_failures(folder)
     return written
+
+
+def _exports() -> dict[str, str]:
+    """The file of each standard exporter. One whose suffix is taken adds its own name."""
+    names: dict[str, str] = {}
+    for name, exporter in host().exporters.items():
+        if exporter.standard:
+            plain = f"model{exporter.suffix}"
+            names[name] = f"model-{name}{exporter.suffix}" if plain in (MODEL_FILE, *names.values()) else plain
+    return names

@@ -12,15 +12,14 @@ import msgspec
 
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Progress
-from formulafit.core.files import PathLike, check_writable, write_file
+from formulafit.core.files import PathLike, check_writable
 from formulafit.core.settings import as_names
 from formulafit.core.table import describe_headers, find_column, read_table
 from formulafit.fitting.options import FitOptions
 from formulafit.study import record as records
 from formulafit.study.fits import Store
-from formulafit.study.inventory import remove_earlier
 from formulafit.study.options import Options
-from formulafit.study.outputs import main_paths, wants_word, write_study
+from formulafit.study.outputs import main_paths, strays, wants_word, write_reports
 from formulafit.study.plan import make_plan
 from formulafit.study.results import Study
 from formulafit.study.running import Runner, workers
@@ -100,13 +99,17 @@ def compare(
         )
     if folder:
         results = {header: _result(study) for header, study in studies.items()}
-        _remove_earlier_study(folder, targets, protect)
-        kept_at = write_file(folder / records.NAME, msgspec.structs.replace(record, results=results).dumps())
-        for header, place in _folders(folder, targets).items():
-            if progress:
-                progress(None, f"Writing the report on {header.strip()}")
-            files, notes = write_study(studies[header].findings, place, word=bool(word), protect=protect)
-            studies[header] = replace(studies[header], files=(*files, kept_at), notes=(*studies[header].notes, *notes))
+        places = _folders(folder, targets)
+        written = write_reports(
+            {place: studies[header].findings for header, place in places.items()}, folder, word=bool(word),
+            protect=protect, extra={records.NAME: msgspec.structs.replace(record, results=results).dumps()},
+            earlier=_earlier_places(folder), progress=progress,
+        )  # fmt: skip
+        for header, place in places.items():
+            files = tuple(path for path in written if place in path.parents or path.parent == folder)
+            studies[header] = replace(
+                studies[header], files=files, notes=(*studies[header].notes, *strays(place, files))
+            )
     return studies[targets[0]] if isinstance(target, str) else studies
 
 
@@ -151,16 +154,10 @@ def _folders(out: Path, targets: tuple[str, ...]) -> dict[str, Path]:
     return {header: out / symbol for header, symbol in zip(targets, symbols, strict=True)}
 
 
-def _remove_earlier_study(out: Path, targets: tuple[str, ...], protect: list[PathLike]) -> None:
-    """A study of other targets wrote into other folders."""
-    places = {out, *_folders(out, targets).values()}
+def _earlier_places(out: Path) -> list[Path]:
     with suppress(FormulaFitError):
-        places |= {*_folders(out, records.read_record(out / records.NAME).targets).values()}
-    for place in places:
-        remove_earlier(place, protect)
-        if place != out:
-            with suppress(OSError):
-                place.rmdir()
+        return list(_folders(out, records.read_record(out / records.NAME).targets).values())
+    return []
 
 
 def _result(study: Study) -> records.Result:

@@ -17,8 +17,8 @@ from formulafit.core.columns import Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import write_file
-from formulafit.core.host import GROUP
+from formulafit.core.files import replace_file
+from formulafit.core.hookspecs import installed
 from formulafit.core.modelfile import dumps
 from formulafit.fitting.front import predictions
 from formulafit.fitting.preparation import Prepared
@@ -101,7 +101,7 @@ def compile_searches(fits: list[Fit]) -> None:
 @cache
 def versions() -> dict[str, str]:
     """The versions of the libraries that compute a fit, and of every installed plugin."""
-    plugins = sorted({entry.dist.name for entry in metadata.entry_points(group=GROUP) if entry.dist})
+    plugins = sorted({entry.dist.name for entry in installed() if entry.dist})
     return {name: metadata.version(name) for name in (*_LIBRARIES, *plugins)}
 
 
@@ -121,4 +121,4 @@ class Store:
 
     def put(self, fit: Fit, outcome: Outcome) -> None:
         if self._folder and not outcome.error:
-            write_file(self._folder / f"{fit.key}.json", msgspec.json.encode(outcome))
+            replace_file(self._folder / f"{fit.key}.json", msgspec.json.encode(outcome))

@@ -1,17 +1,19 @@
 """The folder of files that a study or a report leaves behind."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, write_file, write_files
+from formulafit.core.family import Progress
+from formulafit.core.files import PathLike, write_folder
 from formulafit.core.host import host
-from formulafit.core.modelfile import dumps
+from formulafit.core.inventory import NAME, file_digest, read_inventory
 from formulafit.reports.document import Report
 from formulafit.reports.findings import Findings
-from formulafit.storing.folder import save_all
-from formulafit.study.inventory import keep_inventory, remove_earlier
+from formulafit.storing.folder import Outputs
 
 
 def wants_word(word: bool | None) -> bool:
@@ -25,45 +27,62 @@ def main_paths(folder: Path, word: bool) -> list[Path]:
     return [folder / name for name in ("report.html", "report.tex", "study.xlsx", *["report.docx"] * word)]
 
 
-def write_study(
-    findings: Findings, folder: Path, *, word: bool, protect: Sequence[PathLike]
-) -> tuple[list[Path], list[str]]:
-    """The files written, and notes on the folder. An output that fails does not cost the others."""
-    written: list[Path] = []
-    failures: list[str] = []
+def write_reports(
+    reports: Mapping[Path, Findings],
+    folder: Path,
+    *,
+    word: bool,
+    protect: Sequence[PathLike],
+    extra: Mapping[str, bytes] | None = None,
+    earlier: Iterable[Path] = (),
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Write each report into its place within `folder`, and the `extra` files, all as one change.
 
-    def attempt(name: str, write: Callable[[Path], Path | list[Path]]) -> None:
-        try:
-            done = write(folder / name)
-            written.extend(done if isinstance(done, list) else [done])
-        except FormulaFitError as error:
-            failures.append(f"{name} was not written. {error}")
+    `earlier` are the places of the study that is there.
+    """
+    outputs = Outputs()
+    for place, findings in reports.items():
+        if progress:
+            progress(None, f"Writing the report on {findings.recommended.model.target.header.strip()}")
+        _add_report(outputs, findings, "" if place == folder else f"{place.name}/", word)
+    contents = {**outputs.contents, **(extra or {})}
+    written = write_folder(folder, "report", contents, protect=protect, earlier=_listed_apart(folder, earlier))
+    outputs.raise_failures(folder)
+    return written
 
-    def save(path: Path, contents: dict[str, bytes]) -> list[Path]:
-        write_files({path / name: content for name, content in contents.items()}, protect=protect)
-        return [path / name for name in contents]
 
-    remove_earlier(folder, protect)
-    try:
-        if findings.comparison:
-            attempt("models", lambda path: save(path, {f"{e.label}.json": dumps(e.model) for e in findings.entries}))
-            attempt("recommended", lambda path: save_all(findings.recommended.model, path, protect=protect))
-        report = Report(findings)
-        attempt("figures", lambda path: save(path, report.figures))
-        attempt("report.html", lambda path: write_file(path, report.html(), protect=protect))
-        attempt("report.tex", lambda path: write_file(path, report.tex(), protect=protect))
-        attempt("study.xlsx", lambda path: write_file(path, _workbook(findings, report), protect=protect))
-        if word:
-            attempt("report.docx", lambda path: write_file(path, report.word(), protect=protect))
-    finally:
-        keep_inventory(folder, written)
-    if failures:
-        raise FormulaFitError(f"{' '.join(failures)} The other files are in {folder}.")
+def strays(place: Path, written: Sequence[Path]) -> list[str]:
+    """A note on the user's files that could be taken for results."""
     patterns = ("report.pdf", "report.docx", "models/*", "figures/*")
-    others = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
-    stale = [path.relative_to(folder).as_posix() for path in others if path not in written]
+    others = [path for pattern in patterns for path in sorted(place.glob(pattern))]
+    stale = [path.relative_to(place).as_posix() for path in others if path not in written]
     more = f" and {len(stale) - 5} more" * (len(stale) > 5)
-    return written, [f"In the folder, but not results of this run: {', '.join(stale[:5])}{more}."] * bool(stale)
+    return [f"In the folder, but not results of this run: {', '.join(stale[:5])}{more}."] * bool(stale)
+
+
+def _add_report(outputs: Outputs, findings: Findings, prefix: str, word: bool) -> None:
+    if findings.comparison:
+        for entry in findings.entries:
+            outputs.add_model_file(entry.model, f"{prefix}models/{entry.label}.json")
+        outputs.add_model(findings.recommended.model, f"{prefix}recommended/")
+    report = Report(findings)
+    outputs.contents |= {f"{prefix}figures/{name}": content for name, content in report.figures.items()}
+    outputs.add(f"{prefix}report.html", report.html)
+    outputs.add(f"{prefix}report.tex", report.tex)
+    outputs.add(f"{prefix}study.xlsx", partial(_workbook, findings, report))
+    if word:
+        outputs.add(f"{prefix}report.docx", report.word)
+
+
+def _listed_apart(folder: Path, places: Iterable[Path]) -> dict[str, str]:
+    """With inventories of version 1, a study of several targets had one in each target's folder."""
+    listed = {}
+    for place in set(places) - {folder}:
+        with suppress(OSError, KeyError):
+            files = {**read_inventory(place).sets["report"], NAME: file_digest(place / NAME)}
+            listed |= {f"{place.name}/{name}": digest for name, digest in files.items()}
+    return listed
 
 
 def _workbook(findings: Findings, report: Report) -> str | bytes:

@@ -20,7 +20,7 @@ from formulafit.core.table.reading import counted, name_rows
 from formulafit.fitting.front import predictions
 from formulafit.reports.findings import Entry, Findings
 from formulafit.study import record as records
-from formulafit.study.outputs import main_paths, wants_word, write_study
+from formulafit.study.outputs import main_paths, wants_word, write_reports
 from formulafit.study.plan import outliers_of
 
 # A table saved again with three significant digits still holds the rows that the model was fitted on.
@@ -57,7 +57,7 @@ def report(
     fitted = {"Family": model.family, "Settings": settings, "seed": model.seed, "work": model.work}
     facts |= {name: str(value) for name, value in fitted.items() if value not in (None, "")}
     facts |= {"SHA-256 of the formula": records.formula_hash(model), "Versions": records.listed(records.all_versions())}
-    return write_study(replace(findings, record=facts), folder, word=word, protect=protect)[0]
+    return write_reports({folder: replace(findings, record=facts)}, folder, word=word, protect=protect)
 
 
 def findings_on(model: Model, table: Any, target: str | None = None) -> Findings:

@@ -40,7 +40,7 @@ def test_the_main_job_on_an_old_workbook(shared):
     source = shared / "data" / "messy" / "Concrete_Data.xls"
     result = run("fit", source, "--target", "Concrete compressive strength", "--work", 100_000, "--out", "result")
     model = formulafit.load("result/model.json")
-    assert {path.name for path in Path("result").iterdir()} == STANDARD
+    assert {path.name for path in Path("result").glob("[!.]*")} == STANDARD
     assert model.scores["test"]["r2"] > 0.75
     assert f"{model.scores['train']['r2']:.3f}" in result.stdout
     assert f"{model.scores['test']['r2']:.3f}" in result.stdout
@@ -50,7 +50,7 @@ def test_the_main_job_on_an_old_workbook(shared):
 
 def test_demo_credits_its_data_and_leaves_a_table_to_try():
     assert "I-Cheng Yeh" in run("demo", "--out", "demo").stdout
-    assert {path.name for path in Path("demo").iterdir()} == STANDARD | {"concrete.csv"}
+    assert {path.name for path in Path("demo").glob("[!.]*")} == STANDARD | {"concrete.csv"}
     assert formulafit.load("demo/model.xlsx").scores["test"]["r2"] > 0.75
 
 

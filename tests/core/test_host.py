@@ -23,7 +23,9 @@ def test_a_broken_plugin_is_named_and_the_rest_work(tmp_path, monkeypatch):
     entries = [EntryPoint(name, f"plugin_{name}", "formulafit") for name in PLUGINS]
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(
-        hosting, "entry_points", lambda group: [*entries, EntryPoint("linear", "formulafit.plugins.linear", group)]
+        hosting.hookspecs,
+        "entry_points",
+        lambda group: [*entries, EntryPoint("linear", "formulafit.plugins.linear", group)],
     )
     host = hosting.Host()
     host.load_installed()

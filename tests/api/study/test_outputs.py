@@ -1,13 +1,12 @@
-import shutil
-from pathlib import Path
+import json
 
 import pytest
 from study_tables import mixes
 
 import formulafit
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.inventory import NAME
 from formulafit.reports.figures.style import Rendered
-from formulafit.study.inventory import NAME, keep_inventory, remove_earlier
 
 
 @pytest.fixture(autouse=True)
@@ -39,19 +38,14 @@ def test_a_second_study_leaves_nothing_of_the_first(tmp_path):
     assert results(tmp_path) == {*last.files, own} and not (tmp_path / "strength").exists()
 
 
-def test_edited_files_and_inputs_stay(tmp_path):
-    edited, source, plain = files = [tmp_path / name for name in "abc"]
-    for path in files:
-        path.write_text("as written")
-    keep_inventory(tmp_path, files)
-    edited.write_text("edited")
-    remove_earlier(tmp_path, [source])
-    assert set(tmp_path.iterdir()) == {edited, source} and not plain.exists()
-
-
-def test_an_inventory_of_format_1_is_read(tmp_path):
-    shutil.copy(Path(__file__).parent / "fixtures" / "inventory.json", tmp_path / NAME)
-    (tmp_path / "models").mkdir()
-    (tmp_path / "models" / "old.json").write_text("old")
-    remove_earlier(tmp_path, [])
-    assert not list(tmp_path.iterdir())
+def test_a_study_of_two_targets_with_inventories_of_version_1_is_replaced(tmp_path):
+    run(tmp_path, ["strength", "modulus"], "linear")
+    listed = json.loads((tmp_path / NAME).read_text())["sets"]["report"]
+    (tmp_path / NAME).unlink()
+    for target in ("strength", "modulus"):
+        files = {name.removeprefix(f"{target}/"): sha for name, sha in listed.items() if name.startswith(target)}
+        (tmp_path / target / NAME).write_text(json.dumps({"version": 1, "files": files}))
+    (tmp_path / "modulus" / "report.tex").write_text("edited")
+    last = run(tmp_path, "strength", "linear")
+    backup = tmp_path / "formulafit-backup-1"
+    assert results(tmp_path) == {*last.files, backup / "study.json", backup / "modulus" / "report.tex"}
