@@ -9,7 +9,7 @@ from formulafit.addin.options import joined, names_of, read_options
 from formulafit.addin.predictions import read_rows
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Const, Node, evaluate
-from formulafit.core.formula.leaves import coefficients, leaves, rule
+from formulafit.core.formula.leaves import coefficients, leaves
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.metrics import METRICS, score
@@ -111,7 +111,7 @@ def terms(model: Model) -> Rows:
         factors = list(dict.fromkeys([None, *(factor for found in weights for factor in found)]))
         rows = [["Leaf", *map(name, factors), "Applies if"]]
         for leaf, found in zip(ends, weights, strict=True):
-            rows.append([leaf.name, *(found.get(factor, 0.0) for factor in factors), rule(leaf, printer)])
+            rows.append([leaf.name, *(found.get(factor, 0.0) for factor in factors), printer.rule(leaf.conditions)])
     elif named:
         rows = [["Constant", "Value", "Standard error"], *([k, v, model.errors.get(k)] for k, v in named.items())]
     else:

@@ -8,7 +8,7 @@ import click
 from formulafit.cli.display import heading, say, table
 from formulafit.core.columns import Column
 from formulafit.core.formula.constants import Constants
-from formulafit.core.formula.leaves import leaves, rule
+from formulafit.core.formula.leaves import leaves
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
@@ -55,7 +55,10 @@ def _show_formula(model: Model) -> None:
     if len(rules) > 1:
         named = {step.name for step in steps}
         table(
-            [[leaf.name if leaf.name in named else printer(leaf.node), f"if {rule(leaf, printer)}"] for leaf in rules]
+            [
+                [leaf.name if leaf.name in named else printer(leaf.node), f"if {printer.rule(leaf.conditions)}"]
+                for leaf in rules
+            ]
         )
         click.echo()
     else:

@@ -7,11 +7,11 @@ from formulafit.core.formula.latex_names import Names
 from formulafit.core.formula.latex_text import math_text
 from formulafit.core.formula.latex_width import width
 from formulafit.core.formula.nodes import ONE, Call, Compare, Const, IsIn, Node, Ref, Sum
+from formulafit.core.formula.operators import OPERATORS
 from formulafit.core.formula.printer import Binding, Piece, Printer
 from formulafit.core.numbers import number
 
 RELATIONS = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne", "<": "<", ">": ">"}
-_FUNCTIONS = {"log10": r"\log_{10}", "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan"}
 _TALL = re.compile(r"\\frac|\\sqrt|\\sum|\\left")
 _SHORTEST_SERIES = 12
 
@@ -109,7 +109,7 @@ class MathPrinter(Printer):
         if name in ("sqrt", "cbrt"):
             return Piece(rf"\sqrt{'[3]' if name == 'cbrt' else ''}{{{inner}}}", Binding.POWER)
         # As a base it is bracketed, since ln(x)² is read in two ways.
-        return Piece(_FUNCTIONS.get(name, "\\" + name) + self.bracket(inner), Binding.POWER)
+        return Piece("\\" + OPERATORS[name].spelt("latex") + self.bracket(inner), Binding.POWER)
 
 
 def _fenced(opening: str, text: str, closing: str) -> str:

@@ -4,8 +4,8 @@ No operator is protected. Outside its domain a value is NaN or infinite, and eva
 The domains are Excel's, so that a sheet shows an error on exactly those rows.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from math import log, pi
 
 import numpy as np
@@ -21,7 +21,11 @@ MAX_ANGLE = 2.0**27
 
 @dataclass(frozen=True)
 class Operator:
-    """`partials` takes the argument nodes and gives the derivative by each; `domain` is said in words."""
+    """`partials` takes the argument nodes and gives the derivative by each; `domain` is said in words.
+
+    Every notation calls a function by its `name` (Excel in capitals), unless `names` has another for "latex",
+    "numpy" or "sympy".
+    """
 
     name: str
     arity: int
@@ -29,6 +33,10 @@ class Operator:
     partials: Callable[..., tuple[Node, ...]]
     interval: Callable[..., Interval]
     domain: str = ""
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def spelt(self, notation: str) -> str:
+        return self.names.get(notation, self.name)
 
 
 def _power(base: Floats, exponent: Floats) -> Floats:
@@ -49,12 +57,14 @@ def _angle(function: Callable[..., Floats]) -> Callable[[Floats], Floats]:
     return lambda a: function(np.where(np.abs(a) < MAX_ANGLE, a, np.nan))
 
 
-def _monotone(name: str, value: Callable[..., Floats], slope: Callable[[Node], Node], domain: str = "") -> Operator:
-    return Operator(name, 1, value, lambda a: (slope(a),), rules.monotone(value), domain)
+def _monotone(
+    name: str, value: Callable[..., Floats], slope: Callable[[Node], Node], domain: str = "", **names: str
+) -> Operator:
+    return Operator(name, 1, value, lambda a: (slope(a),), rules.monotone(value), domain, names)
 
 
 _sin, _cos, _tan = _angle(np.sin), _angle(np.cos), _angle(np.tan)
-_SMALL_ANGLE = "an angle below 2^27 in size"
+_SMALL_ANGLE, _UNIT = "an angle below 2^27 in size", "an argument from -1 to 1"
 
 _TABLE = (
     Operator("mul", 2, np.multiply, lambda a, b: (b, a), rules.multiply),
@@ -71,12 +81,12 @@ _TABLE = (
     _monotone("sqrt", np.sqrt, lambda a: 0.5 / call("sqrt", a), "an argument of 0 or more"),
     _monotone("cbrt", np.cbrt, lambda a: 1 / (3 * call("cbrt", a) ** 2)),
     _monotone("exp", np.exp, lambda a: call("exp", a), "an argument below 709.78"),
-    _monotone("ln", np.log, lambda a: 1 / a, "an argument above 0"),
-    _monotone("log10", np.log10, lambda a: 1 / (log(10) * a), "an argument above 0"),
+    _monotone("ln", np.log, lambda a: 1 / a, "an argument above 0", numpy="log", sympy="log"),
+    _monotone("log10", np.log10, lambda a: 1 / (log(10) * a), "an argument above 0", latex="log_{10}"),
     _monotone("tanh", np.tanh, lambda a: 1 - call("tanh", a) ** 2),
-    _monotone("asin", np.arcsin, lambda a: 1 / call("sqrt", 1 - a**2), "an argument from -1 to 1"),
-    _monotone("acos", np.arccos, lambda a: -1 / call("sqrt", 1 - a**2), "an argument from -1 to 1"),
-    _monotone("atan", np.arctan, lambda a: 1 / (1 + a**2)),
+    _monotone("asin", np.arcsin, lambda a: 1 / call("sqrt", 1 - a**2), _UNIT, latex="arcsin", numpy="arcsin"),
+    _monotone("acos", np.arccos, lambda a: -1 / call("sqrt", 1 - a**2), _UNIT, latex="arccos", numpy="arccos"),
+    _monotone("atan", np.arctan, lambda a: 1 / (1 + a**2), latex="arctan", numpy="arctan"),
     Operator("abs", 1, np.abs, lambda a: (Branch(Compare("<", a, Const(0.0)), MINUS_ONE, ONE),), rules.absolute),
     Operator("sin", 1, _sin, lambda a: (call("cos", a),), rules.wave(_sin, pi / 2), _SMALL_ANGLE),
     Operator("cos", 1, _cos, lambda a: (-call("sin", a),), rules.wave(_cos, 0.0), _SMALL_ANGLE),
@@ -94,6 +104,7 @@ _TABLE = (
         np.minimum,
         lambda a, b: (Compare("<=", a, b), Compare(">", a, b)),
         rules.endwise(np.minimum),
+        names={"numpy": "minimum", "sympy": "Min"},
     ),
     Operator(
         "max",
@@ -101,6 +112,7 @@ _TABLE = (
         np.maximum,
         lambda a, b: (Compare(">=", a, b), Compare("<", a, b)),
         rules.endwise(np.maximum),
+        names={"numpy": "maximum", "sympy": "Max"},
     ),
 )
 

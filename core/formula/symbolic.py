@@ -7,18 +7,16 @@ import sympy
 
 from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.nodes import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
+from formulafit.core.formula.operators import OPERATORS
 
 _OPERATORS = {
     "mul": lambda a, b: a * b,
     "div": lambda a, b: a / b,
     "pow": lambda a, b: a**b,
     "neg": lambda a: -a,
-    "ln": sympy.log,
     "log10": lambda a: sympy.log(a, 10),
     "cbrt": lambda a: sympy.sign(a) * sympy.cbrt(abs(a)),
-    "abs": sympy.Abs,
-    "min": sympy.Min,
-    "max": sympy.Max,
+    "abs": abs,
 }
 
 
@@ -40,7 +38,9 @@ def to_sympy(formula: Formula, symbols: Mapping[str, str]) -> Any:
             case Ref(name):
                 return steps[name]
             case Call(op, args):
-                return (_OPERATORS.get(op) or getattr(sympy, op))(*[convert(arg) for arg in args])
+                return (_OPERATORS.get(op) or getattr(sympy, OPERATORS[op].spelt("sympy")))(
+                    *[convert(arg) for arg in args]
+                )
             case Sum():
                 return sympy.Add(*[-convert(part) if subtract else convert(part) for subtract, part in node.parts()])
             case IsIn(header, levels):

@@ -1,18 +1,21 @@
 """The notation that the parser reads back: `LM1 = ...; LM2 = ...; if(age <= 21, LM1, LM2)`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from formulafit.core.formula.formula import Formula
+from formulafit.core.formula.leaves import RulePrinter
 from formulafit.core.formula.nodes import IsIn
-from formulafit.core.formula.printer import Binding, Piece, Printer
+from formulafit.core.formula.printer import Binding, Piece
 from formulafit.core.formula.tokens import NAME
 
 _RESERVED = {"pi", "π", "in"}
 
 
-class TextPrinter(Printer):
+class TextPrinter(RulePrinter):
     """Names each input by its header, or by its entry in `names`."""
+
+    signs, joint, chained = {}, " and ", False
 
     def __init__(self, formula: Formula, names: Mapping[str, str] | None = None) -> None:
         self.names = names or {}
@@ -27,10 +30,13 @@ class TextPrinter(Printer):
             return "[@[" + re.sub(r"([]['#@])", r"'\1", name) + "]]"
         return f"[{name.replace(']', ']]')}]"
 
+    def membership(self, header: str, levels: Sequence[str], *, holds: bool) -> str:
+        quoted = ['"' + level.replace('"', '""') + '"' for level in levels]
+        text = f"{self.variable(header)} " + (f"== {quoted[0]}" if len(quoted) == 1 else f"in ({', '.join(quoted)})")
+        return text if holds else f"not({text})"
+
     def is_in(self, node: IsIn) -> Piece:
-        levels = ['"' + level.replace('"', '""') + '"' for level in node.levels]
-        test = f"== {levels[0]}" if len(levels) == 1 else f"in ({', '.join(levels)})"
-        return Piece(f"{self.variable(node.header)} {test}", Binding.TEST)
+        return Piece(self.condition(node), Binding.TEST)
 
 
 def to_text(formula: Formula, names: Mapping[str, str] | None = None) -> str:

@@ -12,7 +12,7 @@ from formulafit.core.columns import Floats, Mask, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Branch, Compare, Const, IsIn, Node, Ref, Sum, Term, call, rewrite
 from formulafit.core.formula.evaluation import Scope
-from formulafit.core.formula.leaves import Leaf
+from formulafit.core.formula.leaves import Leaf, output_weights
 from formulafit.core.formula.nodes import ONE
 from formulafit.core.formula.printer import Binding, Piece
 from formulafit.core.model import Model
@@ -168,7 +168,7 @@ class Plan(ExcelPrinter):
         for row, (name, weights) in enumerate(zip(table.names, table.rows, strict=True)):
             terms = [(weight(table.cell(row, f), weights.get(f, 0.0)), f) for f in table.factors]
             self.steps[name] = self._cell(name, call("tanh", _products(terms)), Ref(name))
-        if (output := tables.output_weights(self.model.formula)) is None:
+        if (output := output_weights(self.model.formula)) is None:
             return self.model.formula.result
         factors = [*map(Ref, table.names), None]
         return _products([(weight(table.beside(i), output.get(f, 0.0)), f) for i, f in enumerate(factors)])

@@ -1,32 +1,30 @@
 """Equations and rules for people to read: `2.5·ln(age) − 3·water²`."""
 
-import math
 import re
 import textwrap
 from collections.abc import Sequence
 
-from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Sum, Var, size_of
-from formulafit.core.formula.leaves import OPPOSITE, Condition
-from formulafit.core.formula.printer import Binding, Piece, Printer
+from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Sum, size_of
+from formulafit.core.formula.leaves import RulePrinter
+from formulafit.core.formula.printer import Binding, Piece
 from formulafit.core.model import Model
-from formulafit.core.numbers import number
+from formulafit.core.numbers import number, whole
 from formulafit.exporters.excel.tables import tree_shape
 
 # Nobody reads more than this; the sheets hold the rest.
 MAX_SIZE = 2_000
 MAX_BRANCHES = 8
 
-_SIGNS = {"<=": "≤", ">=": "≥", "==": "=", "!=": "≠", "<": "<", ">": ">"}
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _NO_BREAK = "\u00a0"
 
 
-class Readable(Printer):
+class Readable(RulePrinter):
     def __init__(self, model: Model) -> None:
         self.symbols = model.symbols
 
     def number(self, value: float) -> str:
-        return "−" * (value < 0) + number(abs(value))
+        return whole(value).text
 
     def variable(self, header: str) -> str:
         return self.symbols[header]
@@ -53,37 +51,18 @@ class Readable(Printer):
             return Piece(self.operand(a, Binding.ATOM) + number(b.value).translate(_SUPERSCRIPTS), Binding.POWER)
         return super().power(a, b)
 
-    def test(self, node: Compare | IsIn, *, holds: bool = True) -> str:
-        if isinstance(node, IsIn):
-            levels = " or ".join(f"“{level}”" for level in node.levels)
-            return f"{self.variable(node.header)} {'is' if holds else 'is not'} {levels}"
-        return f"{self(node.left)} {_SIGNS[node.op if holds else OPPOSITE[node.op]]} {self(node.right)}"
+    def membership(self, header: str, levels: Sequence[str], *, holds: bool) -> str:
+        quoted = [f"“{level}”" for level in levels]
+        return f"{self.variable(header)} is " + (" or ".join(quoted) if holds else "not " + " nor ".join(quoted))
 
     def compare(self, node: Compare) -> Piece:
-        return Piece(f"[{self.test(node)}]")
+        return Piece(f"[{self.condition(node)}]")
 
     def is_in(self, node: IsIn) -> Piece:
-        return Piece(f"[{self.test(node)}]")
+        return Piece(f"[{self.condition(node)}]")
 
     def branch(self, node: Branch) -> Piece:
-        return Piece(f"if({self.test(node.test)}, {self(node.then)}, {self(node.otherwise)})")
-
-    def rule(self, conditions: Sequence[Condition]) -> str:
-        """The way to a leaf, with all the cuts on one input as one interval."""
-        parts: dict[Node | str, tuple[float, float]] = {}
-        for test, holds in conditions:
-            match test:
-                case Compare("<=", Var() as subject, Const(cut)):
-                    low, high = parts.get(subject, (-math.inf, math.inf))
-                    parts[subject] = (low, min(high, cut)) if holds else (max(low, cut), high)
-                case _:
-                    parts[self.test(test, holds=holds)] = (0, 0)
-        return ";  ".join(part if isinstance(part, str) else self._within(part, *ends) for part, ends in parts.items())
-
-    def _within(self, subject: Node, low: float, high: float) -> str:
-        if high == math.inf:
-            return f"{self(subject)} > {self.number(low)}"
-        return f"{self.number(low)} < " * (low > -math.inf) + f"{self(subject)} ≤ {self.number(high)}"
+        return Piece(f"if({self.condition(node.test)}, {self(node.then)}, {self(node.otherwise)})")
 
 
 def equation_lines(model: Model, width: int, leaf_sheet: str | None = None) -> list[str]:

@@ -8,9 +8,9 @@ import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from formulafit.core.columns import Floats
-from formulafit.core.formula import Branch, Call, Compare, Const, Formula, IsIn, Node, Ref, Var, walk
+from formulafit.core.formula import Branch, Compare, Const, Formula, Node, Ref, walk
 from formulafit.core.formula.evaluation import Scope
-from formulafit.core.formula.leaves import Leaf, coefficients, leaves
+from formulafit.core.formula.leaves import Leaf, Weights, inputs_of, leaves, linear, neurons
 from formulafit.exporters.excel.syntax import qualified
 
 # The row of every table's headings, counted from 0, below its title and note.
@@ -18,8 +18,6 @@ HEADINGS = 3
 MAX_FACTORS = 2_000
 # CHOOSE takes 254, but a step through a tree must also stay well within one formula's length.
 MAX_TESTED = 100
-
-Weights = dict[Node | None, float]
 
 
 @dataclass(frozen=True)
@@ -50,31 +48,23 @@ def leaf_table(formula: Formula, headers: Sequence[str], sheet: str) -> tuple[Co
     """The table for a tree of weighted sums of inputs, or of constants, whose tests use no steps."""
     if not isinstance(formula.result, Branch):
         return None
-    if any(isinstance(node, Ref) for test in _tests(formula.result) for node in walk(test)):
-        return None
     found = leaves(formula)
-    rows = [coefficients(leaf.node) for leaf in found]
-    if not all(map(_linear, rows)) or len(factors := _factors(rows, headers)) > MAX_FACTORS:
+    tests = {condition.test for leaf in found for condition in leaf.conditions}
+    if any(isinstance(node, Ref) for test in tests for node in walk(test)):
+        return None
+    # A factor that can be undefined would spoil the rows whose coefficient for it is 0.
+    rows = [weights for leaf in found if (weights := linear(leaf.node))]
+    if len(rows) < len(found) or len(factors := (None, *inputs_of(rows, headers))) > MAX_FACTORS:
         return None
     return Coefficients(sheet, 3, tuple(leaf.name for leaf in found), tuple(rows), factors), found
 
 
 def weight_table(formula: Formula, headers: Sequence[str], sheet: str) -> Coefficients | None:
-    """The table for steps that are all neurons: the tanh of a weighted sum of inputs."""
-    rows = []
-    for step in formula.steps:
-        if not (isinstance(step.node, Call) and step.node.op == "tanh"):
-            return None
-        rows.append(coefficients(step.node.args[0]))
-    if not rows or not all(map(_linear, rows)) or len(factors := _factors(rows, headers)) > MAX_FACTORS:
+    """The table for steps that are all neurons."""
+    rows = neurons(formula)
+    if not rows or len(factors := (None, *inputs_of(rows.values(), headers))) > MAX_FACTORS:
         return None
-    return Coefficients(sheet, 1, tuple(step.name for step in formula.steps), tuple(rows), factors)
-
-
-def output_weights(formula: Formula) -> Weights | None:
-    """The weight of each step in the result, if that is a weighted sum of steps."""
-    weights = coefficients(formula.result)
-    return weights if all(factor is None or isinstance(factor, Ref) for factor in weights) else None
+    return Coefficients(sheet, 1, tuple(rows), tuple(rows.values()), factors)
 
 
 def with_leaves(tree: Node, values: Iterator[float]) -> Node:
@@ -167,21 +157,3 @@ def _split(branch: Branch) -> tuple[Node, float, Node, Node]:
         case Compare("<=", subject, Const(threshold)):
             return subject, threshold, branch.then, branch.otherwise
     return branch.test, 0.5, branch.otherwise, branch.then
-
-
-def _tests(node: Node) -> Iterator[Node]:
-    if isinstance(node, Branch):
-        yield node.test
-        yield from _tests(node.then)
-        yield from _tests(node.otherwise)
-
-
-def _linear(weights: Weights) -> bool:
-    # A factor that can be undefined would spoil the rows whose coefficient for it is 0.
-    return all(factor is None or isinstance(factor, Var | IsIn) for factor in weights)
-
-
-def _factors(rows: Sequence[Weights], headers: Sequence[str]) -> tuple[Node | None, ...]:
-    """The intercept, then the factors in the order of the table's columns."""
-    found = dict.fromkeys(factor for row in rows for factor in row if isinstance(factor, Var | IsIn))
-    return None, *sorted(found, key=lambda factor: headers.index(factor.header))

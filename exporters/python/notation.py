@@ -8,22 +8,14 @@ from collections.abc import Mapping
 from itertools import count
 
 from formulafit.core.formula import Branch, Call, Compare, Const, Formula, IsIn, Node, Ref, Sum, Var, walk
+from formulafit.core.formula.operators import COMPARISONS, OPERATORS
 from formulafit.core.formula.printer import Binding, Piece, Printer
 from formulafit.core.numbers import number
 from formulafit.exporters.python.source import Namespace, literal, nesting
 from formulafit.exporters.python.trees import is_large_tree, tree_text
 
-_NUMPY = {"ln": "log", "asin": "arcsin", "acos": "arccos", "atan": "arctan", "min": "minimum", "max": "maximum"}
 _SATURATING = ("exp", "tanh", "atan", "min", "max")
 _NEVER_INFINITE = ("pow", "tanh", "atan", "asin", "acos", "sin", "cos", "min", "max")
-_COMPARISONS = {
-    "<=": "less_equal",
-    "<": "less",
-    ">=": "greater_equal",
-    ">": "greater",
-    "==": "equal",
-    "!=": "not_equal",
-}
 # Python's parser stops at 200 brackets, and its compiler at a few thousand terms. Readers stop sooner.
 _DEEPEST = 6
 _MOST_TERMS = 120
@@ -152,10 +144,10 @@ class NumpyPrinter(Printer):
         operands = [self.checked(arg) if name in _SATURATING else self(arg) for arg in args]
         if name in ("sin", "cos", "tan"):
             operands = [self.call("_angle", *operands)]
-        return Piece(f"np.{_NUMPY.get(name, name)}({', '.join(operands)})")
+        return Piece(f"np.{OPERATORS[name].spelt('numpy')}({', '.join(operands)})")
 
     def compare(self, node: Compare) -> Piece:
-        return Piece(self.call("_test", self(node.left), f"np.{_COMPARISONS[node.op]}", self(node.right)))
+        return Piece(self.call("_test", self(node.left), f"np.{COMPARISONS[node.op].__name__}", self(node.right)))
 
     def is_in(self, node: IsIn) -> Piece:
         return Piece(self.call("_is", self.variable(node.header), *map(literal, node.levels)))

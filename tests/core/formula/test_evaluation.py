@@ -8,7 +8,7 @@ from random_formulas import INPUTS, awkward_rows, random_formula, well_condition
 
 import formulafit
 from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Ref, Sum, Var, evaluate, parse
-from formulafit.core.formula.leaves import leaf_numbers, leaves, rule
+from formulafit.core.formula.leaves import leaf_numbers, leaves
 from formulafit.core.formula.text import TextPrinter
 
 NAN = math.nan
@@ -87,7 +87,7 @@ def test_known_values(text, x, expected):
 
 def test_rules_leave_out_implied_conditions_and_leaves_are_numbered_in_order():
     formula = parse("if(x <= 5, if(x <= 2, 1, 2), if(x <= 8, 3, 4))").formula
-    rules = [rule(leaf, TextPrinter(formula)) for leaf in leaves(formula)]
+    rules = [TextPrinter(formula).rule(leaf.conditions) for leaf in leaves(formula)]
     assert rules == ["x <= 2", "x > 2 and x <= 5", "x > 5 and x <= 8", "x > 8"]
     assert leaf_numbers(formula, {"x": np.array([2, 5, 6, 9, NAN])}).tolist() == [0, 1, 2, 3, -1]
 
