@@ -3,6 +3,7 @@
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from formulafit.core.formula import Node, Ref
+from formulafit.core.formula.leaves import output_weights
 from formulafit.exporters.excel.book import Book, Sheet, Value, column_width
 from formulafit.exporters.excel.inputs import Inputs
 from formulafit.exporters.excel.plan import Plan
@@ -10,7 +11,7 @@ from formulafit.exporters.excel.readable import Readable
 from formulafit.exporters.excel.stored import Block, seal
 from formulafit.exporters.excel.styles import CURRENT
 from formulafit.exporters.excel.syntax import number_literal, qualified
-from formulafit.exporters.excel.tables import HEADINGS, Coefficients, output_weights
+from formulafit.exporters.excel.tables import HEADINGS, Coefficients
 
 RULE_COLUMN = 2
 _FIRST = HEADINGS + 1
