@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
-from formulafit.core.columns import Column, Floats, Mask
+from formulafit.core.columns import Floats, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.groups import find_groups
-from formulafit.core.table import ambiguities, describe_headers, find_column, reading_of, row_numbers
-from formulafit.core.table.roles import bookkeeping, default_inputs
-from formulafit.core.table.training import column_values
+from formulafit.core.table import (
+    DataTable,
+    Role,
+    TableColumn,
+    ambiguities,
+    bookkeeping,
+    default_inputs,
+    describe_columns,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -119,27 +126,24 @@ def find_outliers(values: Floats) -> Mask:
     return far & ~np.isin(values, levels[counts > max(2, 0.01 * len(present))])
 
 
-def _column(table: DataFrame, column: Column, role: str, reason: str) -> ColumnProfile:
-    series = table[column.header]
-    missing, distinct = int(series.isna().sum()), int(series.nunique())
-    found = ColumnProfile(column.header, column.symbol, "empty", column.unit, role, reason, missing, distinct)
-    if not distinct:
+def _column(table: DataTable, read: TableColumn, symbol: str, role: str, reason: Role | None) -> ColumnProfile:
+    present, gaps = read.values[read.present], tuple(table.rows[~read.present].tolist())
+    counts = Counter(present.tolist())
+    found = ColumnProfile(read.header, symbol, "empty", read.unit, role, str(reason or ""), len(gaps), len(counts))
+    if not counts:
         return found
-    rows = row_numbers(table)
-    found = replace(found, missing_rows=tuple(rows[series.isna().to_numpy()].tolist()))
-    if series.dtype != np.float64:
-        kind = "date" if reason.startswith("date") else "text" if reason else "category"
-        levels = {str(level): int(count) for level, count in series.value_counts().head(_LISTED).items()}
-        return replace(found, type=kind, unit="", levels=levels)
-    values = series.to_numpy()
-    far = np.flatnonzero(find_outliers(values)) if not reason else np.array([], dtype=int)
+    found = replace(found, missing_rows=gaps)
+    if read.is_text:
+        kind = "date" if reason == Role.DATES else "text" if reason else "category"
+        return replace(found, type=kind, levels=dict(counts.most_common(_LISTED)))
+    far = [] if reason else np.flatnonzero(find_outliers(read.values)).tolist()
     return replace(
         found,
         type="number",
-        min=float(series.min()),
-        max=float(series.max()),
-        mean=float(series.mean()),
-        outliers=tuple(Outlier(int(rows[i]), float(values[i])) for i in far[:_LISTED]),
+        min=float(present.min()),
+        max=float(present.max()),
+        mean=float(present.mean()),
+        outliers=tuple(Outlier(int(table.rows[i]), float(read.values[i])) for i in far[:_LISTED]),
         outlier_count=len(far),
     )
 
@@ -147,17 +151,16 @@ def _column(table: DataFrame, column: Column, role: str, reason: str) -> ColumnP
 def _duplicates(table: DataFrame, used: list[str]) -> tuple[int, tuple[tuple[int, ...], ...]]:
     if not used:
         return 0, ()
-    data = table[used].set_axis(row_numbers(table)).dropna(how="all")
+    data = table[used].dropna(how="all")
     repeated = data[data.duplicated(keep=False)]
     sets = repeated.groupby(used, dropna=False, sort=False).ngroup()
     listed = (tuple(sets.index[sets == number].tolist()) for number in range(min(sets.nunique(), _LISTED)))
     return len(repeated) - sets.nunique(), tuple(listed)
 
 
-def _groups(table: DataFrame, inputs: list[Column], target: Column) -> Groups:
-    values = {column.header: column_values(table, column.header) for column in inputs}
-    columns = [c if values[c.header].dtype == np.float64 else replace(c, levels=()) for c in inputs]
-    groups, description = find_groups(Dataset.of(columns, target, values, column_values(table, target.header)))
+def _groups(table: DataTable, inputs: list[str], target: str) -> Groups:
+    *columns, described = describe_columns(table, [*inputs, target])
+    groups, description = find_groups(Dataset.of(columns, described, {h: table[h] for h in inputs}, table[target]))
     return Groups(int(groups.max()) + 1, int(np.bincount(groups).max()), description)
 
 
@@ -179,47 +182,42 @@ def _collinear(numbers: DataFrame) -> tuple[tuple[Collinear, ...], dict[str, flo
     return tuple(pairs[:_LISTED]), inflation
 
 
-def _roles(table: DataFrame, target: str | None) -> tuple[list[str], dict[str, str]]:
-    others = [header for header in table.columns if header != target]
-    if target is not None and table[target].dtype == np.float64 and table[target].notna().any():
-        return default_inputs(table[table[target].notna()], target, others)
-    reasons = {header: why for header in others if (why := bookkeeping(table, header))}
-    return [header for header in others if header not in reasons], reasons
-
-
-def profile(table: DataFrame, target: str | None = None) -> Profile:
-    """The profile of a table from `read_table`. The default `target` is the last column of measurements."""
-    headers, reading, rows = list(table.columns), reading_of(table), row_numbers(table)
-    measured = (h for h in reversed(headers) if table[h].dtype == np.float64 and not bookkeeping(table, h))
-    chosen = next(measured, None) if target is None else find_column(headers, target)
-    inputs, reasons = _roles(table, chosen)
+def profile(table: DataTable, target: str | None = None) -> Profile:
+    """The default `target` is the last column of measurements."""
+    reasons, frame = bookkeeping(table), table.to_frame()
+    numeric = [header for header, column in table.columns.items() if not column.is_text and column.present.any()]
+    chosen = next((h for h in reversed(numeric) if h not in reasons), None) if target is None else table.find(target)
+    reasons.pop(chosen or "", None)
+    inputs = [header for header in table.columns if header != chosen and header not in reasons]
+    if chosen in numeric:
+        inputs, reasons = default_inputs(table, chosen, [header for header in table.columns if header != chosen])
     used = inputs if chosen is None else [*inputs, chosen]
-    columns = {column.header: column for column in describe_headers(headers, table.attrs["units"])}
     roles = dict.fromkeys(reasons, "left out") | dict.fromkeys(inputs, "input")
-    complete = table[used].dropna()
-    groups = None
-    if chosen is not None and inputs and len(complete) > 1 and table[chosen].dtype == np.float64:
-        groups = _groups(complete, [columns[header] for header in inputs], columns[chosen])
-    duplicate_rows, duplicates = _duplicates(table, used)
-    collinear, inflation = _collinear(table[[h for h in inputs if table[h].dtype == np.float64]])
+    complete = table.take(frame[used].notna().all(axis=1).to_numpy())
+    groups = _groups(complete, inputs, chosen) if chosen in numeric and inputs and len(complete) > 1 else None
+    duplicate_rows, duplicates = _duplicates(frame, used)
+    collinear, inflation = _collinear(frame[[header for header in inputs if header in numeric]])
     return Profile(
         format_version=FORMAT_VERSION,
-        source=table.attrs.get("source", reading.source),
-        sheet=reading.sheet,
-        form=reading.form,
-        header_rows=reading.header_rows,
-        first_data_row=int(rows[0]),
-        last_data_row=int(rows[-1]),
+        source=str(table.path or table.source),
+        sheet=table.sheet,
+        form=table.form,
+        header_rows=table.header_rows,
+        first_data_row=int(table.rows[0]),
+        last_data_row=int(table.rows[-1]),
         rows=len(table),
         complete_rows=len(complete),
         target=chosen,
         target_assumed=target is None,
-        columns=tuple(_column(table, columns[h], roles.get(h, "target"), reasons.get(h, "")) for h in headers),
+        columns=tuple(
+            _column(table, table.columns[c.header], c.symbol, roles.get(c.header, "target"), reasons.get(c.header))
+            for c in describe_columns(table, table.headers)
+        ),
         duplicate_rows=duplicate_rows,
         duplicates=duplicates,
         groups=groups,
         collinear=collinear,
         inflation=inflation,
-        ambiguities=tuple(ambiguities(table, headers)),
-        notes=tuple(table.attrs["notes"]),
+        ambiguities=tuple(ambiguities(table, table.columns)),
+        notes=tuple(map(str, table.notes)),
     )

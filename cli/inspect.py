@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from formulafit.cli.reading import reading_options
+from formulafit.cli.spelling import spelled
 
 if TYPE_CHECKING:
     from formulafit.tables.inspection import ColumnProfile, Profile
@@ -52,7 +54,7 @@ def _print_columns(found: Profile) -> None:
 
 
 def _layout(found: Profile) -> Iterator[str]:
-    from formulafit.core.table.reading import counted, name_rows
+    from formulafit.core.notes import counted, name_rows
 
     yield f"{Path(found.source).name}: {f'sheet {found.sheet!r}' if found.sheet else found.form}"
     yield f"Header: {name_rows(found.header_rows) if found.header_rows else 'none'}"
@@ -102,6 +104,7 @@ def inspect(data: Path, target: str | None, reading: dict[str, Any], as_json: bo
     from formulafit.tables import inspection
 
     found = inspection.inspect(data, target, **reading)
+    found = replace(found, notes=tuple(map(spelled, found.notes)), ambiguities=tuple(map(spelled, found.ambiguities)))
     if as_json:
         click.echo(json.dumps(found.to_dict(), indent=2))
         return

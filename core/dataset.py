@@ -16,7 +16,7 @@ class Dataset:
     """Inputs by header and a target, row for row.
 
     `rows` holds each row's number in its file. Rows with the same number in `groups` are one mix or
-    specimen, and belong on the same side of any split.
+    specimen, and belong on the same side of any split. `conditions` are the table's columns that had one value.
     """
 
     inputs: tuple[Column, ...]
@@ -25,6 +25,7 @@ class Dataset:
     y: Floats
     rows: Ints
     groups: Ints
+    conditions: tuple[Column, ...] = ()
 
     @classmethod
     def of(

@@ -8,7 +8,7 @@ import numpy as np
 
 from formulafit.analysis.statistics import FEWEST_GROUPS
 from formulafit.core.messages import show
-from formulafit.core.table.reading import counted
+from formulafit.core.notes import counted
 from formulafit.reports.blocks import (
     Block,
     Bullets,

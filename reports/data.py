@@ -9,7 +9,7 @@ import numpy as np
 
 from formulafit.analysis.statistics import correlations, describe
 from formulafit.core.columns import Column, Floats
-from formulafit.core.table.reading import counted
+from formulafit.core.notes import counted
 from formulafit.reports.blocks import (
     Block,
     Bullets,

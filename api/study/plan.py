@@ -13,9 +13,9 @@ from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
+from formulafit.core.notes import counted, name_rows
 from formulafit.core.split import folds
 from formulafit.core.table import row_numbers
-from formulafit.core.table.reading import counted, name_rows
 from formulafit.fitting.grouping import column_labels
 from formulafit.fitting.options import Demands, RowOptions
 from formulafit.fitting.preparation import Prepared, find_constraints, prepare

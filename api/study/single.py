@@ -15,8 +15,8 @@ from formulafit.core.groups import find_groups
 from formulafit.core.messages import show
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
+from formulafit.core.notes import counted, name_rows
 from formulafit.core.table import as_table, input_values, row_numbers
-from formulafit.core.table.reading import counted, name_rows
 from formulafit.fitting.front import predictions
 from formulafit.reports.findings import Entry, Findings
 from formulafit.study import record as records

@@ -1,29 +1,37 @@
 """Reading lab tables as people keep them.
 
-A file becomes a `Grid` of cells, and then a `Page` that knows each cell's kind. `header` and `body` find
-the table on it, and `values` reads its columns. `training` and `prediction` take what a model needs.
+`formats` turns a file into a grid of cells, `layout` finds the table on it, and `values` reads its columns into a
+`DataTable`. `roles` says which columns are no input. The words that any of them looks for are in `vocabulary`.
 """
 
-from formulafit.core.table.names import find_column, find_target, match_columns
-from formulafit.core.table.placeholders import ambiguities
+from formulafit.core.reading import ReadOptions
+from formulafit.core.table.formats.workbook import is_workbook, read_workbook
+from formulafit.core.table.limits import MAX_FILE_BYTES
+from formulafit.core.table.names import find_column, match_columns, name_key
 from formulafit.core.table.prediction import input_values
-from formulafit.core.table.reader import as_table, read_table, table_from_cells
-from formulafit.core.table.reading import Reading, reading_of, row_numbers
+from formulafit.core.table.reader import (
+    as_table,
+    find_target,
+    load_cells,
+    load_table,
+    read_table,
+    reading_of,
+    row_numbers,
+    table_from_cells,
+)
+from formulafit.core.table.roles.bookkeeping import Role, bookkeeping
+from formulafit.core.table.roles.inputs import default_inputs
 from formulafit.core.table.symbols import describe_headers
-from formulafit.core.table.training import make_dataset
+from formulafit.core.table.table import DataTable, TableColumn
+from formulafit.core.table.training import describe_columns, make_dataset
+from formulafit.core.table.units import split_unit, unit_key
+from formulafit.core.table.values.cells import cell_text
+from formulafit.core.table.values.placeholders import ambiguities
 
 __all__ = [
-    "Reading",
-    "ambiguities",
-    "as_table",
-    "describe_headers",
-    "find_column",
-    "find_target",
-    "input_values",
-    "make_dataset",
-    "match_columns",
-    "read_table",
-    "reading_of",
-    "row_numbers",
-    "table_from_cells",
-]
+    "MAX_FILE_BYTES", "DataTable", "ReadOptions", "Role", "TableColumn", "ambiguities", "bookkeeping", "cell_text",
+    "default_inputs", "describe_columns", "describe_headers", "find_column", "input_values", "is_workbook",
+    "load_cells", "load_table", "make_dataset", "match_columns", "name_key", "read_table", "read_workbook",
+    "split_unit", "unit_key",
+]  # fmt: skip
+__all__ += ["as_table", "find_target", "reading_of", "row_numbers", "table_from_cells"]

@@ -1,20 +1,15 @@
 """Finding a column by what the user calls it."""
 
-from __future__ import annotations
-
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError, unknown
-from formulafit.core.table.cells import tidy
 from formulafit.core.table.units import FRACTION, split_unit, unit_key
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from formulafit.core.table.values.cells import tidy
 
 
 def shown(header: str) -> str:
@@ -30,6 +25,13 @@ def _spaceless(text: str) -> str:
 def name_key(text: str) -> str:
     """A form in which two names that differ in case, spacing or Unicode form are equal."""
     return _spaceless(text).casefold()
+
+
+def header_words(header: str) -> str:
+    """A header as the vocabulary spells it: `mix id` for `MixID (-)`."""
+    name = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=I[Dd]\b|No\b)", " ", split_unit(header)[0]))
+    letters = "".join(c for c in name.casefold() if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W_]+°?|#", letters))
 
 
 def find_column(headers: Iterable[str], name: str) -> str:
@@ -56,27 +58,6 @@ def find_column(headers: Iterable[str], name: str) -> str:
         options = " or ".join(shown(header) for header in within)
         raise FormulaFitError(f"There is no column {name!r}. Did you mean {options}? Give its header's start.")
     raise unknown("column", name, [" ".join(header.split()) for header in known])
-
-
-def check_upright(table: DataFrame, names: Iterable[str]) -> None:
-    """Explain a table in which `names`, sought in vain among the headers, stand down its side."""
-    labels = [cell for cell in table.iloc[:500, :2].to_numpy(object).ravel() if isinstance(cell, str)]
-    for key in (name_key(split_unit(str(name))[0]) for name in names):
-        found = [label for label in labels if len(key) > 1 and name_key(label).startswith(key)]
-        if found and len(set(found)) == len(found):
-            raise FormulaFitError(
-                f"{shown(found[0])} names a row, not a column: the table lies on its side. Each test needs a row "
-                "and each quantity a column. In Excel, copy the table and use Paste Special, Transpose."
-            ) from None
-
-
-def find_target(table: DataFrame, name: str) -> str:
-    """`find_column` in a table, which may turn out to lie on its side."""
-    try:
-        return find_column(table.columns, name)
-    except FormulaFitError:
-        check_upright(table, [name])
-        raise
 
 
 _MATCHES: list[Callable[[Column, str], bool]] = [

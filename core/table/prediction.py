@@ -1,25 +1,22 @@
 """The values of a model's inputs in new data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from formulafit.core.columns import Column, Floats, Values
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table.cells import Kind, cell_text, level_key, parse_cell
-from formulafit.core.table.decimals import decimal_question, proved_marks, settle
-from formulafit.core.table.names import check_upright, match_columns, shown
-from formulafit.core.table.reader import as_cells, as_table, equal_lengths
-from formulafit.core.table.reading import reading_of, written_cells
-from formulafit.core.table.scan import scan_column
+from formulafit.core.table.memory import as_cells, equal_lengths
+from formulafit.core.table.names import match_columns, shown
+from formulafit.core.table.reader import load_table
+from formulafit.core.table.table import TableColumn
 from formulafit.core.table.units import FRACTION, unit_key
-from formulafit.core.table.values import TRUTH
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from formulafit.core.table.values.cells import Kind, cell_text, level_key
+from formulafit.core.table.values.columns import numbers_among
+from formulafit.core.table.values.decimals import decimal_question, proved_marks, settle
+from formulafit.core.table.values.scan import scan_column
+from formulafit.core.table.vocabulary import DITTO, TRUTH
 
 
 def _levels(cells: Iterable[Any], column: Column) -> Values:
@@ -61,24 +58,18 @@ def _numbers(cells: Values, column: Column, marks: Iterable[Values] = ()) -> Flo
     return values
 
 
-def _from_table(table: DataFrame, header: str, column: Column) -> Values:
-    cells, reading = as_cells(table[header]), reading_of(table).column(header)
+def _from_table(read: TableColumn, column: Column) -> Values:
     if column.is_category:
         # A few rows of 1, 2 and 3a, or of None, are read as numbers or blanks: go back to their text.
-        if written := written_cells(table, header):
-            cells = cells.astype(object)
-            for position, label in enumerate(table.index):
-                text, value = written.get(label), cells[position]
-                if text and (value != value or value == TRUTH.get(level_key(text) or "", parse_cell(text).value)):
-                    cells[position] = text
-        return _levels(cells, column)
-    if reading.ambiguity:
-        raise FormulaFitError(reading.ambiguity)
-    values = _numbers(cells, column)
-    values[np.isin(values, [mark for mark in column.missing if mark not in reading.real])] = np.nan
-    if reading.percent_signs:
+        written = [isinstance(cell, str) and cell.strip() not in {"", *DITTO} for cell in read.cells]
+        return _levels(read.values if read.is_text else np.where(written, read.cells, read.values), column)
+    if read.ambiguity:
+        raise FormulaFitError(read.ambiguity)
+    values = _numbers(read.values, column)
+    values[np.isin(values, [mark for mark in column.missing if mark not in numbers_among(read.real)])] = np.nan
+    if read.percent_signs:
         return values / (100 / _per_hundred(column))
-    if table.attrs["units"].get(header) == FRACTION:
+    if read.unit == FRACTION:
         # A model from a range or an xls file has learned the stored 0.16, even under a header that says %.
         stored = column.high is not None and column.high <= 1 and bool((values * 100 > 2).any())
         return values if stored else values * _per_hundred(column)
@@ -92,13 +83,10 @@ def input_values(data: Any, columns: Sequence[Column], *, others: Iterable[str] 
     level, with None for a blank or an unseen one. `others` is as for `match_columns`.
     """
     if not isinstance(data, Mapping):
-        table = as_table(data)
-        try:
-            matched = match_columns(table.columns, columns, others=others, units=table.attrs["units"])
-        except FormulaFitError:
-            check_upright(table, [column.header for column in columns])
-            raise
-        return {column.header: _from_table(table, matched[column.header], column) for column in columns}
+        table = load_table(data)
+        with table.seeking(column.header for column in columns):
+            matched = match_columns(table.columns, columns, others=others, units=table.units)
+        return {column.header: _from_table(table.columns[matched[column.header]], column) for column in columns}
     given = {cell_text(name): values for name, values in data.items()}
     matched = match_columns(given, columns, others=others)
     cells = equal_lengths({header: as_cells(given[name]) for header, name in matched.items()})

@@ -9,13 +9,10 @@ from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.table.names import find_column, shown
 from formulafit.core.table.units import plain, split_unit
+from formulafit.core.table.vocabulary import FILLERS, GENERIC, LINKS
 
 _SHORT, _LONGEST = 18, 40
 _RIVALS = 100
-_LINKS = frozenset(["of", "in", "at", "after", "for", "the", "by", "per", "from", "on"])
-_FILLERS = frozenset(["content", "amount", "dosage", "quantity", "value", "measured"])
-# These words say too little to stand alone.
-_GENERIC = re.compile("ratio|rate|factor|index|coefficient|number|size|type|time|area|diameter|modulus|.{1,3}")
 _RATIO = re.compile(r"(\w[\w ]*?)(?:[ -]to[ -]| ?[/:] ?|-)(\w[\w ]*?) ratio\b", re.IGNORECASE)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
@@ -37,12 +34,12 @@ def _join(words: list[str]) -> str:
 def _shortened(words: list[str]) -> str:
     if len(_join(words)) <= _SHORT:
         return _join(words)
-    link = next((i for i, word in enumerate(words) if i and word.casefold() in _LINKS), len(words))
-    words = [word for word in words[:link] if word.casefold() not in _FILLERS] or words
+    link = next((i for i, word in enumerate(words) if i and word.casefold() in LINKS), len(words))
+    words = [word for word in words[:link] if word.casefold() not in FILLERS] or words
     numbers = [word for word in words if word[0].isdigit()]
     words = [word for word in words if word not in numbers] or words
     while len(_join(words + numbers)) > _SHORT and len(words) > 1:
-        if len(words) == 2 and _GENERIC.fullmatch(words[1].casefold()):
+        if len(words) == 2 and GENERIC.fullmatch(words[1].casefold()):
             return _join([words[0][:5], words[1], *numbers])
         words = words[1:]
     return _join(words + numbers)
@@ -54,7 +51,7 @@ def _candidates(header: str, unit: str, rivals: list[str]) -> list[str]:
     whole = _words(name)
     words = _words(_BRACKETS.sub(" ", name)) or whole
     with_unit = whole + _words(unit.replace("%", " pct "))
-    clipped = [word[:4] for word in words[:-1] if word.casefold() not in _LINKS] + words[-1:]
+    clipped = [word[:4] for word in words[:-1] if word.casefold() not in LINKS] + words[-1:]
     # `cement_ratio` would mislead for the ratio of water to cement.
     ratio = _RATIO.match(name) if len(_join(words)) > _SHORT else None
     short = _join([*_words(ratio[1]), *_words(ratio[2])]) if ratio else _shortened(words)

@@ -1,132 +1,118 @@
 """From a table to the rows and columns that a model learns from."""
 
-from __future__ import annotations
-
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from formulafit.core.columns import Column, Mask, Values
+from formulafit.core.columns import Column, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table.cells import tidy
-from formulafit.core.table.names import find_column, find_target, shown
-from formulafit.core.table.placeholders import ambiguities
-from formulafit.core.table.reader import as_table
-from formulafit.core.table.reading import counted, name_rows, reading_of, row_numbers, written_cells
-from formulafit.core.table.roles import default_inputs
+from formulafit.core.messages import option
+from formulafit.core.notes import Private, counted, name_rows
+from formulafit.core.settings import as_names
+from formulafit.core.table.names import shown
+from formulafit.core.table.reader import load_table
+from formulafit.core.table.roles.bookkeeping import Role, bookkeeping, keeps_books
+from formulafit.core.table.roles.inputs import default_inputs
 from formulafit.core.table.symbols import describe_headers
-from formulafit.core.table.values import NOTHING
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from formulafit.core.table.table import DataTable, TableColumn
+from formulafit.core.table.values.cells import cell_text, tidy
+from formulafit.core.table.values.placeholders import ambiguities
+from formulafit.core.table.vocabulary import NOTHING
 
 _LISTED_RUNS = 40
 
 
-def column_values(table: DataFrame, header: str) -> Values:
-    """Floats with NaN for a blank, or text with None."""
-    column = table[header]
-    if column.dtype == np.float64:
-        return column.to_numpy(copy=True)
-    values = np.array(column, dtype=object)
-    values[column.isna().to_numpy()] = None
-    return values
+def _named(table: DataTable, names: Iterable[str] | None) -> list[str]:
+    return list(dict.fromkeys(map(table.find, as_names(names))))
 
 
-def _named(headers: list[str], names: str | Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(find_column(headers, name) for name in ([names] if isinstance(names, str) else names)))
+def _check_target(target: TableColumn, min_rows: int) -> None:
+    name, present = shown(target.header), target.values[target.present]
+    if not len(present):
+        raise FormulaFitError(f"The target {name} has no numbers. Choose another column.")
+    if target.is_text:
+        examples = ", ".join(map(repr, list(dict.fromkeys(present))[:3]))
+        raise FormulaFitError(f"The target {name} holds text ({examples}). Choose a column of numbers.")
+    if len(present) < min_rows:
+        raise FormulaFitError(
+            f"There are too few rows: {len(present)} with a value of {name}, and a fit needs {min_rows}."
+        )
 
 
-def _check_target(table: DataFrame, target: str) -> None:
-    present = table[target].dropna()
-    if present.empty:
-        raise FormulaFitError(f"The target {shown(target)} has no numbers. Choose another column.")
-    if present.dtype != np.float64:
-        examples = ", ".join(map(repr, present.unique()[:3]))
-        raise FormulaFitError(f"The target {shown(target)} holds text ({examples}). Choose a column of numbers.")
-
-
-def _choose_inputs(
-    table: DataFrame, target: str, inputs: Sequence[str] | None, excluded: list[str], targets: list[str]
-) -> tuple[list[str], list[str]]:
-    headers = list(table.columns)
-    reasons: dict[str, str] = {}
-    if inputs is not None and len(inputs):
-        chosen = _named(headers, inputs)
-        if target in chosen and not targets:
-            raise FormulaFitError(f"{shown(target)} is the target, so it cannot be an input too.")
-        chosen = [header for header in chosen if header not in (target, *targets, *excluded)]
-    else:
-        candidates = [header for header in headers if header not in (target, *targets, *excluded)]
-        chosen, reasons = default_inputs(table[table[target].notna()], target, candidates, targets)
-    left_out: dict[str, list[str]] = {}
-    for header, reason in reasons.items():
-        left_out.setdefault(reason, []).append(shown(header))
-    notes = [f"Not an input: {', '.join(names)} ({reason})." for reason, names in left_out.items()]
-    if any("empty," in reason and table[h].dtype == np.float64 for h, reason in reasons.items()):
+def _role_notes(table: DataTable, roles: Mapping[str, Role]) -> list[str]:
+    notes: list[str] = []
+    for role in dict.fromkeys(roles.values()):
+        names = [shown(header) for header in roles if roles[header] == role]
+        text = "Not an input: {} ({})."
+        notes.append(Private(text.format(", ".join(names), role), text.format(counted(len(names), "column"), role)))
+    empty = [table.columns[header] for header in roles if roles[header] == Role.EMPTY]
+    if any(column.present.any() and not column.is_text for column in empty):
         notes.append(
-            "If a blank in such a column means none, give --blank-is-zero with the column's name. "
+            f"If a blank in such a column means none, give {option('blank_is_zero')} with the column's name. "
             "If it means the value above, fill that value down."
         )
-    notes += [note for h, reason in reasons.items() if "empty" in reason for note in reading_of(table).column(h).notes]
-    if not chosen:
-        raise FormulaFitError(
-            " ".join(
-                [
-                    f"No column is left to predict {shown(target)} from.",
-                    *notes,
-                    "Name the inputs with --inputs.",
-                ]
-            )
-        )
-    return chosen, notes
+    return notes + [Private(note) for column in empty for note in column.notes]
 
 
-def _complete_rows(table: DataFrame, target: str, inputs: list[str], fill: bool) -> tuple[Mask, list[str]]:
+def _gap_advice(column: TableColumn, lacking: Mask) -> str:
+    dashes = any(tidy(cell_text(cell)).casefold() in NOTHING for cell in column.cells[lacking])
+    if dashes and not column.is_text and np.nanmin(column.values) > 0:
+        return f" If a dash there means none, give {option('blank_is_zero', column.header)}."
+    return ""
+
+
+def _complete_rows(table: DataTable, target: str, inputs: list[str], fill: bool) -> tuple[Mask, list[str]]:
     """The rows to keep. Each of the others is counted once, under the first column that it lacks."""
-    rows, keep, notes = row_numbers(table), np.ones(len(table), dtype=bool), []
-    for header in [target] if fill else [target, *inputs]:
-        lacking = keep & table[header].isna().to_numpy()
-        if lacking.any():
-            where = name_rows(rows[lacking], _LISTED_RUNS)
-            where += " (inspect --json lists them all)" if where.endswith("more") else ""
-            notes.append(f"Left out {counted(int(lacking.sum()), 'row')} with no value for {shown(header)}: {where}.")
-            dashes = any(tidy(cell).casefold() in NOTHING for cell in written_cells(table, header).values())
-            if dashes and header != target and table[header].min() > 0:
-                notes[-1] += " If a dash there means none, give --blank-is-zero with the column's name."
-        keep &= ~lacking
-    for header in inputs if fill else ():
-        if (gaps := keep & table[header].isna().to_numpy()).any():
-            kind = "mean" if table[header].dtype == np.float64 else "commonest level"
-            where = name_rows(rows[gaps], _LISTED_RUNS)
-            notes.append(
-                f"Filled {counted(int(gaps.sum()), 'gap')} in {shown(header)} with its training {kind}: {where}."
-            )
-    if not fill and keep.sum() < 0.75 * table[target].notna().sum():
+    keep, notes = np.ones(len(table), dtype=bool), []
+    for header in [target, *inputs]:
+        column = table.columns[header]
+        if not (lacking := keep & ~column.present).any():
+            continue
+        count, where = int(lacking.sum()), name_rows(table.rows[lacking], _LISTED_RUNS)
+        where += " (inspect lists them all in its JSON)" if where.endswith("more") else ""
+        if fill and header != target:
+            typical = "commonest level" if column.is_text else "mean"
+            note = f"Filled {counted(count, 'gap')} in {shown(header)} with its training {typical}: {where}."
+        else:
+            note = f"Left out {counted(count, 'row')} with no value for {shown(header)}: {where}."
+            keep &= ~lacking
+        notes.append(note + _gap_advice(column, lacking) if header != target else note)
+    if keep.sum() < 0.75 * table.columns[target].present.sum():
         notes.append(
-            f"Only {keep.sum():,} of {len(table):,} rows are complete. To use more of them, --drop the "
-            "columns with many gaps, or fill the gaps with --fill."
+            f"Only {keep.sum():,} of {len(table):,} rows are complete. To use more of them, leave out the columns "
+            f"with many gaps with {option('drop')}, or fill the gaps with {option('fill', True)}."
         )
     return keep, notes
 
 
-def _describe(
-    table: DataFrame, used: list[str], symbols: Mapping[str, str] | None, units: Mapping[str, str] | None
+def describe_columns(
+    table: DataTable, used: list[str], symbols: Mapping[str, str] | None = None, units: Mapping[str, str] | None = None
 ) -> list[Column]:
-    def for_used(given: Mapping[str, str] | None) -> dict[str, str]:
-        named = {find_column(table.columns, name): value for name, value in (given or {}).items()}
-        return {header: value for header, value in named.items() if header in used}
+    """Some of a table's columns as a model knows them."""
 
-    columns = describe_headers(used, for_used(table.attrs["units"]) | for_used(units), for_used(symbols))
+    def for_used(given: Mapping[str, str] | None) -> dict[str, str]:
+        return {header: value for name, value in (given or {}).items() if (header := table.find(name)) in used}
+
+    columns = describe_headers(used, {h: table.columns[h].unit for h in used} | for_used(units), for_used(symbols))
     return [
-        replace(c, missing=reading_of(table).column(c.header).missing)
-        if table[c.header].dtype == np.float64
-        else replace(c, levels=(), unit="")
+        replace(c, levels=(), unit="")
+        if (read := table.columns[c.header]).is_text
+        else replace(c, missing=read.missing)
         for c in columns
     ]
+
+
+def _conditions(table: DataTable, unused: list[str]) -> tuple[Column, ...]:
+    """The measurements that were the same in every row, such as an age of 28 days."""
+    roles = bookkeeping(dataclasses.replace(table, columns={header: table.columns[header] for header in unused}))
+    constant = [
+        header for header, role in roles.items() if role == Role.CONSTANT and not keeps_books(table.columns[header])
+    ]
+    return tuple(column.measured(table[column.header]) for column in describe_columns(table, constant))
 
 
 def make_dataset(
@@ -149,25 +135,27 @@ def make_dataset(
     With `fill`, rows with gaps in their inputs are kept, gaps and all. With `literal`, every number is taken
     as it stands, and none is questioned as a mark for missing data.
     """
-    table = as_table(table)
-    headers, reading = list(table.columns), reading_of(table)
-    target = find_target(table, target)
-    _check_target(table, target)
-    if (count := table[target].count()) < min_rows:
-        raise FormulaFitError(
-            f"There are too few rows: {count} with a value of {shown(target)}, and a fit needs {min_rows}."
-        )
-    targets = [header for header in _named(headers, other_targets) if header != target]
-    excluded = _named(headers, drop) + ([] if inputs is not None and len(inputs) else _named(headers, reserved))
-    chosen, column_notes = _choose_inputs(table, target, inputs, excluded, targets)
+    table = load_table(table)
+    target, chosen = table.find(target), _named(table, inputs)
+    _check_target(table.columns[target], min_rows)
+    targets = [header for header in _named(table, other_targets) if header != target]
+    if target in chosen and not targets:
+        raise FormulaFitError(f"{shown(target)} is the target, so it cannot be an input too.")
+    excluded = [target, *targets, *_named(table, drop), *([] if chosen else _named(table, reserved))]
+    candidates = [header for header in chosen or table.columns if header not in excluded]
+    chosen, roles = (candidates, {}) if chosen else default_inputs(table, target, candidates, targets)
+    column_notes = _role_notes(table, roles)
+    if not chosen:
+        problem = f"No column is left to predict {shown(target)} from."
+        raise FormulaFitError(" ".join([problem, *column_notes, f"Name the inputs with {option('inputs')}."]))
     used = [*chosen, target]
     if not literal and (questions := ambiguities(table, used)):
         raise FormulaFitError("\n".join(questions[:5]))
-    if empty := [header for header in chosen if table[header].isna().all()]:
+    if empty := [header for header in chosen if not table.columns[header].present.any()]:
         raise FormulaFitError(f"The input {shown(empty[0])} has no values. Leave it out.")
 
     keep, row_notes = _complete_rows(table, target, chosen, fill)
-    y = column_values(table, target)[keep]
+    y = table[target][keep]
     if len(y) < min_rows:
         problem = f"There are too few rows: {len(y)} can be used, and a fit needs at least {min_rows}."
         raise FormulaFitError(" ".join([problem, *row_notes]))
@@ -176,8 +164,10 @@ def make_dataset(
             f"The target {shown(target)} is constant: it is {y[0]:g} in every row, so there is nothing to "
             "fit. Choose another column."
         )
-    *columns, described = _describe(table, used, symbols, units)
-    values = {header: column_values(table, header)[keep] for header in chosen}
-    cell_notes = [note for header in used for note in reading.column(header).notes]
-    dataset = Dataset.of(columns, described, values, y, row_numbers(table)[keep])
-    return dataset, [*reading.notes, *column_notes, *cell_notes, *row_notes]
+    *columns, described = describe_columns(table, used, symbols, units)
+    values = {header: table[header][keep] for header in chosen}
+    cell_notes = [note for header in used for note in table.columns[header].notes]
+    dataset = Dataset.of(columns, described, values, y, table.rows[keep])
+    unused = [header for header in table.columns if header not in (*used, *targets, *_named(table, drop))]
+    dataset = dataclasses.replace(dataset, conditions=_conditions(table.take(keep), unused))
+    return dataset, list(map(str, [*table.layout_notes, *column_notes, *cell_notes, *row_notes]))

@@ -4,47 +4,15 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from formulafit.core.table.vocabulary import EQUAL_UNITS, RATIOS, UNIT_SPELLINGS, UNITS, WORDLIKE_UNIT
+
 # The unit of a column whose cells show 16% and hold 0.16.
 FRACTION = "fraction"
 
-_SPELLINGS = {
-    "d": "day days tag tage jour jours dia dias día días giorni 天",
-    "h": "hr hrs hour hours",
-    "min": "mins minute minutes",
-    "s": "sec secs second seconds",
-    "yr": "yrs year years",
-    "wk": "week weeks",
-    "%": "pct percent",
-    "mpa": "megapascal megapascals",
-    "°c": "degc ºc oc celsius",
-    "°f": "degf fahrenheit",
-    "°": "deg degree degrees",
-    "l": "lit lt ltr litre litres liter liters",
-    "lb": "lbs",
-    "in": "inch inches",
-    "kip": "kips",
-    "μm": "um micron microns",
-    "m": "metre metres meter meters",
-}
-_SAME = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-_EQUAL = {"n/mm2": "mpa", "mn/m2": "mpa", "kn/m2": "kpa", "kn/mm2": "gpa", "kgm-3": "kg/m3", "c": "°c"}
-_EQUAL |= {"wt%": "%", "%wt": "%", "n/sqmm": "mpa", "kg/cum": "kg/m3", "kginam3mixture": "kg/m3"}
-_OTHERS = """nm mm cm dm km ft yd mil mg μg ug g kg t ton tonne oz lbf kgf tf n kn mn nmm knm pa hpa kpa gpa
-bar mbar atm psi ksi psf pcf pcy ms μs month months k c ml cc gal cum mol mmol molar ppm ppb ‰ j kj mj kcal
-w kw mw wh kwh mwh v mv kv a ma ohm ω kω kohm hz khz mhz rpm db dba rad cp με microstrain coulomb coulombs
-cycles pcs blows wt vol mass usd eur gbp $ € £ ¥ kph mph fraction gallons bags
-кг г т м мм см л н кн кпа мпа гпа сут ч мин"""
-_ATOMS = frozenset([*_SPELLINGS, *_SAME, *_OTHERS.split()])
 _PARTS = re.compile(r"[/·⋅*.×()\s-]+|(?<=\w)(?=%)|(?<=%)(?=\w)")
 _POWER = re.compile(r"(?<=\D)(?:\^\d|[234])$")
 _LAST_BRACKET = re.compile(r"(.*?\S)\s*(?:\(((?:[^()]|\([^()]*\))*)\)|\[([^\[\]]*)\])")
 _LAST_WORD = re.compile(r"(.*?\S)(\s*,\s*|\s+/\s+|\s+in\s+|[\s_]+|(?=%))([^\s_,]+)")
-# Without brackets, these are more often a part of the name: `Temp min`, `Test day`, `Unit wt`.
-_WORDLIKE = re.compile(
-    "min|in|day|year|month|week|hour|tag|wt|vol|mass|bar|cc|cp|m[awngvs]|db|tf|oc|lt|sec|second|degree|fraction"
-    "|cycles|blows|ton|cum|um"
-)
-_RATIOS = frozenset(["w/c", "c/w", "a/c", "s/c", "s/a", "a/d", "l/d", "h/d", "d/t", "w/cm", "n/a", "l/h"])
 
 
 def plain(text: str) -> str:
@@ -58,16 +26,16 @@ def is_unit(text: str) -> bool:
     text = plain(text).casefold().replace("^-", "^").replace("w/mk", "w/m k")
     text = re.sub(r"\b(?:sq|cu)[. ]*(?=(?:[cm]?m|in|ft|yd)\b)", "", text)
     parts = [_POWER.sub("", part) for part in _PARTS.split(text) if part]
-    if not parts or text in _RATIOS or (text[0].isdigit() and not text.startswith("1/")):
+    if not parts or text in RATIOS or (text[0].isdigit() and not text.startswith("1/")):
         return False
-    return any(part in _ATOMS for part in parts) and all(part in _ATOMS or part in "1234" for part in parts)
+    return any(part in UNITS for part in parts) and all(part in UNITS or part in "1234" for part in parts)
 
 
 def unit_key(unit: str) -> str:
     """A form in which two spellings of one unit are equal."""
     key = re.sub(r"[\s^.·*]", "", plain(unit).casefold())
-    key = "/".join(_SAME.get(part, part) for part in key.split("/"))
-    return _EQUAL.get(key, key)
+    key = "/".join(UNIT_SPELLINGS.get(part, part) for part in key.split("/"))
+    return EQUAL_UNITS.get(key, key)
 
 
 def _unit_within(bracket: str) -> str:
@@ -78,7 +46,7 @@ def _unit_within(bracket: str) -> str:
             return part
         if first == "in" and is_unit(part[3:]):
             return part[3:]
-        if is_unit(first) and not _WORDLIKE.fullmatch(first.casefold()) and (first == "%" or len(first) > 1):
+        if is_unit(first) and not WORDLIKE_UNIT.fullmatch(first.casefold()) and (first == "%" or len(first) > 1):
             return part
     return ""
 
@@ -102,7 +70,9 @@ def split_unit(header: str) -> tuple[str, str]:
         return (f"{before} ({inside})", unit) if unit else (text, "")
     if (match := _LAST_WORD.fullmatch(text)) and is_unit(match[3]):
         name, joint, unit = match.groups()
-        wordlike = _WORDLIKE.fullmatch(unit.casefold()) or (unit[0].isalpha() and len(unit.rstrip("0123456789")) < 2)
+        wordlike = WORDLIKE_UNIT.fullmatch(unit.casefold()) or (
+            unit[0].isalpha() and len(unit.rstrip("0123456789")) < 2
+        )
         if ((joint.strip(" _") or not wordlike) and not name[-1].isdigit()) or unit == "%":
             return name, "%" if unit_key(unit) == "%" and unit.isalpha() else unit
     return text, ""

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table import delimited, read_table, reader, reading_of
+from formulafit.core.table import limits, load_table, read_table, reader
 
 
 def test_real_messy_files(shared):
     folder = shared / "data" / "messy"
     for expected in json.loads((folder / "expected.json").read_text(encoding="utf-8")):
         table = read_table(folder / expected["file"])
-        column, reading = table[expected["column"]], reading_of(table)
+        column, reading = table[expected["column"]], load_table(table)
         assert expected == expected | {
             "sheet": reading.sheet,
             "header_rows": list(reading.header_rows),
@@ -132,7 +132,7 @@ def test_paths_that_are_no_file(tmp_path):
 
 def test_limits(read, monkeypatch):
     with pytest.raises(FormulaFitError, match="rows; the limit is 2,000,000"):
-        read("1\n" * (delimited.MAX_ROWS + 1))
+        read("1\n" * (limits.MAX_ROWS + 1))
     with pytest.raises(FormulaFitError, match="columns; the limit is 2,000"):
         read("\n".join([",".join(["1"] * 2500)] * 3))
     monkeypatch.setattr(reader, "MAX_FILE_BYTES", 5)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table import reading_of, table_from_cells
+from formulafit.core.table import load_cells, load_table
 
 HEAD = "Mix,Cement,Water,Strength\n"
 ROWS = "M1,300,180,31.5\nM2,350,175,38.25\nM3,400,170,47\nM4,450,160,55.5\nM5,500,150,61\n"
@@ -74,7 +74,7 @@ def test_layouts_give_the_clean_table(read, layout):
         return float(cell) if cell.replace(".", "").isdigit() else cell or None
 
     cells = [[stored(cell) for cell in line.split(",")] for line in LAYOUTS[layout].split("\n")]
-    tables = [read(LAYOUTS[layout]), read(LAYOUTS[layout].replace(",", ";")), table_from_cells(cells)]
+    tables = [read(LAYOUTS[layout]), read(LAYOUTS[layout].replace(",", ";")), load_cells(cells).to_frame()]
     for table in tables:
         assert [header.removeprefix("# ") for header in table.columns] == HEAD.strip().split(",")
         assert table["Strength"].tolist() == STRENGTH
@@ -83,8 +83,8 @@ def test_layouts_give_the_clean_table(read, layout):
 def test_the_index_holds_the_rows_of_the_file_and_skipped_rows_are_told(read):
     table = read("Title\n\n" + HEAD + ROWS[:HALF] + "\n" + ROWS[HALF:] + "Total,1,2,3\n")
     assert table.index.tolist() == [4, 5, 6, 8, 9]
-    assert reading_of(table).header_rows == (3,)
-    assert reading_of(table).letters["Water"] == "C"
+    assert load_table(table).header_rows == (3,)
+    assert load_table(table).columns["Water"].letter == "C"
     assert "Left out 1 row (row 10): a summary such as a mean or total." in table.attrs["notes"]
 
 
@@ -178,7 +178,7 @@ def test_a_range_chooses_among_tables(read):
 def test_cells_of_a_whole_column_reference():
     day = datetime.datetime(2024, 5, 1)
     rows = [["x", "cured", "cast", 28.0], [1.0, True, day, "#N/A"], [0.0, False, day, 2.5], [3, True, day, "4,5"]]
-    table = table_from_cells([["x", "cured", "cast", "y"], *rows[1:], *[[None] * 4] * 100_000], first_row=5)
+    table = load_cells([["x", "cured", "cast", "y"], *rows[1:], *[[None] * 4] * 100_000], first_row=5).to_frame()
     assert table.index.tolist() == [6, 7, 8]
     np.testing.assert_equal(table[["x", "cured", "y"]].to_numpy(), [[1, 1, np.nan], [0, 0, 2.5], [3, 1, 4.5]])
 

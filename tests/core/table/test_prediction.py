@@ -65,7 +65,7 @@ def test_levels_that_look_like_numbers_or_blanks(read, cells):
 
 def test_an_ambiguous_number_stops_a_prediction(read):
     for data in (read('x,y\n"1,234",1\n'), {"x": "1,234"}):
-        with pytest.raises(FormulaFitError, match="--decimal"):
+        with pytest.raises(FormulaFitError, match="decimal="):
             input_values(data, [Column("x", "x")])
 
 

@@ -43,7 +43,7 @@ def test_other_measurements_stay_however_close_they_are(columns):
 
 def test_a_dash_for_an_ingredient_is_met_with_the_option_that_makes_it_zero(read):
     notes = make_dataset(read("ash,y\n-,1\n50,2\n80,4\n90,3\n"), "y")[1]
-    assert "'ash': row 2. If a dash there means none, give --blank-is-zero" in notes[0]
+    assert "'ash': row 2. If a dash there means none, give `blank_is_zero='ash'`" in notes[0]
 
 
 def test_another_target_in_another_unit_is_no_input():

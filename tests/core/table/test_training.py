@@ -31,7 +31,7 @@ def inputs_of(data, target="y", **options):
         ("Year", COUNT // 4 + 2000, "dates"),
         ("Remarks", ["ok", "cracked"] * 20, "remarks"),
         ("Temperature", [20] * 40, "constant"),
-        ("Fibre", [1, 2, 3] + [None] * 37, "nearly empty"),
+        ("Fibre", [1, 2, 3] + [None] * 37, "empty"),
         ("fold", COUNT % 5, "split"),
         ("Use", ["Train", "Test"] * 20, "split"),
         ("f (psi)", (Y * 145.038).round(-1), "the target in another unit"),

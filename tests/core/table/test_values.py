@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table import ambiguities, as_table, make_dataset, read_table, row_numbers
+from formulafit.core.table import ambiguities, load_table, make_dataset, read_table
 
 NAN = np.nan
 
 
 def column(*cells, header="x", **options):
-    return as_table({header: list(cells)}, **options)[header].tolist()
+    return read_table({header: list(cells)}, **options)[header].tolist()
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_cells_that_count_as_missing_are_reported(read):
 
 
 def test_units_typed_in_cells():
-    table = as_table({"age": ["7 d", "28 days", "90d"], "sp": ["1%", "2%", "0"], "h (mm)": ["5 mm", "6", "7 cm"]})
+    table = read_table({"age": ["7 d", "28 days", "90d"], "sp": ["1%", "2%", "0"], "h (mm)": ["5 mm", "6", "7 cm"]})
     np.testing.assert_equal(table.to_numpy().T, [[7, 28, 90], [1, 2, 0], [5, 6, NAN]])
     assert table.attrs["units"] == {"age": "d", "sp": "%", "h (mm)": "mm"}
     assert column(0.16, "12%", 0.2) == [0.16, 0.12, 0.2]
@@ -98,7 +98,7 @@ def test_categories():
 def test_the_rest_of_the_table_settles_a_separator(read, text, values):
     table = read(text)
     assert table["x"].tolist() == values
-    assert not ambiguities(table, table.columns)
+    assert not ambiguities(load_table(table), table.columns)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_the_rest_of_the_table_settles_a_separator(read, text, values):
     ],
 )
 def test_fit_stops_where_nothing_settles_it(read, text, cell, point, comma):
-    with pytest.raises(FormulaFitError, match=r"--decimal (point|comma).*--decimal (point|comma)") as error:
+    with pytest.raises(FormulaFitError, match=r"decimal='(point|comma)'.*decimal='(point|comma)'") as error:
         make_dataset(read(text), "y")
     assert cell in str(error.value)
     for decimal, value in (("point", point), ("comma", comma)):
@@ -125,7 +125,7 @@ def test_an_ambiguity_in_an_unused_column_does_not_stop_the_fit(read):
 @pytest.mark.parametrize("marker", [-200, -1, -999, 9999])
 def test_a_repeated_placeholder_stops_the_fit_until_it_is_settled(read, marker):
     text = f"x,y\n4,1\n{marker},2\n6,4\n{marker},3\n9,7\n"
-    with pytest.raises(FormulaFitError, match=f"rows 3, 5.*--missing {marker} .*--not-missing {marker} "):
+    with pytest.raises(FormulaFitError, match=f"rows 3, 5.*`missing='{marker}'.*not_missing='{marker}'"):
         make_dataset(read(text), "y")
     assert make_dataset(read(text, missing=marker), "y")[0].rows.tolist() == [2, 4, 6]
     assert len(make_dataset(read(text, not_missing=[str(marker)]), "y")[0]) == 5
@@ -135,12 +135,12 @@ def test_a_repeated_placeholder_stops_the_fit_until_it_is_settled(read, marker):
 
 @pytest.mark.parametrize("x", [[-1, 1, -1, 1, 0], [-20, 5, -20, 20, 40], [-1, -3, -1, 2, 5], [-1, 0, 1, 2, 3]])
 def test_real_negative_values_are_not_questioned(x):
-    assert not ambiguities(as_table({"x": x}), ["x"])
+    assert not ambiguities(load_table({"x": x}), ["x"])
 
 
 def test_a_placeholder_can_be_set_for_one_column():
     data = pd.DataFrame({"Slump": [-1, 50, -1, 80], "T": [-5, -1, 3, 8]})
-    assert '--missing "Slump=-1"' in ambiguities(as_table(data), data.columns)[0]
+    assert "missing=['Slump=-1']" in ambiguities(load_table(data), data.columns)[0]
     assert read_table(data, missing="slump=-1").count().tolist() == [2, 4]
 
 
@@ -150,21 +150,21 @@ def test_a_plain_dataframe_is_tidied_and_left_unchanged():
     data["day"] = pd.to_datetime(["2024-01-01", None, "2024-01-03"])
     data["kind"] = pd.array(["a", None, "A"], dtype="string")
     before = data.copy()
-    table = as_table(data)
+    table = read_table(data)
     np.testing.assert_equal(table[["0", "1"]].to_numpy().T, [[1.5, 2, NAN], [1, NAN, 3]])
     assert table["code"].tolist() == ["1", "2", "1"]
     assert table["kind"].tolist() == ["a", None, "a"]
     assert table["day"].isna().tolist() == [False, True, False]
-    assert row_numbers(table).tolist() == [1, 2, 3]
+    assert load_table(table).rows.tolist() == [1, 2, 3]
     pd.testing.assert_frame_equal(data, before)
 
 
 def test_what_was_learned_survives_slicing_and_copying(read):
     table = read('x,y\nmm,MPa\n"1,234",1\n980,2\n7,4\n8,5\n')
     for copy in (table.iloc[:3], deepcopy(table), pd.concat([table[:2], table[2:]])):
-        again = as_table(copy)
+        again = read_table(copy)
         assert again.attrs["units"] == {"x": "mm", "y": "MPa"}
-        assert ambiguities(again, ["x"])
+        assert ambiguities(load_table(again), ["x"])
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_what_was_learned_survives_slicing_and_copying(read):
     ],
 )
 def test_columns_as_laboratories_type_them(cells, values, unit):
-    table = as_table({"x": cells})
+    table = read_table({"x": cells})
     np.testing.assert_equal(table["x"].tolist(), values)
     assert table.attrs["units"].get("x") == unit
 
@@ -188,13 +188,13 @@ def test_columns_as_laboratories_type_them(cells, values, unit):
 def test_a_duration_is_a_number_of_days():
     ages = pd.to_timedelta([36, 672], "h")
     for table in (pd.DataFrame({"age": ages}), {"age": ages.to_pytimedelta()}):
-        assert as_table(table)["age"].tolist() == [1.5, 28]
+        assert read_table(table)["age"].tolist() == [1.5, 28]
 
 
 def test_several_marks_in_one_column_are_all_questioned():
-    questions = ambiguities(as_table({"x": [-1, -200, -1, -200, 30, 41, 52, 63]}), ["x"])
+    questions = ambiguities(load_table({"x": [-1, -200, -1, -200, 30, 41, 52, 63]}), ["x"])
     assert [question.split()[0] for question in questions] == ["-200", "-1"]
-    assert not ambiguities(as_table({"x": [-200, -100, 0, 100, 200] * 2}), ["x"])
+    assert not ambiguities(load_table({"x": [-200, -100, 0, 100, 200] * 2}), ["x"])
 
 
 def test_the_attrs_can_be_written_as_json_as_parquet_does(read):

@@ -6,8 +6,8 @@ import xlsxwriter
 from openpyxl.styles import Font
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table import read_table, reading_of
-from formulafit.core.table import workbook as module
+from formulafit.core.table import load_table, read_table
+from formulafit.core.table.formats import workbook as module
 
 TABLE = [["w", "c", "y"], [180, 300, 31.5], [175, 350, 38], [170, 400, 47]]
 NOTES = [["Read me"], ["Version", 2], ["Exported by", "the lab"]]
@@ -25,13 +25,13 @@ def test_the_only_sheet_with_a_table_is_taken(workbook):
         book["Lists"].sheet_state = "hidden"
 
     table = read_table(workbook(hide, Notes=NOTES, Empty=[], Results=TABLE, Lists=TABLE))
-    assert reading_of(table).sheet == "Results"
+    assert load_table(table).sheet == "Results"
     assert table.to_numpy().tolist() == TABLE[1:]
 
 
 def test_several_tables_are_listed_and_chosen(workbook):
     path = workbook(Cubes=TABLE, Cores=[*TABLE, [1, 2, 3]])
-    with pytest.raises(FormulaFitError, match=r"'Cubes', 'Cores'.*--sheet"):
+    with pytest.raises(FormulaFitError, match=r"'Cubes', 'Cores'.*`sheet=`"):
         read_table(path)
     assert [len(read_table(path, sheet)) for sheet in ("Cubes", "cores", 2)] == [3, 4, 4]
     assert read_table(path, range="Cores!B1:C3").to_dict("list") == {"c": [300, 350], "y": [31.5, 38]}

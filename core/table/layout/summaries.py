@@ -7,20 +7,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from formulafit.core.columns import Floats, Ints
-from formulafit.core.table.cells import cell_text, tidy
-from formulafit.core.table.page import Page
+from formulafit.core.table.layout.header import Header
+from formulafit.core.table.layout.page import Page
+from formulafit.core.table.values.cells import cell_text, tidy
+from formulafit.core.table.vocabulary import SUMMARY
 
-_SUMMARY = re.compile(
-    r"(?:(?:grand|overall|sub|group|series|arithmetic)[ -]?)?"
-    r"(?:(?P<sure>totals?|means?|avg|std?[. _]*dev(?:iation)?|standard (?:deviation|error)|variance|median"
-    r"|coefficient of variation|mittelwert|summe|gesamt|standardabweichung|moyenne|promedio|totale|média"
-    r"|(?:[\d.]+ ?%? |\d+th )?(?:fractile|percentile|quantile)|characteristic (?:value|strength)"
-    r"|(?:lower |upper |spec\.? )limits?|specification|requirements?"
-    r"|count|ortalama|toplam|среднее|итого|平均值?|合计|总计)"
-    r"|average|ave|sum|media|mittel|std|s\.?d|s\.?e|c\.?o?\.?v|min(?:imum)?|max(?:imum)?|range|mode|n|σ"
-    r"|lowest|highest|limits?|skewness|kurtosis|(?:mean|average|total) [a-z]{3,})"
-    r"(?: values?| of .*| all| ?± ?\w+)?[.:= ]*(?:\(.*\)|%)?[.: ]*"
-)
 _TAIL = 40
 
 _Statistic = Callable[[Floats], float]
@@ -36,7 +27,7 @@ _ALL: list[_Statistic] = [
 
 
 def statistic(text: str) -> re.Match[str] | None:
-    return _SUMMARY.fullmatch(tidy(text).casefold()) if len(text) < 60 else None
+    return SUMMARY.fullmatch(tidy(text).casefold()) if len(text) < 60 else None
 
 
 def _agrees(page: Page, row: int, above: Ints, tolerance: float, statistics: Sequence[_Statistic]) -> float:
@@ -50,7 +41,7 @@ def _agrees(page: Page, row: int, above: Ints, tolerance: float, statistics: Seq
     return float(np.mean(hits, axis=0).max()) if hits else 0.0
 
 
-def labelled_rows(page: Page, rows: Ints) -> dict[int, tuple[int, re.Match[str]]]:
+def _labelled_rows(page: Page, rows: Ints) -> dict[int, tuple[int, re.Match[str]]]:
     """The rows whose first or only words are the name of a statistic, with that cell's column."""
     found: dict[int, tuple[int, re.Match[str]]] = {}
     wordy = page.word[rows].sum(axis=1)
@@ -63,9 +54,9 @@ def labelled_rows(page: Page, rows: Ints) -> dict[int, tuple[int, re.Match[str]]
     return dict(sorted(found.items()))
 
 
-def find_summaries(page: Page, rows: Ints) -> list[int]:
+def find_summaries(page: Page, header: Header, rows: Ints) -> list[int]:
     """The rows of means, totals and the like. A category that happens to be `Average` is not one."""
-    labelled = labelled_rows(page, rows)
+    labelled = _labelled_rows(page, rows)
     uses = Counter((column, label[0]) for column, label in labelled.values())
     data = rows[~np.isin(rows, list(labelled))]
     if len(data) < 2:

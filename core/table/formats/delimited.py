@@ -13,10 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table.cells import Kind, parse_cell
-from formulafit.core.table.grid import Grid
+from formulafit.core.reading import SEPARATORS, ReadOptions
+from formulafit.core.table.formats.grid import Grid
+from formulafit.core.table.formats.spaced import split_spaced
 from formulafit.core.table.limits import MAX_ROWS, check_limit, check_shape
-from formulafit.core.table.spaced import split_spaced
+from formulafit.core.table.values.cells import Kind, parse_cell
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _SAMPLE_LINES, _SAMPLE_FIELDS = 200, 100
@@ -123,7 +124,8 @@ def _unpadded(rows: list[list[str]]) -> list[list[str]]:
     return rows
 
 
-def read_delimited(source: str, data: bytes, suffix: str, encoding: str | None) -> Grid:
+def read_delimited(source: str, data: bytes, options: ReadOptions) -> Grid:
+    encoding, suffix = options.encoding, source[-4:].lower()
     check_limit(source, max(data.count(b"\n"), data.count(b"\r")), MAX_ROWS, "rows")
     text = _decode(source, data, encoding).lstrip("\ufeff").rstrip("\x1a")
     text = re.sub(r"\r\r?\n?", "\n", text) if "\r\r\n" in text else text.replace("\r\n", "\n").replace("\r", "\n")
@@ -137,7 +139,9 @@ def read_delimited(source: str, data: bytes, suffix: str, encoding: str | None) 
     hint = _HINT.match(text)
     text = text[hint.end() - 1 :] if hint else text
     try:
-        separator = hint[1] if hint else _separator(text, suffix)
+        separator = SEPARATORS.get(options.separator, options.separator) or (
+            hint[1] if hint else _separator(text, suffix)
+        )
         if separator == " ":
             rows = split_spaced(source, text)
         else:
@@ -160,7 +164,7 @@ def read_delimited(source: str, data: bytes, suffix: str, encoding: str | None) 
     return Grid.of(source, rows, form=form, separator="\n" if single else separator)
 
 
-def split_pasted(grid: Grid) -> Grid:
+def split_pasted(grid: Grid, options: ReadOptions) -> Grid:
     """A sheet that holds whole lines of CSV in its one column, as Excel leaves a foreign file, cut into fields."""
     if grid.cells.shape[1] != 1 or len(grid.rows) < 2:
         return grid
@@ -169,4 +173,4 @@ def split_pasted(grid: Grid) -> Grid:
         return grid
     gaps = np.diff(grid.rows, prepend=1).tolist()
     text = "".join("\n" * gap + line for gap, line in zip(gaps, lines, strict=True))
-    return replace(read_delimited(grid.source, text.encode(), ".csv", "utf-8"), sheet=grid.sheet)
+    return replace(read_delimited(grid.source, text.encode(), replace(options, encoding="utf-8")), sheet=grid.sheet)

@@ -1,19 +1,16 @@
 """Numbers such as -200 or 9999 that may stand for a missing value."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from formulafit.core.columns import Floats
+from formulafit.core.messages import option
+from formulafit.core.notes import name_rows
 from formulafit.core.table.names import shown
-from formulafit.core.table.reading import name_rows, reading_of, row_numbers
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from formulafit.core.table.table import DataTable
+from formulafit.core.table.values.columns import numbers_among
 
 _NINES = re.compile(r"-?9+(\.9+|\.25)?")
 
@@ -37,37 +34,34 @@ def _suspects(values: Floats) -> list[float]:
     return found
 
 
-def find_placeholders(table: DataFrame) -> dict[float, list[str]]:
+def _placeholders(table: DataTable) -> dict[float, list[str]]:
     """Each value that looks like a mark for missing data, with the columns in which it does."""
-    reading = reading_of(table)
     found: dict[float, list[str]] = {}
-    for header in table.columns[table.dtypes == np.float64]:
-        for value in _suspects(table[header].to_numpy()):
-            if value not in reading.column(header).real:
-                found.setdefault(value, []).append(header)
+    for column in (column for column in table.columns.values() if not column.is_text):
+        for value in (value for value in _suspects(column.values) if value not in numbers_among(column.real)):
+            found.setdefault(value, []).append(column.header)
     return {
         value: headers
         for value, headers in found.items()
-        if (table[headers].to_numpy() == value).sum() > 1 or (value <= -99 and _NINES.fullmatch(f"{value:g}"))
+        if sum((table[h] == value).sum() for h in headers) > 1 or (value <= -99 and _NINES.fullmatch(f"{value:g}"))
     }
 
 
-def ambiguities(table: DataFrame, headers: Iterable[str]) -> list[str]:
+def ambiguities(table: DataTable, headers: Iterable[str]) -> list[str]:
     """A question for each thing in these columns that could be read in two ways."""
-    used, reading, rows = list(headers), reading_of(table), row_numbers(table)
-    questions = [question for header in used if (question := reading.column(header).ambiguity)]
-    for value, suspect in find_placeholders(table).items():
+    used = list(headers)
+    questions = list(dict.fromkeys(question for header in used if (question := table.columns[header].ambiguity)))
+    for value, suspect in _placeholders(table).items():
         if not (found := [header for header in suspect if header in used]):
             continue
-        places = [f"{shown(h)} ({name_rows(rows[table[h].to_numpy() == value], 3)})" for h in found[:4]]
+        places = [f"{shown(h)} ({name_rows(table.rows[table[h] == value], 3)})" for h in found[:4]]
         more = f" and {len(found) - 4} more columns" if len(found) > 4 else ""
         # Where another column holds the value as a measurement, the option must name its column.
         shared = any((table[header] == value).any() for header in used if header not in suspect)
-        markers = [f"{' '.join(header.split())}={value:g}" for header in found] if shared else [f"{value:g}"]
-        options = " ".join(f'--missing "{marker}"' if shared else f"--missing {marker}" for marker in markers)
+        markers = [f"{' '.join(header.split())}={value:g}" for header in found] if shared else f"{value:g}"
         questions.append(
-            f"{value:g} stands apart from the other values in {', '.join(places)}{more}. Give {options} "
-            f"if it marks a missing value, or --not-missing {value:g} if it is a measurement (in Python, "
-            f"read_table(..., missing={markers if shared else f'{value:g}'}) or not_missing={value:g})."
+            f"{value:g} stands apart from the other values in {', '.join(places)}{more}. Give "
+            f"{option('missing', markers)} if it marks a missing value, or {option('not_missing', f'{value:g}')} "
+            "if it is a measurement."
         )
     return questions

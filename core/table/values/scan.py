@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formulafit.core.columns import Floats, Ints, Mask, Values
-from formulafit.core.table.cells import Kind, Parsed, cell_text, parse_cell
+from formulafit.core.table.values.cells import Kind, Parsed, cell_text, parse_cell
 
 Kinds = NDArray[np.uint8]
 

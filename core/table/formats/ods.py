@@ -4,8 +4,8 @@ from collections import Counter
 from xml.parsers import expat
 from zipfile import ZipFile
 
+from formulafit.core.table.formats.xlsx import SheetFacts
 from formulafit.core.table.limits import MAX_COLUMNS
-from formulafit.core.table.sheet_xml import SheetFacts
 
 _FORMAT_ROWS = 500
 

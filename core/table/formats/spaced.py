@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import islice, pairwise
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table.cells import Kind, parse_cell
 from formulafit.core.table.limits import check_shape
+from formulafit.core.table.values.cells import Kind, parse_cell
 
 _FIELD = re.compile(r'"[^"]*"|\S+')
 _WITH_UNIT = re.compile(r'"[^"]*"|\S+(?: (?:\([^()]*\)|\[[^\[\]]*\]))*')

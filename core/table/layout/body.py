@@ -1,43 +1,32 @@
-"""Which rows and columns under the header are data, and which are notes, summaries or another table."""
+"""Which rows and columns under the header are data, and which are notes, summaries or another table.
+
+To leave out another kind of row or column, write a function that finds it and add it to `_ROWS` or `_COLUMNS`.
+"""
 
 import re
-from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+from xlsxwriter.utility import xl_col_to_name
 
 from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table.cells import Kind, cell_text, tidy
-from formulafit.core.table.grid import column_letters
-from formulafit.core.table.header import Header
+from formulafit.core.messages import option
+from formulafit.core.notes import counted, name_rows
+from formulafit.core.table.layout.header import Header
+from formulafit.core.table.layout.page import Page
+from formulafit.core.table.layout.summaries import find_summaries, statistic
 from formulafit.core.table.names import name_key
-from formulafit.core.table.page import Page
-from formulafit.core.table.reading import counted, name_rows
-from formulafit.core.table.summaries import find_summaries, labelled_rows, statistic
+from formulafit.core.table.values.cells import Kind, cell_text, tidy
 
 
-@dataclass
-class Body:
-    """`rows` and `columns` are positions in the page. `skipped` and `beside` have the others by what they are."""
+class Body(NamedTuple):
+    """The positions of the data's `rows` and `columns` in the page, and `notes` on the others."""
 
     rows: Ints
     columns: list[int]
-    skipped: dict[str, list[int]] = field(default_factory=dict)
-    beside: dict[str, list[int]] = field(default_factory=dict)
-
-    def notes(self, page: Page) -> list[str]:
-        notes = [
-            f"Left out {counted(len(rows), 'row')} ({name_rows(page.grid.rows[rows])}): {what}."
-            for what, rows in self.skipped.items()
-            if rows
-        ]
-        if page.cut:
-            notes.append(f"Left out the numbers of the columns, in {name_rows(page.cut)}.")
-        for what, columns in self.beside.items():
-            if letters := ", ".join(column_letters(page.grid.left + column) for column in columns):
-                notes.append(f"Left out {what}, in column {letters}.")
-        return notes
+    notes: list[str]
 
 
 def _side_columns(page: Page, header: Header) -> list[int]:
@@ -67,7 +56,11 @@ def _twin_columns(page: Page, header: Header) -> list[int]:
     return [int(column) for block in twins for column in block]
 
 
-def _unused_rows(page: Page, rows: Ints) -> list[int]:
+def _titles(page: Page, header: Header, rows: Ints) -> list[int]:
+    return rows[rows < header.end].tolist()
+
+
+def _unused_rows(page: Page, header: Header, rows: Ints) -> list[int]:
     """The last rows of a form, where formulas show 0 because nothing has been entered yet."""
     columns = np.flatnonzero(page.numeric)
     # Zeros among negative values are the centre points of a coded design.
@@ -83,32 +76,46 @@ def _unused_rows(page: Page, rows: Ints) -> list[int]:
     return unused if 1 < len(unused) < len(rows) else []
 
 
-def _repeated_headers(page: Page, header: Header, rows: Ints) -> tuple[list[int], int | None]:
-    """The rows that repeat the header, and the row at which a different table starts."""
-    known = [[name_key(cell) for cell in page.texts(row)] for row in header.rows]
-    repeats = []
-    for row in rows[(page.words[rows] > 0) & (page.words[rows] >= page.numbers[rows])].tolist():
-        cells = [name_key(cell) for cell in page.texts(row)]
-        if cells in known:
-            repeats.append(row)
-        elif header.units == header.end - 1 and repeats[-1:] == [row - 1] and not page.numbers[row]:
-            if name_key("".join(page.texts(row - 1))) != name_key("".join(page.texts(header.end - 1))):
-                return repeats[:-1], row - 1  # the same names over other units
+def _keys(page: Page, row: int) -> list[str]:
+    return [name_key(cell) for cell in page.texts(row)]
+
+
+def _wordy(page: Page, rows: Ints) -> list[int]:
+    return rows[(page.words[rows] > 0) & (page.words[rows] >= page.numbers[rows])].tolist()
+
+
+def _repeated_headers(page: Page, header: Header, rows: Ints) -> list[int]:
+    known = [_keys(page, row) for row in header.rows]
+    return [row for row in _wordy(page, rows) if _keys(page, row) in known]
+
+
+def _other_table(page: Page, header: Header, rows: Ints) -> list[int]:
+    known, repeats = [_keys(page, row) for row in header.rows], set(_repeated_headers(page, header, rows))
+    for row in (row for row in _wordy(page, rows) if row not in repeats):
+        cells = _keys(page, row)
+        if header.units == header.end - 1 and row - 1 in repeats and not page.numbers[row]:
+            if _keys(page, row - 1) != known[-1]:  # the same names over other units
+                return rows[rows >= row - 1].tolist()
         elif page.like_header[row] and len(set(cells) - {""}) == page.sizes[row] > 1 and row > rows[0]:
             apart = page.after_gap[row] or (page.sizes[row - 1] == 1 and page.after_gap[row - 1])
             reordered = any(sorted(cells) == sorted(names) for names in known)
             if (apart or reordered) and page.like_data[row + 1 : row + 3].any():
-                return repeats, row
-    return repeats, None
+                return rows[rows >= row].tolist()
+    return []
+
+
+def _in_use(page: Page, header: Header, rows: Ints) -> list[int]:
+    named = page.filled[[] if header.names is None else [header.names]].any(axis=0)
+    return np.flatnonzero(named | page.filled[rows].any(axis=0)).tolist()
 
 
 def _shape(text: str) -> str:
     return re.sub(r"\d+", "0", tidy(text).casefold())
 
 
-def _notes(page: Page, rows: Ints, columns: list[int]) -> list[int]:
+def _notes(page: Page, header: Header, rows: Ints) -> list[int]:
     """Section labels between the rows, and whatever is written below the last of them."""
-    data = rows[page.like_data[rows]]
+    data, columns = rows[page.like_data[rows]], _in_use(page, header, rows)
     if not len(data):
         return []
 
@@ -166,45 +173,43 @@ def _check_lengths(page: Page, header: Header, rows: Ints) -> None:
             )
 
 
-def find_body(page: Page, header: Header) -> Body:
-    beside = {
-        "the notes beside the table": _side_columns(page, header),
-        "another table with the same headers, which must go under the first to be used": _twin_columns(page, header),
-    }
-    if columns := [column for some in beside.values() for column in some]:
-        page = page.without(columns)
-    rows = header.end + np.flatnonzero(page.sizes[header.end :])
-    above = [row for row in range(header.end) if row not in header.rows and page.sizes[row]]
-    repeats, next_table = _repeated_headers(page, header, rows)
-    other = [] if next_table is None else rows[rows >= next_table].tolist()
-    rows = rows[~np.isin(rows, repeats + other)]
-
-    def in_use() -> list[int]:
-        named = page.filled[[] if header.names is None else [header.names]].any(axis=0)
-        return np.flatnonzero(named | page.filled[rows].any(axis=0)).tolist()
-
-    notes = _notes(page, rows, in_use())
-    summaries = [row for row in notes if page.numbers[row] and labelled_rows(page, np.array([row]))]
-    rows = rows[~np.isin(rows, notes)]
-    summaries += find_summaries(page, rows)
-    rows = rows[~np.isin(rows, summaries)]
-    unused = _unused_rows(page, rows)
-    rows = rows[: len(rows) - len(unused)]
-    _check_lengths(page, header, rows)
-    uncomputed = np.argwhere(page.kinds[rows] == Kind.UNCOMPUTED)
-    if len(uncomputed):
+def _check_formulas(page: Page, rows: Ints) -> None:
+    if len(uncomputed := np.argwhere(page.kinds[rows] == Kind.UNCOMPUTED)):
         cells = ", ".join(page.grid.address(rows[row], column) for row, column in uncomputed[:5])
         more = f" and {len(uncomputed) - 5:,} more" if len(uncomputed) > 5 else ""
         raise FormulaFitError(
             f"{page.grid.source} has formulas that were saved without their values: {cells}{more}. "
             "Open the workbook in Excel or LibreOffice, recalculate it and save it again."
         )
-    skipped = {
-        "titles or notes above the table": above,
-        "the header again": repeats,
-        "a summary such as a mean or total": summaries,
-        "nothing but zeros": unused,
-        "notes or labels": sorted(set(notes) - set(summaries)),
-        "another table, which --range can choose": other,
-    }
-    return Body(rows, in_use(), skipped, beside)
+
+
+_COLUMNS = {
+    "the notes beside the table": _side_columns,
+    "another table with the same headers, which must go under the first to be used": _twin_columns,
+}
+# In this order, each sees the rows that the ones before it left.
+_ROWS = {
+    "titles or notes above the table": _titles,
+    f"another table, which {option('range')} can choose": _other_table,
+    "the header again": _repeated_headers,
+    "notes, labels or summaries": _notes,
+    "a summary such as a mean or total": find_summaries,
+    "nothing but zeros": _unused_rows,
+}
+
+
+def find_body(page: Page, header: Header) -> Body:
+    notes = [f"Left out the numbers of the columns, in {name_rows(page.cut)}."] if page.cut else []
+    for what, find_columns in _COLUMNS.items():
+        if columns := find_columns(page, header):
+            letters = ", ".join(xl_col_to_name(page.grid.left + column) for column in columns)
+            notes.append(f"Left out {what}, in column {letters}.")
+            page = page.without(columns)
+    rows = np.setdiff1d(np.flatnonzero(page.sizes), header.rows, assume_unique=True)
+    for what, find_rows in _ROWS.items():
+        if found := find_rows(page, header, rows):
+            notes.append(f"Left out {counted(len(found), 'row')} ({name_rows(page.grid.rows[found])}): {what}.")
+            rows = rows[~np.isin(rows, found)]
+    _check_lengths(page, header, rows)
+    _check_formulas(page, rows)
+    return Body(rows, _in_use(page, header, rows), notes)

@@ -1,32 +1,21 @@
 """Turning scanned columns into numbers or categories."""
 
-from __future__ import annotations
-
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from formulafit.core.columns import Floats, Ints, Values
-from formulafit.core.errors import FormulaFitError
-from formulafit.core.table.cells import Kind, cell_text, level_key, parse_cell, tidy
-from formulafit.core.table.decimals import decimal_question, proved_marks, settle
-from formulafit.core.table.names import find_column, shown
-from formulafit.core.table.reading import Choices, ColumnReading, counted, markers_by_column, name_rows
-from formulafit.core.table.scan import Scan, scan_column
+from formulafit.core.notes import Private, counted, name_rows
+from formulafit.core.reading import ReadOptions
+from formulafit.core.table.names import shown
+from formulafit.core.table.table import DataTable, TableColumn
 from formulafit.core.table.units import FRACTION, is_unit, unit_key
-
-TRUTH = {"true": 1.0, "false": 0.0}
-NOTHING = ("-", "--", "nil", "none")
-_DITTO = frozenset(['"', "''", "”", "“", "„", "〃", "-do-", "ditto", "Ditto", "同上"])
-
-
-@dataclass(frozen=True, eq=False)
-class ReadColumn:
-    values: Values
-    unit: str
-    reading: ColumnReading
+from formulafit.core.table.values.cells import Kind, cell_text, level_key, parse_cell, tidy
+from formulafit.core.table.values.decimals import decimal_question, proved_marks, settle
+from formulafit.core.table.values.scan import Scan, scan_column
+from formulafit.core.table.vocabulary import DITTO, NOTHING, TRUTH
 
 
 def _keys(scan: Scan, kinds: Sequence[Kind]) -> list[str | None]:
@@ -58,13 +47,16 @@ def _holds_numbers(scan: Scan) -> bool:
     )
 
 
+def numbers_among(markers: Iterable[str]) -> list[float]:
+    return [cell.value for cell in map(parse_cell, markers) if cell.kind == Kind.NUMBER]
+
+
 def _without(scan: Scan, markers: list[str]) -> Scan:
     """The scan with the cells that the user calls missing marked as such."""
     if not markers:
         return scan
-    numbers = [parse_cell(marker).value for marker in markers if parse_cell(marker).kind == Kind.NUMBER]
     keys = {level_key(marker) for marker in markers}
-    gone = np.isin(scan.values, numbers)
+    gone = np.isin(scan.values, numbers_among(markers))
     gone[scan.odd] |= np.array([level_key(cell_text(c)) in keys for c in scan.cells[scan.odd]], dtype=bool)
     cells, kinds, values = scan.cells.astype(object), scan.kinds.copy(), scan.values.copy()
     cells[gone], kinds[gone], values[gone] = "", Kind.BLANK, np.nan
@@ -73,7 +65,7 @@ def _without(scan: Scan, markers: list[str]) -> Scan:
 
 def _with_dittos(scan: Scan) -> Scan:
     words = np.flatnonzero(scan.kinds == Kind.WORD).tolist()
-    dittos = [row for row in words if row and cell_text(scan.cells[row]).strip() in _DITTO]
+    dittos = [row for row in words if row and cell_text(scan.cells[row]).strip() in DITTO]
     if not dittos:
         return scan
     cells = scan.cells.copy()
@@ -88,7 +80,7 @@ def _with_zeros(scan: Scan) -> Scan:
     return scan_column(np.where(none, 0.0, scan.cells))
 
 
-def _categories(scan: Scan, rows: Ints) -> ReadColumn:
+def _levels(scan: Scan) -> Values:
     """Each level in its commonest spelling. A column of TRUE and FALSE gives 1 and 0."""
     texts = [cell_text(cell) for cell in scan.cells]
     counts = Counter(texts)
@@ -98,9 +90,8 @@ def _categories(scan: Scan, rows: Ints) -> ReadColumn:
         for text, _ in counts.most_common()
     }
     if len(spelling) > 1 and spelling.keys() <= {None, *TRUTH}:
-        truth = np.array([TRUTH.get(level_key(text) or "", np.nan) for text in texts])
-        return ReadColumn(truth, "", ColumnReading(written=dict(zip(rows.tolist(), texts, strict=True))))
-    return ReadColumn(np.array([level[text] for text in texts], dtype=object), "", ColumnReading(is_text=True))
+        return np.array([TRUTH.get(level_key(text) or "", np.nan) for text in texts])
+    return np.array([level[text] for text in texts], dtype=object)
 
 
 def _apply_suffixes(scan: Scan, values: Floats, unit: str) -> tuple[str, bool]:
@@ -131,66 +122,55 @@ def _note(header: str, scan: Scan, rows: Ints, chosen: Sequence[int], what: str)
     if not len(chosen):
         return []
     examples = list(dict.fromkeys(scan.text(row).strip()[:30] for row in chosen[:200]))[:3]
-    cells = f"{counted(len(chosen), 'cell')} such as {', '.join(map(repr, examples))}"
-    return [f"{shown(header)}: {cells} ({name_rows(rows[list(chosen)], 6)}) {what}."]
+    cells, rest = f"{shown(header)}: {counted(len(chosen), 'cell')}", f"({name_rows(rows[list(chosen)], 6)}) {what}."
+    return [Private(f"{cells} such as {', '.join(map(repr, examples))} {rest}", f"{cells} {rest}")]
 
 
-def _numbers(header: str, scan: Scan, values: Floats, unit: str, rows: Ints) -> ReadColumn:
-    unit, percent_signs = _apply_suffixes(scan, values, unit)
-    odd = np.flatnonzero(scan.odd).tolist()
-    lost = [row for row in odd if np.isnan(values[row]) and scan.kinds[row] != Kind.MISSING]
+def _numbers(column: TableColumn, scan: Scan, values: Floats, rows: Ints) -> TableColumn:
+    unit, percent_signs = _apply_suffixes(scan, values, column.unit)
+    lost = np.flatnonzero(scan.odd & np.isnan(values) & (scan.kinds != Kind.MISSING)).tolist()
     marked = [
         row
         for row, cell in scan.odd_numbers().items()
         if np.isfinite(values[row])
         and (cell.marked or (cell.suffix.isalpha() and unit_key(cell.suffix) != unit_key(unit)))
     ]
-    notes = _note(header, scan, rows, lost, "counted as missing")
-    notes += _note(header, scan, rows, marked, "read without the mark after the number")
+    notes = _note(column.header, scan, rows, lost, "counted as missing")
+    notes += _note(column.header, scan, rows, marked, "read without the mark after the number")
     if unit == FRACTION:
-        notes.append(f"{shown(header)} holds percentages as fractions: 16% is 0.16.")
-    written = {int(rows[row]): scan.text(row) for row in odd}
-    return ReadColumn(values, unit, ColumnReading(False, percent_signs, written, notes=tuple(notes)))
+        notes.append(f"{shown(column.header)} holds percentages as fractions: 16% is 0.16.")
+    column = replace(column, values=values, unit=unit, notes=tuple(dict.fromkeys([*column.notes, *notes])))
+    return replace(column, percent_signs=percent_signs or column.percent_signs)
 
 
-def real_values(markers: list[str]) -> tuple[float, ...]:
-    for marker in markers:
-        if parse_cell(marker).kind != Kind.NUMBER:
-            raise FormulaFitError(f"--not-missing takes a number, such as -1, and {marker!r} is not one.")
-    return tuple(parse_cell(marker).value for marker in markers)
+def _by_column(table: DataTable, markers: Sequence[str]) -> dict[str, list[str]]:
+    """Each column's markers, from `-200` (for every column) and `Slump=-1` (for one)."""
+    found: dict[str, list[str]] = {header: [] for header in table.columns}
+    for name, _, value in (marker.rpartition("=") for marker in markers):
+        for header in [table.find(name)] if name else table.columns:
+            found[header].append(value)
+    return found
 
 
-def read_columns(
-    scans: dict[str, Scan],
-    units: dict[str, str],
-    rows: Ints,
-    choices: Choices,
-    place: Callable[[str, int], str],
-    separator: str = "",
-) -> dict[str, ReadColumn]:
-    """Read the columns of one table. `place` names the cell of a header at a position, for messages."""
-    headers = list(scans)
-    missing, real = (
-        markers_by_column(choices.missing, headers),
-        markers_by_column(choices.not_missing, headers),
-    )
-    categories = {find_column(headers, name) for name in choices.categories}
-    for header in (find_column(headers, name) for name in choices.blank_is_zero):
-        scans = scans | {header: _with_zeros(scans[header])}
-    given = scans
-    scans = {header: _without(_with_dittos(scan), missing[header]) for header, scan in scans.items()}
+def read_values(table: DataTable, given: Mapping[str, Scan], options: ReadOptions, in_file: bool = True) -> DataTable:
+    """The table with its columns' values, from the scans of their cells."""
+    missing, real = _by_column(table, options.missing), _by_column(table, options.not_missing)
+    categories, zeroed = (set(map(table.find, names)) for names in (options.categories, options.blank_is_zero))
+    scans = {h: _without(_with_dittos(_with_zeros(s) if h in zeroed else s), missing[h]) for h, s in given.items()}
     marks = {h: proved_marks(scan) for h, scan in scans.items() if h not in categories and _holds_numbers(scan)}
     everywhere = set().union(*marks.values())
+    decimal = {"point": ".", "comma": ",", None: ""}[options.decimal]
     columns = {}
     for header, scan in scans.items():
+        column = replace(table.columns[header], real=(*table.columns[header].real, *real[header]))
         if header not in marks:
-            columns[header] = _categories(scan, rows)
+            columns[header] = replace(column, values=_levels(scan), unit="")
             continue
-        values, doubts = settle(scan, marks[header], everywhere, choices.decimal, separator)
-        column = _numbers(header, scan, values, units[header], rows)
-        examples, places = [scan.text(row) for row in doubts[:4]], (place(header, row) for row in doubts)
-        question = decimal_question(shown(header), examples, places, len(doubts)) if doubts else ""
-        found = tuple(number for m in missing[header] if (number := parse_cell(m).value) in given[header].values)
-        reading = replace(column.reading, ambiguity=question, real=real_values(real[header]), missing=found)
-        columns[header] = replace(column, reading=reading)
-    return columns
+        values, doubts = settle(scan, marks[header], everywhere, decimal, table.separator if in_file else "")
+        if doubts:
+            places = (f"{column.letter if in_file else 'row '}{table.rows[row]}" for row in doubts)
+            question = decimal_question(shown(header), [scan.text(row) for row in doubts[:4]], places, len(doubts))
+            column = replace(column, ambiguity=question)
+        found = (number for number in numbers_among(missing[header]) if number in given[header].values)
+        columns[header] = _numbers(replace(column, missing=(*column.missing, *found)), scan, values, table.rows)
+    return replace(table, columns=columns, decimal=decimal or ("," if everywhere == {","} else table.decimal))

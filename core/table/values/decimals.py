@@ -6,8 +6,9 @@ from itertools import compress
 import numpy as np
 
 from formulafit.core.columns import Floats
-from formulafit.core.table.cells import DOUBTFUL, cell_text
-from formulafit.core.table.scan import Scan
+from formulafit.core.messages import option
+from formulafit.core.table.values.cells import DOUBTFUL, cell_text
+from formulafit.core.table.values.scan import Scan
 
 
 def proved_marks(scan: Scan) -> set[str]:
@@ -71,6 +72,5 @@ def decimal_question(subject: str, examples: Sequence[str], places: Iterable[str
     more = f" and {count - len(examples):,} more" if count > len(examples) else ""
     return (
         f"{subject} has numbers that can be read in two ways: {cells}{more}. "
-        f"Give --decimal {decimal} if {digits} is {small}, or --decimal {thousands} if it is {large} "
-        f"(in Python, read_table(..., decimal={decimal!r}) or decimal={thousands!r})."
+        f"Give {option('decimal', decimal)} if {digits} is {small}, or {option('decimal', thousands)} if it is {large}."
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from formulafit.core.table.grid import column_index
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 _CHUNK = 8_000_000
 # ECMA-376, 18.8.30: the built-in formats 0% and 0.00%.
@@ -102,16 +102,16 @@ def sheet_facts(package: ZipFile, name: str) -> SheetFacts:
         if last := _ROW.match(chunk, max(start, 0)):
             facts.height = max(facts.height, int(last[1]))
         for letters in set(_COLUMN.findall(chunk, 0, end)):
-            facts.width = max(facts.width, column_index(letters.decode()) + 1)
+            facts.width = max(facts.width, xl_cell_to_rowcol(letters.decode() + "1")[1] + 1)
         if percent and not number:
             styled = _STYLED.findall(chunk, 0, min(end, 500_000))
             for letters in {letters for letters, style in styled if style in percent}:
                 shown = [style in percent for column, style in styled if column == letters]
                 if 2 * sum(shown) > len(shown):
-                    facts.percent.add(column_index(letters.decode()))
+                    facts.percent.add(xl_cell_to_rowcol(letters.decode() + "1")[1])
         if b"<f" in chunk or b":f>" in chunk:
             for letters, row, attributes, value in _FORMULA.findall(chunk):
-                place = (int(row) - 1, column_index(letters.decode()))
+                place = (int(row) - 1, xl_cell_to_rowcol(letters.decode() + "1")[1])
                 if value == b"0":
                     zeros.append(place)
                 elif value or b'"str"' in attributes:

@@ -1,19 +1,18 @@
-"""Finding the header among titles, group names and units, and naming the columns from it."""
+"""Finding the header among titles, group names and units."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
-from formulafit.core.table.cells import Kind, tidy
-from formulafit.core.table.page import Page
-from formulafit.core.table.units import is_unit, split_unit
+from formulafit.core.table.layout.page import Page
+from formulafit.core.table.units import is_unit
+from formulafit.core.table.values.cells import Kind, tidy
+from formulafit.core.table.vocabulary import NO_UNIT
 
 _PREAMBLE = 300
 _BRACKETED = re.compile(r"\((.*)\)|\[(.*)\]")
-_NO_UNIT = frozenset(["-", "--", "/", "ratio", "unit", "units", "unit:", "units:", "einheit", "unité", "unidad"])
 
 
 @dataclass(frozen=True)
@@ -30,11 +29,11 @@ class Header:
         return sorted(row for row in (*self.groups, self.names, self.units) if row is not None)
 
 
-def _unit(cell: str) -> str:
+def cell_unit(cell: str) -> str:
     text = " ".join(cell.split())
     match = _BRACKETED.fullmatch(text)
     text = (match[1] or match[2] or "").strip() if match else text
-    return "" if tidy(text).casefold() in _NO_UNIT or text.isdigit() else text
+    return "" if tidy(text).casefold() in NO_UNIT or text.isdigit() else text
 
 
 def _is_unit_row(page: Page, row: int) -> bool:
@@ -42,15 +41,15 @@ def _is_unit_row(page: Page, row: int) -> bool:
     # Over a column of text, M3 is a mix and no volume.
     measures = [tidy(cell) for cell, numeric in zip(page.texts(row), page.numeric, strict=True) if numeric]
     units = sum(bool(_BRACKETED.fullmatch(cell)) or is_unit(cell) for cell in measures)
-    none = sum(cell.casefold() in _NO_UNIT for cell in cells)
+    none = sum(cell.casefold() in NO_UNIT for cell in cells)
     enough = units + none >= 0.6 * len(cells) if units else none == len(cells)
     # C, W and fc are symbols, though C and W could be units.
     telling = any(cell == "%" or _BRACKETED.fullmatch(cell) or (len(cell) > 1 and is_unit(cell)) for cell in measures)
-    if not telling and not all(is_unit(cell) or not _unit(cell) for cell in measures):
+    if not telling and not all(is_unit(cell) or not cell_unit(cell) for cell in measures):
         return False
     # A word under no name is a name: `Water`, under the right half of a merged `Mix (kg/m³)`.
     unnamed = compress(page.texts(row), page.word[row] & page.numeric & ~page.filled[row - 1]) if row else ()
-    if any(_unit(cell) == cell.strip() and not is_unit(cell) for cell in unnamed) and page.words[row - 1] > 1:
+    if any(cell_unit(cell) == cell.strip() and not is_unit(cell) for cell in unnamed) and page.words[row - 1] > 1:
         return False
     return bool(cells) and enough and page.numbers[row] <= units / 3
 
@@ -141,7 +140,7 @@ def _name_row(page: Page, start: int) -> int | None:
         if not page.words[row] or alone:
             continue
         headed = row > 0 and page.like_header[row - 1] and page.sizes[row - 1] >= page.width
-        if headed and all(is_unit(_unit(cell)) for cell in page.texts(row) if cell) and _is_unit_row(page, row):
+        if headed and all(is_unit(cell_unit(cell)) for cell in page.texts(row) if cell) and _is_unit_row(page, row):
             continue
         if _under_names(page, row):
             stray = headed and (page.numbers[row] or _has_a_level(page, row))
@@ -198,71 +197,3 @@ def find_header(page: Page) -> Header:
     if groups and _is_unit_row(page, groups[0]):
         return Header(names + 1, names, groups[1:], groups[0])
     return Header(names + 1, names, groups)
-
-
-def _spread(cells: list[str]) -> list[str]:
-    """Each group name over the blanks to its right, which is how merged cells are stored."""
-    spread: list[str] = []
-    for cell in cells:
-        spread.append(" ".join(cell.split()) or (spread[-1] if spread else ""))
-    return spread
-
-
-def distinct(names: list[str], *qualified: list[str]) -> list[str]:
-    """`names`, with repeats told apart by the first of the `qualified` forms that differ, else by number."""
-    names = list(names)
-    counts = Counter(name.strip() for name in names)
-    for repeated in (name for name, count in counts.items() if count > 1):
-        places = [i for i, name in enumerate(names) if name.strip() == repeated]
-        for forms in qualified:
-            if len({forms[i].strip() for i in places}) > 1:
-                for i in places:
-                    names[i] = forms[i]
-                break
-    seen: set[str] = set()
-    for i, name in enumerate(names):
-        number = 1
-        while names[i].strip() in seen or (number > 1 and names[i] in counts):
-            number += 1
-            names[i] = f"{name.strip()} ({number})"
-        seen.add(names[i].strip())
-    return names
-
-
-def name_columns(page: Page, header: Header, columns: list[int]) -> tuple[list[str], list[str], list[str]]:
-    """The headers of `columns` as typed, then made distinct, and their units."""
-    blank = [""] * len(page.scans)
-    typed = blank if header.names is None else page.texts(header.names)
-    unit_cells = blank if header.units is None else page.texts(header.units)
-    above = [page.texts(row) for row in header.groups]
-    groups = _spread(above[0]) if above else blank
-    # With no gaps in it, the upper row is no row of groups: `Fly` stands over `ash`.
-    wrapped = bool(above) and len(columns) > 2 and all(above[0][column] for column in columns)
-    # Of a row of names and a row of descriptions, the shorter has the names.
-    upper = {above[0][column] for column in columns} if wrapped else set()
-    described = len(upper) == len(columns) and 2 * len("".join(upper)) < len("".join(typed))
-    among_units = any(len(cell.strip()) > 1 and is_unit(_unit(cell)) for cell in typed)
-    names, units = [], []
-    for position, column in enumerate(columns, 1):
-        name, unit = typed[column], _unit(unit_cells[column])
-        own = next((row[column] for row in above if row[column]), "")
-        # A lone letter is a symbol, unless it stands among units and has its heading to itself.
-        alone = among_units and (column == columns[-1] or any(row[column + 1] for row in above))
-        measure = is_unit(_unit(name)) and (len(name.strip()) > 1 or name.strip() == "%" or alone)
-        if own and not unit and (measure or name.strip(" ()[]") == "-"):
-            name, unit = own, _unit(name)
-        elif groups[column] and re.match(r"\s*\d", name):
-            name = f"{split_unit(groups[column])[0]} {name.strip()}"
-        elif wrapped and re.fullmatch(r"\w{3,} [a-z]{3,}", f"{own.strip()} {split_unit(name)[0]}"):
-            name = f"{own.strip()} {name.strip()}"
-        elif described:
-            name, unit = own, unit or split_unit(name)[1]
-        elif position == 1 and page.grid.separator:
-            name = re.sub(r"^# (?!of\b)(?=\S)", "", name)  # as numpy marks a header
-        inherited = split_unit(groups[column])[1] if typed[column] else ""
-        names.append(name or own or f"column {position}")
-        units.append(unit or split_unit(names[-1])[1] or inherited)
-    pairs = list(zip(names, units, columns, strict=True))
-    by_group = [f"{split_unit(groups[column])[0]} {name}".strip() for name, _, column in pairs]
-    by_unit = [f"{name.strip()} ({unit})" if unit else name for name, unit, _ in pairs]
-    return names, distinct(names, by_group, by_unit), units

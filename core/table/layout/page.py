@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from formulafit.core.columns import Ints, Mask
-from formulafit.core.table.cells import Kind
-from formulafit.core.table.grid import Grid
-from formulafit.core.table.scan import Kinds, Scan, scan_column
+from formulafit.core.table.formats.grid import Grid
+from formulafit.core.table.values.cells import Kind
+from formulafit.core.table.values.scan import Kinds, Scan, scan_column
 
 
 @dataclass(frozen=True, eq=False)

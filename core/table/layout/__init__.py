@@ -1,0 +1,1 @@
+"""Where the table is on a page of cells: its header, its rows and its columns."""

@@ -1,0 +1,1 @@
+"""Which columns are no input by default."""
