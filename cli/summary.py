@@ -14,6 +14,7 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.numbers import number
 from formulafit.core.table.units import split_unit
+from formulafit.core.validation import spread
 
 # Past this size a formula is for the exports, not for the screen.
 _MAX_PRINTED_SIZE = 1200
@@ -86,18 +87,21 @@ def _show_constants(model: Model) -> None:
 
 def _show_scores(model: Model) -> None:
     heading("Scores")
-    labels = {"train": "training", "test": "held-out"}
     rows = [["", "rows", "R²", "RMSE", "MAE", "MAPE"]]
+    remarks = [model.validation.meaning(model.folds), model.split]
     for part, found in model.scores.items():
-        numbers = [f"{found['rows']:,.0f}", f"{found['r2']:.3f}", f"{found['rmse']:.4g}", f"{found['mae']:.4g}"]
-        rows.append([labels.get(part, part), *numbers, f"{found['mape']:.1f}%"])
-    table(rows, right=range(1, 6))
-    for part, found in model.scores.items():
+        label, scatter = model.validation.label(part), spread(model.folds) if part == "test" else None
+        r2 = f"{found['r2']:z.3f}" + ("" if scatter is None else f" ± {scatter:.3f}")
+        rows.append(
+            [label, f"{found['rows']:,.0f}", r2, f"{found['rmse']:.4g}", f"{found['mae']:.4g}", f"{found['mape']:.1f}%"]
+        )
         if found["undefined"]:
-            say(f"{found['undefined']:.0f} {labels.get(part, part)} rows have no prediction and are in no score.", "  ")
+            remarks.append(f"{found['undefined']:.0f} rows ({label}) have no prediction, and count against the score.")
         if found["mape_left_out"]:
-            say(f"MAPE leaves out {found['mape_left_out']:.0f} {labels.get(part, part)} rows that measure 0.", "  ")
-    say(model.split, "  ")
+            remarks.append(f"MAPE leaves out {found['mape_left_out']:.0f} rows ({label}) that measure 0.")
+    table(rows, right=(1, 3, 4, 5))
+    for remark in filter(None, remarks):
+        say(remark, "  ")
 
 
 def _show_front(model: Model, whole: bool) -> None:
@@ -105,7 +109,7 @@ def _show_front(model: Model, whole: bool) -> None:
     stride = 1 if whole else -(-len(front) // _FRONT_LINES)
     shown = [other for index, other in enumerate(front) if index % stride == 0 or other is model]
     heading("Other sizes")
-    rows = [["size", "training R²", "held-out R²", ""]]
+    rows = [["size", "R², training", f"R², {model.validation.label('test')}", ""]]
     for other in shown:
         scores = [f"{other.scores[part]['r2']:z.3f}" if part in other.scores else "" for part in ("train", "test")]
         text = to_text(other.formula, other.symbols) if other.size < 200 and not other.formula.steps else ""

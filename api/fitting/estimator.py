@@ -15,10 +15,11 @@ from formulafit.core.formula import Const, Formula
 from formulafit.core.groups import find_groups
 from formulafit.core.settings import keywords, make_settings
 from formulafit.core.table import describe_headers, make_dataset
-from formulafit.fitting.front import assess, make_model
+from formulafit.fitting.front import Front
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions, SearchOptions
 from formulafit.fitting.preparation import Prepared, find_constraints
-from formulafit.fitting.workflow import fit_prepared, usable_family
+from formulafit.fitting.procedure import fit_prepared, usable_family
+from formulafit.fitting.scoring import scored
 
 _DEFAULTS = vars(SearchOptions())
 
@@ -51,7 +52,9 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         data = self._dataset(X, y)
         prepared = Prepared(replace(data, groups=find_groups(data)[0]), np.zeros(len(data), dtype=bool))
         if data.target.low == data.target.high:
-            self.model_ = make_model(assess(Formula(Const(float(data.y[0]))), prepared), prepared, family=family.name)
+            self.model_ = scored(
+                Front.of(Formula(Const(float(data.y[0])))), prepared, origin="fitted", family=family.name
+            )
         else:
             constraints = find_constraints(data, options)
             self.model_ = fit_prepared(prepared, family, settings, options, Context(constraints=constraints))

@@ -1,4 +1,4 @@
-"""From a user's table to clean, grouped rows with some held out."""
+"""From a user's table to clean, grouped rows that are divided for scoring."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from formulafit.core.columns import Mask
+from formulafit.core.columns import Ints, Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.split import hold_out
+from formulafit.core.split import folds, hold_out
 from formulafit.core.table import as_table, find_column, make_dataset
 from formulafit.core.validation import Validation
 from formulafit.fitting.grouping import column_labels, grouped
-from formulafit.fitting.options import Demands, RowOptions
+from formulafit.fitting.options import Demands, RowOptions, Scoring
 
 _TRAIN_MARKS = {"train", "training", "0", "false"}
 _TEST_MARKS = {"test", "testing", "validation", "1", "true"}
@@ -24,65 +24,84 @@ _TEST_MARKS = {"test", "testing", "validation", "1", "true"}
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """Every usable row, and which are held out. Columns are measured, and gaps filled, on training rows alone."""
+    """Every usable row, and how they are divided: some are `held_out`, or each has a `fold`.
 
-    data: Dataset
+    `raw` has its gaps. In `data` they are filled, and the columns measured, from the training rows alone.
+    """
+
+    raw: Dataset
     held_out: Mask
+    fold: Ints | None = None
     validation: Validation = field(default_factory=Validation)
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
 
     @classmethod
-    def of(
-        cls, data: Dataset, held_out: Mask, split: str = "", notes: Sequence[str] = (), sources: Sequence[Path] = ()
-    ) -> "Prepared":
-        train = data.take(~held_out).measured()
-        if len(train) < 2 or train.target.low == train.target.high:
+    def of(cls, data: Dataset, held_out: Mask, split: str = "") -> "Prepared":
+        """With no folds. The training rows must leave something to fit."""
+        if len(np.unique(data.y[~held_out])) < 2:
             raise FormulaFitError(
                 f"{data.target.header!r} has the same value on every training row. Hold out fewer rows, or add data."
             )
-        data = replace(data, inputs=train.inputs, target=train.target).filled(train.inputs)
-        return cls(
-            data, held_out, Validation("holdout" if held_out.any() else "none", split), tuple(notes), tuple(sources)
-        )
+        return cls(data, held_out, validation=Validation("holdout" if held_out.any() else "none", split))
+
+    @cached_property
+    def data(self) -> Dataset:
+        train = self.raw.take(~self.held_out).measured()
+        return replace(self.raw, inputs=train.inputs, target=train.target).filled(train.inputs)
 
     @cached_property
     def train(self) -> Dataset:
+        """What a family sees. It is sorted, so that the table's order changes nothing."""
         return self.data.take(~self.held_out).sorted()
+
+    @property
+    def runs(self) -> int:
+        """How many fits it takes: one, and one for each fold."""
+        return 1 if self.fold is None else int(self.fold.max()) + 2
 
 
 def prepare(table: Any, target: str, options: RowOptions | None = None, other_targets: Sequence[str] = ()) -> Prepared:
-    """The rows of `table` for one target, split as the options say."""
+    """The rows of `table` for one target, divided as the options say."""
     table, options = as_table(table), options or RowOptions()
-    group_by, split_by, seed = options.group_by, options.split_by, options.seed
-    test_fraction = 0.2 if options.test_fraction is None else options.test_fraction
-    named_groups = None if group_by in ("auto", "none") else group_by
+    named_groups = None if options.group_by in ("auto", "none") else options.group_by
     data, notes = make_dataset(
         table,
         target,
         inputs=options.inputs,
         drop=options.drop,
         other_targets=other_targets,
-        reserved=[name for name in (named_groups, split_by) if name],
+        reserved=[name for name in (named_groups, options.split_by) if name],
         symbols=options.symbols,
         units=options.units,
         fill=options.fill,
     )
-    if split_by:
-        held_out, split = _marked_rows(table, data, split_by)
-        data, _ = grouped(table, data, group_by)
-        if shared := int(np.isin(data.groups[held_out], data.groups[~held_out]).sum()):
-            notes.append(f"{shared} test rows have their group in training too, which flatters the test score.")
+    return divided(table, *grouped(table, data, options.group_by), options, notes)
+
+
+def divided(table: Any, data: Dataset, grouping: str, options: Scoring, notes: Sequence[str] = ()) -> Prepared:
+    """Grouped rows of `table`, in folds or with some held out. `grouping` says what was grouped."""
+    notes, none = list(notes), np.zeros(len(data), dtype=bool)
+    count = min(options.folds, len(np.unique(data.groups)))
+    if options.split_by:
+        prepared = Prepared.of(data, *_marked_rows(table, data, options.split_by))
+        if shared := int(np.isin(data.groups[prepared.held_out], data.groups[~prepared.held_out]).sum()):
+            notes.append(
+                f"{shared} test rows have their mix in training too, so the test score is too high for new mixes."
+            )
+    elif options.test_fraction is None and count > 1:
+        split = f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score. {grouping}"
+        prepared = Prepared(data, none, folds(data, count, options.seed), Validation("folds", split))
+    elif (held_out := hold_out(data, options.test_fraction or 0, options.seed)).any():
+        prepared = Prepared.of(
+            data, held_out, f"{held_out.sum():,} of {len(data):,} rows are held out for the test. {grouping}"
+        )
     else:
-        data, grouping = grouped(table, data, group_by)
-        held_out = hold_out(data, test_fraction, seed)
-        split = f"{held_out.sum():,} of {len(data):,} rows are held out for the test. {grouping}"
-        if not held_out.any():
-            split = "No rows are held out, so there is no test score."
-            if test_fraction:
-                notes.append("There are too few rows or groups to hold any out. The training score flatters the model.")
+        prepared = Prepared.of(data, none, "No rows are held out, so there is no test score.")
+        if options.test_fraction != 0:
+            notes.append("There are too few mixes to hold any out. Expect larger errors than on the training rows.")
     source = table.attrs.get("source")
-    return Prepared.of(data, held_out, split, notes, [Path(source)] if source else [])
+    return replace(prepared, notes=tuple(notes), sources=(Path(source),) if source else ())
 
 
 def find_constraints(data: Dataset, demands: Demands) -> Constraints:

@@ -7,18 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, overload
 
-from formulafit.core.dataset import Dataset
-from formulafit.core.errors import FormulaFitError, Interrupted
+from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Family, Progress
-from formulafit.core.formula import Formula
 from formulafit.core.host import host
-from formulafit.core.messages import option
 from formulafit.core.model import Model
 from formulafit.core.settings import as_names, keywords, make_settings, take
 from formulafit.core.table import as_table, find_target
-from formulafit.fitting.front import assess, choose, make_model, rounded
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions
-from formulafit.fitting.preparation import Prepared, find_constraints, prepare
+from formulafit.fitting.preparation import find_constraints, prepare
+from formulafit.fitting.procedure import fit_prepared, usable_family
 
 
 @overload
@@ -40,12 +37,16 @@ def fit(
     A column can be named by any unambiguous start of its header. A list of targets gives a model for each,
     by header, and no target is another's input.
 
+    The formula is fitted to all rows. `scores["test"]` is the method's score on unseen mixes, from repeating the
+    whole fit on grouped folds.
+
     `progress(fraction, message)` is called as the search goes. Ctrl-C, or setting `stop`, ends it early with
     the best formula so far. Other keywords, and `settings`, are the family's: see `formulafit.families()`.
     """
     options = take(FitOptions, given := {"family": family, **given})
     found = usable_family(options.family)
     chosen: Any = make_settings(found.settings, {**options.settings, **given}, found.name)
+    found.warm_up()
     table = as_table(table)
     targets = list(dict.fromkeys(find_target(table, name) for name in as_names(target)))
     if not targets:
@@ -55,6 +56,11 @@ def fit(
     for header in targets:
         prepared = prepare(table, header, options, other_targets=[t for t in targets if t != header])
         plans[header] = prepared, find_constraints(prepared.data, options)
+    seconds, work = (
+        options.seconds and options.seconds / len(plans),
+        options.work and max(options.work // len(plans), 1),
+    )
+    options = dataclasses.replace(options, seconds=seconds, work=work)
     models = {}
     with _stoppable(stop) as stop:
         for header, (prepared, constraints) in plans.items():
@@ -68,64 +74,6 @@ def fit(
 def families() -> dict[str, Family]:
     """The installed model families, by name."""
     return dict(host().families)
-
-
-def usable_family(name: str) -> Family:
-    family = host().family(name)
-    if reason := family.unavailable():
-        raise FormulaFitError(f"The family {family.name} cannot run here. {reason}")
-    return family
-
-
-def fit_prepared(
-    prepared: Prepared, family: Family, settings: Any, options: FitOptions, context: Context | None = None
-) -> Model:
-    """Fit one family to prepared rows. `context` may bring constraints, a progress callback and a stop event."""
-    context = dataclasses.replace(
-        context or Context(),
-        seed=options.seed,
-        max_size=options.max_size or family.default_max_size,
-        seconds=options.seconds,
-        work=options.work,
-        jobs=options.cores,
-    )
-    train, constraints = prepared.train, context.constraints
-    if refused := constraints.kinds - family.constraints:
-        able = [name for name, other in host().families.items() if constraints.kinds <= other.constraints]
-        raise FormulaFitError(
-            f"{family.name} cannot honour {' or '.join(sorted(refused))}. These families can: {', '.join(able)}."
-        )
-    formulas = [rounded(f, train, options.digits, constraints) for f in _run(family, train, settings, context)]
-    unmet = [constraints.unmet(formula, train.inputs) for formula in formulas]
-    if all(unmet):
-        raise FormulaFitError(
-            f"{family.name} found no formula that {unmet[0]}. Search longer, raise {option('max_size')}, "
-            "or relax the constraints."
-        )
-    candidates = [assess(formula, prepared) for formula, fault in zip(formulas, unmet, strict=True) if not fault]
-    chosen, front = choose(candidates, family.name, context.max_size, getattr(settings, "loss", "squared"))
-    if context.cancelled() and family.searches:
-        context.warn("The search was stopped early; this is the best formula found by then.")
-    if (options.seconds or context.cancelled()) and context.work_done:
-        context.warn(f"To repeat this search exactly, give {option('work', context.work_done)} as its budget.")
-    return make_model(
-        chosen, prepared, context.warnings, candidates=front, family=family.name, settings=dataclasses.asdict(settings),
-        seed=options.seed, max_size=context.max_size, work=context.work_done, constraints=constraints,
-        origin="fitted", guide_rows=context.guide_rows,
-    )  # fmt: skip
-
-
-def _run(family: Family, train: Dataset, settings: Any, context: Context) -> Sequence[Formula]:
-    formulas = family.fit(train, settings, context)
-    if not formulas and context.cancelled():
-        raise Interrupted("Stopped before any formula was found.")
-    headers = {column.header for column in train.inputs}
-    listed = isinstance(formulas, Sequence) and len(formulas) > 0
-    if not listed or not all(isinstance(f, Formula) and headers.issuperset(f.headers) for f in formulas):
-        raise FormulaFitError(
-            f"The family {family.name} did not return a list of formulas in the table's inputs. Tell its author."
-        )
-    return formulas
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from formulafit.core.model import Model
 from formulafit.core.settings import make_settings
 from formulafit.fitting.options import FitOptions
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.workflow import fit_prepared
+from formulafit.fitting.procedure import fit_prepared
 from formulafit.study.options import Options
 from formulafit.typed.models import fit_typed
 

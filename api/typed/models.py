@@ -24,11 +24,11 @@ from formulafit.core.table.grid import column_letters
 from formulafit.core.table.names import name_key
 from formulafit.core.table.reading import name_rows
 from formulafit.core.validation import Validation
-from formulafit.fitting.front import assess, make_model, predictions, rounded
+from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.options import Digits, FormulaOptions, RowOptions
 from formulafit.fitting.preparation import Prepared, prepare
+from formulafit.fitting.scoring import scored, with_fold_intervals
 from formulafit.typed.binding import bind
-from formulafit.updating.intervals import with_intervals
 
 
 def from_text(
@@ -85,9 +85,9 @@ def fit_formula(
     inputs = tuple(header for header in headers if header in bound.headers)
     rows = options.part(RowOptions, inputs=inputs, test_fraction=options.test_fraction if fitting else 0)
     prepared = prepare(table, target, rows)
-    model = _fitted(prepared, bound, fitting, options.digits, notes, options.seed)
     if fitting or options.split_by:
-        return model
+        return _fitted(prepared, bound, fitting, options.digits, notes, options.seed)
+    model = _fitted(prepared, bound, False, options.digits, notes, options.seed)
     return dataclasses.replace(
         model,
         scores={"test": model.scores["train"]},
@@ -116,22 +116,23 @@ def _fitted(prepared: Prepared, formula: Formula, fitting: bool, digits: Digits,
     errors: dict[str, float] = {}
     if fitting:
         formula, errors, remarks = fit_constants(formula, train.values, train.y)
-        formula, notes = rounded(formula, train, digits), [*notes, *remarks]
+        formula, notes = rounded(formula, train, digits)[0], [*notes, *remarks]
     predicted = predictions(formula, data)
     if np.isnan(predicted).all():
         raise FormulaFitError("The formula is undefined on every row. Check its columns and their units.")
     if len(undefined := data.rows[np.isnan(predicted)]):
         notes = [*notes, f"The formula is undefined in {name_rows(undefined)}."]
 
-    def refit(part: Prepared) -> Formula:
-        return fit_constants(formula, part.train.values, part.train.y, restarts=0).formula
+    def refit(part: Prepared) -> Front:
+        again = fit_constants(formula, part.train.values, part.train.y, restarts=0).formula
+        return Front.of(rounded(again, part.train, digits)[0])
 
-    candidate = assess(formula, prepared)
+    notes = [*notes, *_absent_levels(formula, data.inputs)]
+    model = scored(Front.of(formula), prepared, refit, notes=tuple(notes), errors=errors, seed=seed)
     if fitting:
-        candidate = with_intervals(candidate, data, refit, seed)
-    else:
-        candidate = candidate._replace(calibration=from_errors(data.y, predicted, data.groups))
-    return make_model(candidate, prepared, [*notes, *_absent_levels(formula, data.inputs)], errors=errors, seed=seed)
+        return with_fold_intervals(model, prepared, refit)
+    calibration = from_errors(data.y, predicted, data.groups)
+    return dataclasses.replace(model, calibration=calibration and calibration.within(model.target, model.constraints))
 
 
 def _absent_levels(formula: Formula, columns: tuple[Column, ...]) -> list[str]:

@@ -1,12 +1,11 @@
 """Fitting a model's constants to a plant's own results, with its shape kept."""
 
 import dataclasses
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from formulafit.analysis.refitting import refits
+from formulafit.analysis.refitting import Refit, refits
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
@@ -15,12 +14,12 @@ from formulafit.core.formula.constants import Constants
 from formulafit.core.metrics import score
 from formulafit.core.model import Model
 from formulafit.core.settings import keywords
-from formulafit.core.split import hold_out
 from formulafit.core.table import as_table
-from formulafit.fitting.front import assess, make_model, predictions, rounded
+from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.options import RecalibrateOptions
-from formulafit.fitting.preparation import Prepared
-from formulafit.updating.intervals import RECALIBRATED, rows_for, with_intervals
+from formulafit.fitting.preparation import Prepared, divided
+from formulafit.fitting.scoring import scored, with_fold_intervals
+from formulafit.updating.new_rows import new_rows
 
 
 @keywords(RecalibrateOptions)
@@ -32,41 +31,39 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     """
     options = RecalibrateOptions.of(**given)
     table = as_table(table)
-    data, notes, grouping = rows_for(model, table, target, options.group_by)
-    held_out = hold_out(data, 0.2 if options.test_fraction is None else options.test_fraction, options.seed)
-    split = f"{held_out.sum():,} of {len(data):,} are held out for the test. {grouping}"
-    sources = [*model.sources, *([Path(table.attrs["source"])] if table.attrs.get("source") else [])]
-    prepared = Prepared.of(
-        data, held_out, f"{RECALIBRATED} {split if held_out.any() else 'None is held out.'}", notes, sources
-    )
+    data, notes, grouping = new_rows(model, table, target, options.group_by)
+    prepared = divided(table, data, grouping, options, notes)
     old = {column.header: column for column in model.inputs}
     columns = tuple(_joined(old[column.header], column) for column in prepared.data.inputs)
-    prepared = dataclasses.replace(prepared, data=dataclasses.replace(prepared.data, inputs=columns))
-    before = predictions(model.formula, prepared.data)
     was_defined = _is_defined(model.formula, columns)
-    unmet = None
 
-    def refit(part: Prepared) -> Formula:
-        return next(refits(model, part.train)).formula
+    def recalibrated(part: Prepared) -> Refit:
+        train, unmet = dataclasses.replace(part.train, inputs=columns), None
+        for formula, how in refits(model, train):
+            formula, unmet = rounded(formula, train, options.digits, model.constraints)
+            if unmet is None and (not was_defined or _is_defined(formula, columns)):
+                return Refit(formula, how)
+        raise FormulaFitError(
+            f"No constants were found with which the formula still provably {unmet or 'has a value'} over the old and "
+            "new ranges together. Fit a new model to these rows, with the same constraints."
+        )
 
-    for formula, how in refits(model, prepared.train):
-        formula = rounded(formula, prepared.train, options.digits, model.constraints)
-        unmet = model.constraints.unmet(formula, columns)
-        if unmet is None and (not was_defined or _is_defined(formula, columns)):
-            candidate = with_intervals(assess(formula, prepared), prepared.data, refit, options.seed)
-            part, rows = ("test", held_out) if held_out.any() else ("train", ~held_out)
-            note = (
-                f"In recalibrating, {how}. On the {'held-out' if held_out.any() else 'new'} rows the RMSE went from "
-                f"{score(data.y[rows], before[rows])['rmse']:.4g} to {candidate.scores[part]['rmse']:.4g}."
-            )
-            return make_model(
-                candidate, prepared, [note], family=model.family, settings=model.settings, seed=options.seed,
-                constraints=model.constraints, origin="recalibrated",
-            )  # fmt: skip
-    raise FormulaFitError(
-        f"No constants were found with which the formula still provably {unmet or 'has a value'} over the old and "
-        "new ranges together. Fit a new model to these rows, with the same constraints."
+    def refit(part: Prepared) -> Front:
+        return Front.of(recalibrated(part).formula)
+
+    formula, how = recalibrated(prepared)
+    new = scored(
+        Front.of(formula), prepared, refit, inputs=columns, origin="recalibrated", family=model.family,
+        settings=model.settings, seed=options.seed, constraints=model.constraints,
+    )  # fmt: skip
+    part = "test" if "test" in new.scores else "train"
+    rows = prepared.held_out if prepared.held_out.any() else ~prepared.held_out
+    note = (
+        f"The constants were recalibrated on new rows: {how}. The RMSE ({new.validation.label(part)}) went from "
+        f"{score(data.y[rows], predictions(model.formula, data)[rows])['rmse']:.4g} to {new.scores[part]['rmse']:.4g}."
     )
+    new = with_fold_intervals(new, prepared, refit)
+    return dataclasses.replace(new, notes=(*new.notes, note), sources=(*model.sources, *new.sources))
 
 
 def _is_defined(formula: Formula, columns: tuple[Column, ...]) -> bool:

@@ -50,7 +50,7 @@ def test_each_score_on_the_front_is_the_exports_own_and_none_is_dominated(family
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 100, 50)
     y = 4000 + 3 * x + rng.normal(0, 10, 50)
-    model = formulafit.fit({"x": x, "y": y}, "y", family, **QUICK)
+    model = formulafit.fit({"x": x, "y": y}, "y", family, test_fraction=0.2, **QUICK)
     for member in model.front:
         predicted = np.broadcast_to(run_python(member.export("python"), {"x": x}), y.shape)
         for part, rows in (("train", ~model.held_out), ("test", model.held_out)):
@@ -76,9 +76,9 @@ def test_no_operator_is_secretly_protected(table):
 
 @pytest.mark.parametrize("family", ["gp", "m5p", "rsm"])
 def test_the_test_rows_play_no_part_in_the_formula(table, family):
-    model = formulafit.fit(table, "strength", family, **QUICK)
+    model = formulafit.fit(table, "strength", family, test_fraction=0.2, **QUICK)
     table.loc[model.held_out, "strength"] *= -3
-    again = formulafit.fit(table, "strength", family, **QUICK)
+    again = formulafit.fit(table, "strength", family, test_fraction=0.2, **QUICK)
     assert [m.text for m in again.front] == [m.text for m in model.front]
     assert again.text == model.text
     assert again.scores["test"]["r2"] < 0
@@ -144,7 +144,7 @@ def test_an_export_never_overwrites_the_table_it_came_from(table, tmp_path):
         ({"digits": "many"}, "`digits=` must be auto or full or a whole number"),
         ({"seconds": 1, "work": 5}, "Give one"),
         ({"family": "m5"}, "Did you mean 'm5p'"),
-        ({"family": "ann", "max_size": 10, "generations": 1}, "cannot meet max_size=10"),
+        ({"family": "ann", "max_size": 10, "generations": 1}, "cannot meet `max_size=10`"),
         ({"family": "m5p", "increasing": "lambda"}, "m5p cannot honour increasing. These families can: .*gp"),
         ({"increasing": "curing"}, "is a category"),
         ({"increasing": "lam", "decreasing": "lambda"}, "both"),

@@ -54,7 +54,7 @@ def test_too_few_rows_give_a_message_and_folds_mend_it():
     result = predict_table(model, table)
     assert list(result.columns[3:]) == ["predicted", "flag"]
     assert "formulafit calibrate" in result.attrs["messages"][0]
-    with pytest.raises(FormulaFitError, match="no held-out rows"):
+    with pytest.raises(FormulaFitError, match="no errors on unseen rows"):
         predict_table(model, table, level=0.8)
     mended = calibrate(model)
     assert mended.formula == model.formula

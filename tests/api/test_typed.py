@@ -6,6 +6,7 @@ from spreadsheets import with_ironcalc
 
 import formulafit
 from formulafit import FormulaFitError, fit_formula, from_text
+from formulafit.fitting.options import RowOptions
 from formulafit.fitting.preparation import prepare
 from formulafit.typed.models import fit_typed
 
@@ -62,9 +63,10 @@ def test_without_constants_every_row_scores_the_formula(mixes):
 
 
 def test_constants_never_see_the_test_rows(mixes):
-    prepared = prepare(mixes, "fc")
+    options = RowOptions.of(test_fraction=0.2)
+    prepared = prepare(mixes, "fc", options)
     spoilt = mixes.assign(fc=np.where(prepared.held_out, 1.0, mixes["fc"]))
-    a, b = (fit_typed(p, "A/8^(mix_water/cement)", {"A": 1}) for p in (prepared, prepare(spoilt, "fc")))
+    a, b = (fit_typed(p, "A/8^(mix_water/cement)", {"A": 1}) for p in (prepared, prepare(spoilt, "fc", options)))
     assert a.text == b.text and a.scores["test"]["rmse"] < b.scores["test"]["rmse"]
 
 

@@ -24,7 +24,7 @@ def mixes(count=40, ages=(7, 28, 90), age="age"):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_mix_is_never_on_both_sides(age, seed):
     table = mixes(age=age)
-    prepared = prepare(table, "strength", RowOptions.of(seed=seed))
+    prepared = prepare(table, "strength", RowOptions.of(seed=seed, test_fraction=0.2))
     assert not set(table.cement[prepared.held_out]) & set(table.cement[~prepared.held_out])
     assert prepared.held_out.sum() == 24
     assert f"apart from {age} stay together: 40 groups" in prepared.validation.split
@@ -52,7 +52,7 @@ def test_close_but_distinct_rows_are_not_grouped():
 
 def test_grouping_by_a_column_or_not_at_all():
     table = mixes().assign(lab=np.repeat(list("abcdefgh"), 15))
-    prepared = prepare(table, "strength", RowOptions.of(group_by="lab"))
+    prepared = prepare(table, "strength", RowOptions.of(group_by="lab", test_fraction=0.2))
     assert not set(table.lab[prepared.held_out]) & set(table.lab[~prepared.held_out])
     assert "lab" not in prepared.data.values
     assert len(set(prepare(table, "strength", RowOptions.of(group_by="none")).data.groups)) == 120
@@ -62,7 +62,7 @@ def test_a_split_column_is_followed_and_leakage_is_reported():
     table = mixes().assign(part=["Train", "train ", "TEST"] * 40)
     prepared = prepare(table, "strength", RowOptions.of(split_by="part"))
     np.testing.assert_array_equal(prepared.held_out, table.age == 90)
-    assert any("40 test rows have their group in training" in note for note in prepared.notes)
+    assert any("40 test rows have their mix in training" in note for note in prepared.notes)
     with pytest.raises(FormulaFitError, match="row 0 says 'spare'"):
         prepare(table.assign(part="spare"), "strength", RowOptions.of(split_by="part"))
 
@@ -76,7 +76,7 @@ def test_a_rare_level_stays_in_training(seed):
 def test_ranges_and_fill_values_come_from_training_rows_alone():
     table = mixes()
     table.loc[5, "water"] = np.nan
-    prepared = prepare(table, "strength", RowOptions.of(fill=True))
+    prepared = prepare(table, "strength", RowOptions.of(fill=True, test_fraction=0.2))
     train = table.water[~prepared.held_out]
     water = prepared.data.inputs[2]
     assert (water.low, water.high) == (train.min(), train.max())
@@ -123,6 +123,6 @@ def test_folds_ignore_the_order_of_rows_and_survive_one_more(seed):
 def test_what_is_measured_at_each_age_does_not_part_a_mix():
     table = mixes()
     table[["velocity", "density"]] = np.random.default_rng(1).uniform(3, 5, (len(table), 2))
-    prepared = prepare(table, "strength")
+    prepared = prepare(table, "strength", RowOptions.of(test_fraction=0.2))
     assert not set(table.cement[prepared.held_out]) & set(table.cement[~prepared.held_out])
     assert "apart from age and velocity and density stay together: 40 groups" in prepared.validation.split

@@ -1,0 +1,113 @@
+"""One family's fit to prepared rows, and to each of their folds, within one budget."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from formulafit.core.dataset import Dataset
+from formulafit.core.errors import FormulaFitError, Interrupted
+from formulafit.core.family import Context, Family
+from formulafit.core.formula import Formula
+from formulafit.core.host import host
+from formulafit.core.messages import option
+from formulafit.core.model import Model
+from formulafit.fitting.front import Front, choose, rounded
+from formulafit.fitting.options import Digits, SearchOptions
+from formulafit.fitting.preparation import Prepared
+from formulafit.fitting.scoring import Refit, scored
+
+
+def usable_family(name: str) -> Family:
+    family = host().family(name)
+    if reason := family.unavailable():
+        raise FormulaFitError(f"The family {family.name} cannot run here. {reason}")
+    return family
+
+
+def fit_prepared(
+    prepared: Prepared, family: Family, settings: Any, options: SearchOptions, context: Context | None = None
+) -> Model:
+    """Fit one family to prepared rows. `context` may bring constraints, a progress callback and a stop event.
+
+    The fit to all rows comes first, and each fold then gets the same count of work. So the score is of the very
+    procedure that gave the formula, and a timed run can be repeated.
+    """
+    context, runs = context or Context(), prepared.runs
+    if refused := context.constraints.kinds - family.constraints:
+        able = [name for name, other in host().families.items() if context.constraints.kinds <= other.constraints]
+        raise FormulaFitError(
+            f"{family.name} cannot honour {' or '.join(sorted(refused))}. These families can: {', '.join(able)}."
+        )
+    each = dataclasses.replace(
+        context,
+        seed=options.seed,
+        max_size=options.max_size or family.default_max_size,
+        seconds=options.seconds and options.seconds / runs,
+        work=options.work and max(options.work // runs, 1),
+        share=1 / runs,
+        jobs=options.cores,
+    )
+    first = _stage(each, 0, runs)
+    front = find_front(prepared.train, family, settings, options.digits, first)
+    work = first.work_done and first.work_done * runs
+    if first.cancelled() and family.searches:
+        first.warn("The search was stopped early; this is the best formula found by then.")
+    if (options.seconds or first.cancelled()) and work:
+        first.warn(f"To repeat this search exactly, give {option('work', work)} as its budget.")
+        each = dataclasses.replace(each, seconds=None, work=first.work_done)
+    return scored(
+        front, prepared, refitter(family, settings, options.digits, each, runs), origin="fitted", family=family.name,
+        settings=dataclasses.asdict(settings), seed=options.seed, max_size=each.max_size, work=work,
+        constraints=each.constraints, guide_rows=first.guide_rows, notes=tuple(first.warnings),
+    )  # fmt: skip
+
+
+def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs: int) -> Refit:
+    """The fit for one fold after another, as runs 1, 2... of `runs`. A search that was cut short scores nothing."""
+    numbers = itertools.count(1)
+
+    def refit(part: Prepared) -> Front:
+        if not each.cancelled():
+            front = find_front(part.train, family, settings, digits, _stage(each, next(numbers), runs))
+            if not each.cancelled():
+                return front
+        raise Interrupted
+
+    return refit
+
+
+def find_front(train: Dataset, family: Family, settings: Any, digits: Digits, context: Context) -> Front:
+    found = [rounded(formula, train, digits, context.constraints) for formula in _run(family, train, settings, context)]
+    if not (formulas := [formula for formula, unmet in found if not unmet]):
+        raise FormulaFitError(
+            f"{family.name} found no formula that {found[0][1]}. Search longer, raise {option('max_size')}, "
+            "or relax the constraints."
+        )
+    return choose(formulas, train, family.name, context.max_size, getattr(settings, "loss", "squared"))
+
+
+def _stage(each: Context, number: int, runs: int) -> Context:
+    """The context of one run, which reports its progress as a part of the whole."""
+
+    def progress(fraction: float | None, message: str) -> None:
+        if fraction is not None or not number:
+            text = f"scoring: fold {number} of {runs - 1}" if number else message
+            each.progress(None if fraction is None else (number + fraction) / runs, text)
+
+    if number:
+        progress(0, "")
+    return dataclasses.replace(each, on_progress=progress, warnings=[])
+
+
+def _run(family: Family, train: Dataset, settings: Any, context: Context) -> Sequence[Formula]:
+    formulas = family.fit(train, settings, context)
+    if not formulas and context.cancelled():
+        raise Interrupted("Stopped before any formula was found.")
+    headers = {column.header for column in train.inputs}
+    listed = isinstance(formulas, Sequence) and len(formulas) > 0
+    if not listed or not all(isinstance(f, Formula) and headers.issuperset(f.headers) for f in formulas):
+        raise FormulaFitError(
+            f"The family {family.name} did not return a list of formulas in the table's inputs. Tell its author."
+        )
+    return formulas

@@ -1,0 +1,131 @@
+"""Scoring a front: on held-out rows, or by repeating the whole fit without each fold."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from formulafit.analysis.intervals import calibrate, from_errors
+from formulafit.core.columns import Floats, Ints
+from formulafit.core.dataset import Dataset
+from formulafit.core.errors import FormulaFitError, Interrupted
+from formulafit.core.formula import Const, Formula, evaluate
+from formulafit.core.metrics import score
+from formulafit.core.model import Candidate, Model
+from formulafit.core.split import folds
+from formulafit.core.validation import Fold, Validation
+from formulafit.fitting.front import Front, predictions
+from formulafit.fitting.options import Scoring
+from formulafit.fitting.preparation import Prepared
+
+# The fit again, on the training rows that it is given. It raises `Interrupted` once the user has stopped it.
+Refit = Callable[[Prepared], Front]
+
+# A model keeps this many rows at most, for its workbook and its nearest real results.
+MAX_KEPT_ROWS = 10_000
+# A fold's formula is kept up to this size, which leaves out full trees and forests.
+_MAX_FOLD_SIZE = 2000
+
+
+def scored(front: Front, prepared: Prepared, refit: Refit | None = None, **details: Any) -> Model:
+    """The model of a front, scored as `prepared` says. `details` are further fields of `Model`."""
+    candidates = [_assessed(formula, prepared) for formula in front.formulas]
+    validation = prepared.validation
+    notes: list[str] = []
+    if prepared.fold is not None and refit is not None:
+        fronts = list(_fold_fronts(prepared, prepared.fold, refit, notes))
+        if fronts:
+            candidates = [_cross_validated(c, c.formula is front.chosen, prepared, fronts) for c in candidates]
+        else:
+            validation = Validation("none", "The fit was stopped before any fold, so there is no score on unseen rows.")
+    data, kept = prepared.data, np.arange(len(prepared.data))
+    if len(data) > MAX_KEPT_ROWS:
+        kept = np.sort(np.random.default_rng(0).choice(data.order, MAX_KEPT_ROWS, replace=False))
+    data = replace(data, inputs=details.pop("inputs", data.inputs))
+    model = Model(front.chosen, data.inputs, data.target, validation=validation, sources=prepared.sources, **details)
+    candidates = [
+        c._replace(
+            calibration=c.calibration and c.calibration.within(data.target, model.constraints),
+            unseen=None if c.unseen is None else c.unseen[kept],
+        )
+        for c in candidates
+    ]
+    return replace(
+        model,
+        **next(c for c in candidates if c.formula is front.chosen)._asdict(),
+        candidates=tuple(candidates) if len(candidates) > 1 else (),
+        notes=(*prepared.notes, *model.notes, *notes),
+        data=data.take(kept),
+        held_out=prepared.held_out[kept],
+    )
+
+
+def in_folds(data: Dataset, seed: int | None) -> Prepared:
+    """All the rows, in the default folds."""
+    count = min(Scoring().folds, len(np.unique(data.groups)))
+    return Prepared(data, np.zeros(len(data), dtype=bool), folds(data, count, seed or 0) if count > 1 else None)
+
+
+def with_fold_intervals(model: Model, prepared: Prepared, refit: Refit) -> Model:
+    """`model`, with intervals from folds of all its rows if too few were held out for the usual lower bound.
+
+    That is honest only where the rows had no say in the formula's shape, so that `refit` repeats all that they decided.
+    """
+    if prepared.fold is not None or (model.calibration and model.calibration.limit("lower", 0.95)):
+        return model
+    again = scored(Front.of(model.formula), in_folds(prepared.raw, model.seed), refit, constraints=model.constraints)
+    return replace(model, calibration=again.calibration)
+
+
+def _assessed(formula: Formula, prepared: Prepared) -> Candidate:
+    """Score exactly this formula on the training rows and the held-out ones."""
+    data, held_out = prepared.data, prepared.held_out
+    predicted = predictions(formula, data)
+    parts = {"train": ~held_out, "test": held_out}
+    scores = {part: score(data.y[rows], predicted[rows]) for part, rows in parts.items() if rows.any()}
+    return Candidate(formula, scores, calibrate(data, predicted, held_out) if held_out.any() else None)
+
+
+def _fold_fronts(
+    prepared: Prepared, fold: Ints, refit: Refit, notes: list[str]
+) -> Iterator[tuple[Prepared, Front | None]]:
+    """Each fold's rows and front. A fit that fails gives None: its rows count against the score."""
+    count = fold.max() + 1
+    for number in range(count):
+        part = Prepared(prepared.raw, fold == number)
+        try:
+            constant = part.train.target.low == part.train.target.high
+            yield part, Front.of(Formula(Const(float(part.train.y[0])))) if constant else refit(part)
+        except Interrupted:
+            if number:
+                notes.append(f"The scoring was stopped after {number} of {count} folds, and covers their rows alone.")
+            return
+        except FormulaFitError as error:
+            notes.append(f"The fit failed without fold {number + 1}, whose rows count against the score. {error}")
+            yield part, None
+
+
+def _cross_validated(
+    candidate: Candidate, chosen: bool, prepared: Prepared, fronts: list[tuple[Prepared, Front | None]]
+) -> Candidate:
+    """The chosen formula is scored by each fold's own choice, and any other by each fold's best within its size."""
+    data = prepared.data
+    unseen, tested = np.full(len(data), np.nan), np.zeros(len(data), dtype=bool)
+    folds = []
+    for part, front in fronts:
+        rows, test = part.held_out, part.data.take(part.held_out)
+        formula = front and (front.chosen if chosen else front.within(candidate.formula.size))
+        # A level that only this fold has is predicted as the formula stands, since the final one will know it.
+        predicted: Floats = evaluate(formula, test.values, len(test)) if formula else np.full(len(test), np.nan)
+        unseen[rows], tested[rows] = predicted, True
+        found = score(test.y, predicted)
+        r2, rmse = (None if math.isnan(found[name]) else float(f"{found[name]:.4g}") for name in ("r2", "rmse"))
+        folds.append(Fold(len(test), r2, rmse, formula if formula and formula.size <= _MAX_FOLD_SIZE else None))
+    return candidate._replace(
+        scores={**candidate.scores, "test": score(data.y[tested], unseen[tested])},
+        calibration=from_errors(data.y[tested], unseen[tested], data.groups[tested]),
+        folds=tuple(folds),
+        unseen=unseen,
+    )

@@ -1,0 +1,65 @@
+"""New test results, under a model's own headers and levels."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from formulafit.analysis.nearness import training_rows
+from formulafit.core.dataset import Dataset
+from formulafit.core.errors import FormulaFitError
+from formulafit.core.groups import find_groups
+from formulafit.core.messages import option
+from formulafit.core.model import Model
+from formulafit.core.table import find_column, input_values, make_dataset, match_columns, row_numbers
+from formulafit.core.table.reading import name_rows
+from formulafit.core.table.units import unit_key
+from formulafit.fitting.grouping import grouped
+
+
+def new_rows(model: Model, table: Any, target: str | None, group_by: str | None) -> tuple[Dataset, list[str], str]:
+    """The rows whose mixes the formula was not fitted to, with notes, and a sentence on their groups."""
+    headers, units = list(table.columns), table.attrs["units"]
+    others = list(model.symbols)
+    if not model.used:
+        raise FormulaFitError("This formula uses no input, so new rows can add nothing to it. Fit a new model.")
+    matched = match_columns(headers, model.used, others=others, units=units)
+    if target is None and model.target.header == "prediction" and "prediction" not in headers:
+        raise FormulaFitError(
+            f"The formula does not say what it predicts. Name the measured column with {option('target')}."
+        )
+    if target is None:
+        target = match_columns(headers, [model.target], others=others, units=units)[model.target.header]
+    found, notes = make_dataset(table, find_column(headers, target), inputs=list(matched.values()))
+    if model.target.unit and found.target.unit and unit_key(model.target.unit) != unit_key(found.target.unit):
+        raise FormulaFitError(
+            f"The model predicts in {model.target.unit}, but {found.target.header!r} is in {found.target.unit}. "
+            "Convert the values and change the unit."
+        )
+    present = np.isin(row_numbers(table), found.rows)
+    values = {header: cells[present] for header, cells in input_values(table, model.used, others=others).items()}
+    for column in model.inputs:
+        # The inputs that the formula ignores still tell one mix from another.
+        with suppress(FormulaFitError):
+            cells = input_values(table, [column], others=others)[column.header][present]
+            if column.header not in values and not column.blank(cells).any():
+                values[column.header] = cells
+    columns = [column for column in model.inputs if column.header in values]
+    strange = np.logical_or.reduce([column.blank(values[column.header]) for column in columns])
+    if strange.all():
+        raise FormulaFitError("The model can read none of the rows. Check the categories' names and the units.")
+    if strange.any():
+        notes.append(f"Left out {name_rows(found.rows[strange])}, where the model does not know a category.")
+    data = Dataset.of(columns, model.target, values, found.y, found.rows).take(~strange)
+    seen = np.zeros(len(data), dtype=bool)
+    if (old := training_rows(model)) is not None:
+        both = {header: np.concatenate([new, old.values[header]]) for header, new in data.values.items()}
+        groups, _ = find_groups(Dataset.of(data.inputs, data.target, both, np.concatenate([data.y, old.y])))
+        seen = np.isin(groups[: len(data)], groups[len(data) :])
+    if seen.all():
+        raise FormulaFitError("The formula was fitted on every one of these rows' mixes. Give new test results.")
+    if seen.any():
+        notes.append(f"Left out {seen.sum():,} of the rows, as the formula was already fitted on their mixes.")
+    data = data.take(~seen).measured()
+    data, sentence = grouped(table, data, group_by)
+    return data, notes, sentence
