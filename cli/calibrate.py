@@ -3,41 +3,41 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from formulafit.cli.options import PATH, model_argument
+import formulafit
+from formulafit.cli.display import progress_bar
+from formulafit.cli.options import PATH, command, flags, model_argument, out_option
 from formulafit.cli.reading import reading_options
+from formulafit.cli.results import check_folders, save_and_show
+from formulafit.fitting.options import Grouping, Sharing
 
-if TYPE_CHECKING:
-    from formulafit.core.model import Model
 
-
-@click.command(short_help="Give a model prediction intervals, without changing its formula.")
+@command("Give a model prediction intervals, without changing its formula.")
 @model_argument
 @click.argument("data", type=PATH, required=False)
-@click.option("--out", required=True, type=PATH, metavar="DIR", help="Folder for the model and its exports.")
-@click.option("--target", metavar="COL", help="The measured column of DATA, if its header differs from the model's.")
-@click.option("--group-by", default="auto", metavar="auto|none|COL", help="Rows of DATA that are not independent.")
+@out_option("Folder for the model and its exports.", required=True)
+@click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
+@flags(options=Grouping, sharing=Sharing)
 @reading_options
 def calibrate(
-    model: Model, model_path: Path, data: Path | None, out: Path, reading: dict[str, Any], **options: Any
+    model: formulafit.Model,
+    model_path: Path,
+    data: Path | None,
+    out: Path,
+    target: str | None,
+    options: Grouping,
+    sharing: Sharing,
+    reading: dict[str, Any],
 ) -> None:
     """Base the prediction intervals of MODEL on the new test results in DATA, and score it on them.
 
-    Without DATA, the model's own fit is repeated on five folds of its rows, which takes five times as long as
-    the fit did. That suits a small table, or a fit with --test-fraction 0.
+    Without DATA, the model's own fit is repeated on folds of its rows. That suits a fit with --test-fraction.
     """
-    from formulafit.cli.display import progress_bar
-    from formulafit.cli.fit import save_and_show
-    from formulafit.core.files import check_writable
-    from formulafit.core.table import read_table
-    from formulafit.storing.folder import standard_paths
-    from formulafit.updating.intervals import calibrate as calibrated
-
-    check_writable(standard_paths(out).values(), protect=[model_path, *([data] if data else [])])
-    table = None if data is None else read_table(data, **reading)
+    check_folders([out], model_path, data)
+    table = data and formulafit.read_table(data, **reading)
     with progress_bar("Calibrating") as progress:
-        result = calibrated(model, table, progress=progress, **options)
-    save_and_show(result, out)
+        result = formulafit.calibrate(model, table, target, progress=progress, **vars(options))
+    save_and_show(result, out, sharing)

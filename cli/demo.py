@@ -6,20 +6,19 @@ import click
 
 from formulafit.cli.display import heading, say
 from formulafit.cli.fit import fit_and_save
-from formulafit.cli.options import PATH
+from formulafit.cli.options import command, out_option
+from formulafit.fitting.options import FitOptions, Sharing
 
 
-@click.command(short_help="Try it on a table of 1,030 concrete tests.")
-@click.option(
-    "--out", type=PATH, default="formulafit-demo", show_default=True, metavar="DIR", help="Folder for the results."
-)
+@command("Try it on a table of 1,030 concrete tests.")
+@out_option("Folder for the results; `formulafit-demo` by default.", default="formulafit-demo")
 def demo(out: Path) -> None:
     """Find a formula for the strength of concrete, from a table that comes with formulafit."""
     from formulafit.core.files import write_file
     from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE, DEMO_TARGET, demo_table
 
     say(DEMO_CREDIT)
-    fit_and_save(demo_table(), (DEMO_TARGET,), out)
+    fit_and_save(demo_table(), (DEMO_TARGET,), out, FitOptions(), Sharing())
     copy = out / DEMO_FILE.name
     if not copy.exists():
         write_file(copy, DEMO_FILE.read_bytes())

@@ -1,6 +1,4 @@
-"""Options that several commands share."""
-
-from __future__ import annotations
+"""Flags made from option classes, and the arguments that several commands share."""
 
 import functools
 from collections.abc import Callable
@@ -9,7 +7,10 @@ from typing import Any
 
 import click
 
+from formulafit.core.settings import Described, describe, make_settings, pairs
+
 Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 PATH = click.Path(path_type=Path, readable=False)
 
 
@@ -29,36 +30,71 @@ class ListingCommand(click.Command):
         return super().parse_args(ctx, expanded)
 
 
-def list_option(flag: str, help: str, metavar: str = "COL", name: str | None = None) -> Callable[[Command], Command]:
-    """An option that takes several words, in a `ListingCommand`."""
-    return click.option(flag, *([name] if name else []), multiple=True, metavar=f"{metavar} ...", help=help)
+class _Flag(click.Option):
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        """The usual spelling alone."""
+        return f"{' / '.join(self.opts[:1] + self.secondary_opts)} {self.metavar or ''}".strip(), self.help or ""
 
 
-def constraint_options(command: Command) -> Command:
-    """Adds --increasing, --decreasing, --require and --bounds, in a `ListingCommand`."""
-    options = [
-        list_option("--increasing", "The prediction must never fall as these inputs rise."),
-        list_option("--decreasing", "The prediction must never rise as these inputs rise."),
-        list_option("--require", "The formula must use these inputs."),
-        click.option(
-            "--bounds", nargs=2, type=float, metavar="LOW HIGH", help="Limits on the prediction; inf for none."
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def command(summary: str) -> Callable[[Command], click.Command]:
+    return click.command(cls=ListingCommand, short_help=summary)
 
 
-def model_argument(command: Command) -> Command:
+def flags(**classes: type) -> Decorator:
+    """Adds a flag for each field of each class, and hands the command an instance under that keyword."""
+    described = {keyword: describe(cls) for keyword, cls in classes.items()}
+
+    def adding(function: Command) -> Command:
+        @functools.wraps(function)
+        def with_options(**given: Any) -> Any:
+            made = {}
+            for keyword, cls in classes.items():
+                values = {option.name: given.pop(option.name) for option in described[keyword]}
+                made[keyword] = make_settings(cls, {k: v for k, v in values.items() if v not in (None, ())})
+            return function(**given, **made)
+
+        for option in reversed([option for found in described.values() for option in found]):
+            _flag(option)(with_options)
+        return with_options
+
+    return adding
+
+
+def _flag(option: Described) -> Decorator:
+    names = [f"--{flag}" for flag in option.flags]
+    if option.kind == "switch":
+        on, off = names[0], f"--no-{option.flags[0]}"
+        name = {"false": on, "true": off}.get(option.default, f"{on}/{off}")
+        value = {} if "/" in name else {"flag_value": name == on}
+        return click.option(name, option.name, cls=_Flag, is_flag=True, default=None, help=option.help, **value)
+    repeated = option.kind != "value"
+    note = " May be repeated." * (repeated and not option.metavar.endswith("..."))
+    note += f" Default: {option.default}." * (option.default not in ("", "none"))
+    shape: dict[str, Any] = {"metavar": option.metavar, "multiple": repeated, "nargs": option.nargs}
+    return click.option(*names, option.name, cls=_Flag, help=option.help + note, **shape)
+
+
+def pairs_option(flag: str, name: str, metavar: str, help: str) -> Decorator:
+    """An option that takes several words NAME=VALUE, and hands the command a dict."""
+    return click.option(
+        flag, name, multiple=True, metavar=f"{metavar} ...", help=help, callback=lambda _, __, texts: pairs(texts, flag)
+    )
+
+
+def out_option(help: str, **more: Any) -> Decorator:
+    return click.option("--out", type=PATH, metavar="DIR", help=help, **more)
+
+
+def model_argument(function: Command) -> Command:
     """Adds MODEL and --pick, and hands the command the loaded `model` and its `model_path`."""
 
     @click.argument("model_path", metavar="MODEL", type=PATH)
     @click.option("--pick", type=int, metavar="SIZE", help="Use the front's best formula of at most this size.")
-    @functools.wraps(command)
+    @functools.wraps(function)
     def loading(model_path: Path, pick: int | None, **options: Any) -> Any:
-        from formulafit.core.modelfile import load
+        from formulafit import load
 
         model = load(model_path)
-        return command(model=model if pick is None else model.pick(pick), model_path=model_path, **options)
+        return function(model=model if pick is None else model.pick(pick), model_path=model_path, **options)
 
     return loading

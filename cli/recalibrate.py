@@ -3,42 +3,38 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from formulafit.cli.options import PATH, model_argument
+import formulafit
+from formulafit.cli.options import PATH, command, flags, model_argument, out_option
 from formulafit.cli.reading import reading_options
+from formulafit.cli.results import check_folders, save_and_show
+from formulafit.fitting.options import RecalibrateOptions, Sharing
 
-if TYPE_CHECKING:
-    from formulafit.core.model import Model
 
-
-@click.command(short_help="Refit a model's constants to your own results, with its shape kept.")
+@command("Refit a model's constants to your own results, with its shape kept.")
 @model_argument
 @click.argument("data", type=PATH)
-@click.option("--out", required=True, type=PATH, metavar="DIR", help="Folder for the new model and its exports.")
+@out_option("Folder for the new model and its exports.", required=True)
 @click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
-@click.option("--test-fraction", type=float, metavar="F", help="Share of rows held out for the test; 0.2 by default.")
-@click.option("--group-by", metavar="auto|none|COL", help="Rows that stay on one side of the split.")
-@click.option("--seed", type=int, metavar="N", help="The same seed gives the same split; 0 by default.")
-@click.option("--digits", metavar="auto|full|N", help="Significant digits of fitted constants.")
-@click.option("--no-rows", is_flag=True, help="Keep the table's rows out of model.json and model.xlsx.")
+@flags(options=RecalibrateOptions, sharing=Sharing)
 @reading_options
 def recalibrate(
-    model: Model, model_path: Path, data: Path, out: Path, no_rows: bool, reading: dict[str, Any], **options: Any
+    model: formulafit.Model,
+    model_path: Path,
+    data: Path,
+    out: Path,
+    target: str | None,
+    options: RecalibrateOptions,
+    sharing: Sharing,
+    reading: dict[str, Any],
 ) -> None:
     """Refit the constants of MODEL to the test results in DATA. Its shape, thresholds and constraints are kept.
 
     With few rows the result is an overall correction of the old formula; with more, each constant moves.
     """
-    from formulafit.cli.fit import save_and_show
-    from formulafit.core.files import check_writable
-    from formulafit.core.table import read_table
-    from formulafit.storing.folder import standard_paths
-    from formulafit.updating.constants import recalibrate as recalibrated
-
-    check_writable(standard_paths(out).values(), protect=[model_path, data])
-    given = {name: value for name, value in options.items() if value is not None}
-    result = recalibrated(model, read_table(data, **reading), **given)
-    save_and_show(result.without_rows() if no_rows else result, out)
+    check_folders([out], model_path, data)
+    table = formulafit.read_table(data, **reading)
+    save_and_show(formulafit.recalibrate(model, table, target, **vars(options)), out, sharing)

@@ -21,6 +21,9 @@ Names = Annotated[tuple[str, ...], "names"]
 # Given as a mapping, or as texts NAME=VALUE.
 Pairs = Annotated[Mapping[str, Any], "pairs"]
 
+_KINDS: dict[Any, str] = {bool: "switch", Names: "names", Pairs: "pairs"}
+_METAVARS: dict[Any, str] = {int: "N", float: "X", str: "TEXT", Names: "NAME", Pairs: "NAME=VALUE"}
+
 
 @dataclasses.dataclass(frozen=True)
 class NoSettings:
@@ -45,13 +48,19 @@ class Described(NamedTuple):
     """A setting, with all that an interface needs to offer it. `kind` is "switch", "names", "pairs" or "value"."""
 
     name: str
-    default: str
-    allowed: str
-    help: str
+    default: str = ""
+    allowed: str = ""
+    help: str = ""
     kind: str = "value"
     choices: tuple[str, ...] = ()
     metavar: str = ""
     flags: tuple[str, ...] = ()
+    words: Callable[[Any], list[str]] | None = None
+
+    @property
+    def nargs(self) -> int:
+        """The words that one value takes on a command line."""
+        return len(self.metavar.removesuffix("...").split()) or 1
 
 
 def setting(
@@ -63,14 +72,15 @@ def setting(
     metavar: str = "",
     flags: tuple[str, ...] = (),
     parse: Callable[[Any], Any] | None = None,
+    words: Callable[[Any], list[str]] | None = None,
 ) -> T:
     """A field of a settings class. Its annotation gives the type; a `Literal` gives the choices.
 
     On the command line, `metavar` stands for the value; if it ends in "...", the flag takes several words. `flags`
     are its spellings without the dashes, the usual one first; the field's own name always works. `parse` sees a given
-    value before it is converted, to accept further forms.
+    value before it is converted, to accept further forms, and `words` turns a value back into those of its flag.
     """
-    about = {"help": help, "low": low, "high": high, "metavar": metavar, "flags": flags, "parse": parse}
+    about = {"help": help, "low": low, "high": high, "metavar": metavar, "flags": flags, "parse": parse, "words": words}
     if isinstance(default, dict):
         return typing.cast(T, dataclasses.field(default_factory=default.copy, metadata=about))
     return dataclasses.field(default=default, metadata=about)
@@ -142,18 +152,12 @@ def describe(cls: type) -> list[Described]:
         hint, about = hints[field.name], field.metadata
         kinds = _kinds(hint)
         default = field.default_factory() if callable(field.default_factory) else field.default
-        described.append(
-            Described(
-                field.name,
-                show(default),
-                _allowed(hint, about),
-                about.get("help", ""),
-                "switch" if hint is bool else "names" if Names in kinds else "pairs" if Pairs in kinds else "value",
-                tuple(str(c) for k in kinds if typing.get_origin(k) is typing.Literal for c in typing.get_args(k)),
-                about.get("metavar", ""),
-                tuple(dict.fromkeys([*about.get("flags", ()), field.name.replace("_", "-")])),
-            )
-        )
+        choices = tuple(str(c) for k in kinds if typing.get_origin(k) is typing.Literal for c in typing.get_args(k))
+        kind = next((name for mark, name in _KINDS.items() if mark in kinds), "value")
+        metavar = about.get("metavar") or "|".join([*choices, *(_METAVARS[k] for k in kinds if k in _METAVARS)])
+        flags = tuple(dict.fromkeys([*about.get("flags", ()), field.name.replace("_", "-")]))
+        texts = show(default), _allowed(hint, about), about.get("help", "")
+        described.append(Described(field.name, *texts, kind, choices, metavar, flags, about.get("words")))
     return described
 
 

@@ -70,7 +70,7 @@ class Grouping(Options):
 class Scoring(Grouping):
     folds: int = setting(5, "The number of folds that score the method.", low=2, high=MAX_FOLDS, metavar="K")
     test_fraction: float | None = setting(
-        None, "Hold out this share of the rows for the score, instead of using folds; 0 for no score.", low=0, high=0.9
+        None, "Score on this share of the rows, held out, instead of on folds; 0 for no score.", low=0, high=0.9
     )
     split_by: str | None = setting(
         None, "Hold out the rows that this column marks as test.", metavar="COL", parse=one_column

@@ -1,7 +1,7 @@
 """The folder of files that a fit leaves behind."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from formulafit.core.errors import FormulaFitError
@@ -9,6 +9,7 @@ from formulafit.core.files import Content, PathLike, write_folder
 from formulafit.core.host import PluginError, host
 from formulafit.core.model import Model
 from formulafit.core.modelfile import dumps
+from formulafit.core.table import describe_headers
 
 MODEL_FILE = "model.json"
 
@@ -46,6 +47,17 @@ class Outputs:
 def standard_paths(folder: PathLike) -> dict[str, Path]:
     """Where `save_all` writes: the model file under "model", then each standard export by exporter."""
     return {key: Path(folder, name) for key, name in {"model": MODEL_FILE, **_exports()}.items()}
+
+
+def target_folders(out: Path, targets: Sequence[str]) -> dict[str, Path]:
+    """`out` for a single target, and else a folder in it for each."""
+    if len(targets) == 1:
+        return {targets[0]: out}
+    symbols = [column.symbol for column in describe_headers(targets)]
+    # D and d would be one folder on Windows and macOS. A study keeps its finished fits in `fits`.
+    if len({"fits", *map(str.casefold, symbols)}) <= len(symbols):
+        symbols = [f"{number}_{symbol}" for number, symbol in enumerate(symbols, 1)]
+    return {header: out / symbol for header, symbol in zip(targets, symbols, strict=True)}
 
 
 def save_all(model: Model, folder: PathLike, *, protect: Iterable[PathLike] = ()) -> list[Path]:

@@ -13,12 +13,13 @@ import msgspec
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Progress
 from formulafit.core.files import PathLike, check_writable
-from formulafit.core.settings import as_names
-from formulafit.core.table import describe_headers, find_column, read_table
-from formulafit.fitting.options import FitOptions
+from formulafit.core.messages import option
+from formulafit.core.settings import as_names, keywords, take
+from formulafit.core.table import find_column, read_table
+from formulafit.storing.folder import target_folders
 from formulafit.study import record as records
 from formulafit.study.fits import Store
-from formulafit.study.options import Options
+from formulafit.study.options import Running, StudyOptions
 from formulafit.study.outputs import main_paths, strays, wants_word, write_reports
 from formulafit.study.plan import make_plan
 from formulafit.study.results import Study
@@ -34,40 +35,32 @@ def compare(table: Any, target: str, out: PathLike | None = ..., **options: Any)
 def compare(
     table: Any, target: list[str] | tuple[str, ...], out: PathLike | None = ..., **options: Any
 ) -> dict[str, Study]: ...
+@keywords(StudyOptions, Running)
 def compare(
     table: Any,
     target: str | list[str] | tuple[str, ...],
     out: PathLike | None = None,
     *,
     reading: Mapping[str, Any] | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    word: bool | None = None,
     progress: Progress | None = None,
     stop: threading.Event | None = None,
-    **options: Any,
+    **given: Any,
 ) -> Study | dict[str, Study]:
     """Compare the model families on the column `target`, and write the report into the folder `out`.
 
     Every family gets the same folds and the same test rows. The recommendation is the simplest model that is
-    statistically level with the best in the folds. A list of targets gives a study for each, by header.
+    statistically tied with the best in the folds. A list of targets gives a study for each, by header.
     Finished fits are kept in `out`, so the same call resumes an interrupted study.
 
-    The rows: `inputs`, `drop`, `fill`, `symbols` and `units` as in `fit`; `drop_outliers=True`; and `reading`,
-    the keywords of `read_table`.
-
-    The splits: `split="70/30"`, `test_fraction` or `split_by` for the test rows; `group_by`; `folds` (5), or
-    `leave_out`, a column whose every source is a fold; `seed`.
-
-    The models: `families` (all that can run); `settings={"m5p": {"smoothing": False}}`; `sweep=False` for
-    one trial a family; `trials={"ann": {"neurons": [2, 4]}}` or a list of settings, for a sweep of your own;
-    `formulas={"Abrams": "A / B^wc"}` with `constants` and `columns` as in `fit_formula`; `work`, each search's
-    budget; and `max_size`, `digits`, `increasing`, `decreasing`, `require` and `bounds` as in `fit`.
-
-    The run: `jobs` cores, or a Dask `scheduler`; `progress(fraction, message)`; `stop`, which raises
-    `Interrupted`; `word`, by default true where the extra is installed.
+    In Python a sweep is `trials={"ann": {"neurons": [2, 4]}}` or a list of settings, fixed settings are
+    `settings={"m5p": {"smoothing": False}}`, and formulas are `formulas={"Abrams": "A / B^wc"}`.
+    `progress(fraction, message)` is called after each fit. Setting `stop` raises `Interrupted`.
     """
-    chosen, cores = Options.of(options), FitOptions.of(jobs=jobs).cores
+    if given.pop("seconds", None):
+        raise FormulaFitError(f"A study counts work, so that it can be replayed. Use {option('work')}.")
+    # None stands for the default, but for no groups in `group_by`.
+    given = {name: value for name, value in given.items() if value is not None or name == "group_by"}
+    running, chosen = take(Running, given), StudyOptions.of(**given)
     folder = None if out is None else Path(out)
     table = _read(table, reading or {})
     targets = tuple(dict.fromkeys(find_column(list(table.columns), name) for name in as_names(target)))
@@ -76,15 +69,15 @@ def compare(
     # Every target, setting and output is checked before any time is spent.
     tournaments = {t: Tournament(make_plan(table, t, [o for o in targets if o != t], chosen), chosen) for t in targets}
     source = records.source_of(table, reading or {}, folder or Path())
-    record = records.Record(records.FORMAT, records.VERSION, source, targets, chosen, records.all_versions())
+    record = records.Record(records.FORMAT, records.VERSION, source, targets, vars(chosen), records.all_versions())
     protect = [table.attrs["source"]] if "source" in table.attrs else []
     if folder:
-        word = wants_word(word)
-        paths = [path for place in _folders(folder, targets).values() for path in main_paths(place, word)]
+        word = wants_word(running.word)
+        paths = [path for place in target_folders(folder, targets).values() for path in main_paths(place, word)]
         check_writable([folder / records.NAME, *paths], protect=protect)
     expected = sum((tournament.expected() for tournament in tournaments.values()), Counter[str]())
-    with workers(cores, scheduler) as width:
-        runner = Runner(Store(folder and folder / "fits"), width, expected, progress, stop)
+    with workers(running.cores, running.scheduler):
+        runner = Runner(Store(folder and folder / "fits"), expected, progress, stop)
         try:
             found = {header: tournament.run(runner) for header, tournament in tournaments.items()}
         except (KeyboardInterrupt, Interrupted):
@@ -99,9 +92,9 @@ def compare(
         )
     if folder:
         results = {header: _result(study) for header, study in studies.items()}
-        places = _folders(folder, targets)
+        places = target_folders(folder, targets)
         written = write_reports(
-            {place: studies[header].findings for header, place in places.items()}, folder, word=bool(word),
+            {place: studies[header].findings for header, place in places.items()}, folder, word=word,
             protect=protect, extra={records.NAME: msgspec.structs.replace(record, results=results).dumps()},
             earlier=_earlier_places(folder), progress=progress,
         )  # fmt: skip
@@ -131,8 +124,7 @@ def replay(record: PathLike, out: PathLike | None = None, table: Any = None, **r
             "This is not the table that the study used: its hash differs. Give the table as it was then, "
             "or run a new study with `compare`."
         )
-    options = msgspec.structs.asdict(recorded.options)
-    studies = compare(table, recorded.targets, out, reading=reading, **options, **running)
+    studies = compare(table, recorded.targets, out, reading=reading, **recorded.options, **running)
     return {h: replace(s, notes=(*s.notes, _sameness(recorded, h, s))) for h, s in studies.items()}
 
 
@@ -144,19 +136,9 @@ def _read(table: Any, reading: Mapping[str, Any]) -> Any:
     return read_table(table, **reading)
 
 
-def _folders(out: Path, targets: tuple[str, ...]) -> dict[str, Path]:
-    if len(targets) == 1:
-        return {targets[0]: out}
-    symbols = [column.symbol for column in describe_headers(targets)]
-    # D and d would be one folder on Windows and macOS.
-    if len({"fits", *map(str.casefold, symbols)}) <= len(symbols):
-        symbols = [f"{number}_{symbol}" for number, symbol in enumerate(symbols, 1)]
-    return {header: out / symbol for header, symbol in zip(targets, symbols, strict=True)}
-
-
 def _earlier_places(out: Path) -> list[Path]:
     with suppress(FormulaFitError):
-        return list(_folders(out, records.read_record(out / records.NAME).targets).values())
+        return list(target_folders(out, records.read_record(out / records.NAME).targets).values())
     return []
 
 
@@ -171,4 +153,6 @@ def _sameness(recorded: records.Record, target: str, study: Study) -> str:
     labels = [k for k in {**before.formulas, **now.formulas} if before.formulas.get(k) != now.formulas.get(k)]
     changed = {name: was for name, was in recorded.versions.items() if records.all_versions().get(name) != was}
     cause = f" The record was made with {records.listed(changed)}." if changed else ""
+    if recorded.version == 1:
+        cause += " That version split the rows in another way. Its own models are still in its folder, and load."
     return f"The replay differs from the record in: {', '.join(labels) or 'the recommendation'}.{cause}"

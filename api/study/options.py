@@ -1,105 +1,148 @@
-"""What a study was asked to do. These are the keywords of `compare`, and they are kept in its record."""
+"""What a study is asked to do: the keywords and flags of `compare`, which its record keeps."""
 
-import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-import numpy as np
-from msgspec import Struct
 
-from formulafit.core.errors import FormulaFitError, unknown
-from formulafit.core.settings import as_names, make_settings, setting
-from formulafit.fitting.options import FitOptions
+from formulafit.core.errors import FormulaFitError
+from formulafit.core.messages import option, show
+from formulafit.core.settings import Names, Options, Pairs, as_names, pairs, setting
+from formulafit.fitting.options import Cores, Demands, Meanings, RowOptions, one_column
 
-# A search's budget in every fit of a study, folds and final models alike. A study makes about a hundred searches.
-STUDY_WORK = 500_000
-MAX_FOLDS = 200
-
-_LISTS = ("inputs", "drop", "families", "increasing", "decreasing", "require")
+Trials = list[dict[str, Any]] | dict[str, list[Any]]
 
 
-class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    inputs: tuple[str, ...] | None = None
-    drop: tuple[str, ...] = ()
-    fill: bool = False
-    drop_outliers: bool = False
-    symbols: dict[str, str] = {}
-    units: dict[str, str] = {}
-    test_fraction: float = 0.2
-    split_by: str | None = None
-    group_by: str = "auto"
-    folds: int | None = None
-    leave_out: str | None = None
-    seed: int = 0
-    families: tuple[str, ...] | None = None
-    settings: dict[str, dict[str, Any]] = {}
-    sweep: bool = True
-    trials: dict[str, list[dict[str, Any]] | dict[str, list[Any]]] = {}
-    formulas: dict[str, str] = {}
-    constants: dict[str, Any] = {}
-    columns: dict[str, str] = {}
-    max_size: int | None = None
-    work: int = STUDY_WORK
-    digits: int | str = "auto"
-    increasing: tuple[str, ...] = ()
-    decreasing: tuple[str, ...] = ()
-    require: tuple[str, ...] = ()
-    bounds: tuple[float | None, float | None] | None = None
+def _by_family(name: str, kind: Any, read: Callable[[str], Any]) -> Callable[[Any], Any]:
+    """Reads a mapping by family, or texts FAMILY.KEY=VALUE."""
 
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Options":
-        """Checked options from `compare`'s keywords. None stands for the default."""
-        values = {name: value for name, value in given.items() if value is not None}
-        if "group_by" in given and given["group_by"] is None:
-            values["group_by"] = "none"
-        if "seconds" in values:
-            raise FormulaFitError("A study gives each search a count of work, so that it can be replayed. Use work.")
-        if (split := values.pop("split", None)) is not None:
-            if "test_fraction" in values or "split_by" in values:
-                raise FormulaFitError("split, test_fraction and split_by each set the test rows. Give one of them.")
-            values["test_fraction"] = _test_share(str(split))
-        if strange := [name for name in values if name not in cls.__struct_fields__]:
-            raise unknown("study option", strange[0], [*cls.__struct_fields__, "split"])
-        values |= {name: as_names(values[name]) for name in _LISTS if name in values}
-        if not isinstance(typed := values.get("formulas", {}), Mapping):
-            values["formulas"] = _labelled(as_names(typed))
-        shared = {
-            f.name: values[f.name] for f in dataclasses.fields(FitOptions) if f.name in values and f.name != "settings"
-        }
-        checked = FitOptions.of(**shared)
-        values |= {name: getattr(checked, name) for name in shared}
-        values["folds"] = make_settings(_Folds, {"folds": values.get("folds")}, "study").folds
-        try:
-            # Through JSON, so that a study and its replay start from the very same values.
-            options = msgspec.json.decode(msgspec.json.encode(values, enc_hook=_plain), type=cls)
-        except (msgspec.ValidationError, TypeError) as error:
-            raise FormulaFitError(f"A study option has the wrong form: {error}.") from None
-        if options.leave_out and (options.folds or options.group_by not in ("auto", options.leave_out)):
-            raise FormulaFitError("leave_out makes each source a group and a fold. Leave out folds and group_by.")
-        return options
+    def parse(given: Any) -> Any:
+        if isinstance(given, Mapping):
+            return _through_json(given, kind)
+        found: dict[str, dict[str, Any]] = {}
+        for dotted, value in pairs(as_names(given), option(name)).items():
+            family, dot, key = dotted.partition(".")
+            if not dot:
+                raise FormulaFitError(f"{option(name)} needs the family before the setting, as in FAMILY.{dotted}=...")
+            found.setdefault(family, {})[key] = read(value)
+        return found
+
+    return parse
 
 
-@dataclasses.dataclass(frozen=True)
-class _Folds:
-    folds: int | None = setting(None, "The number of folds.", low=2, high=MAX_FOLDS)
+def _dotted(found: Mapping[str, Any], text: Callable[[Any], str]) -> list[str]:
+    if not all(isinstance(own, Mapping) for own in found.values()):
+        raise FormulaFitError("A command line can sweep every combination of values, but not a list of trials.")
+    return [f"{family}.{key}={text(value)}" for family, own in found.items() for key, value in own.items()]
 
 
-def _test_share(split: str) -> float:
-    found = re.fullmatch(r"\s*(\d+)\s*[/:-]\s*(\d+)\s*", split)
-    if not found or int(found[1]) + int(found[2]) != 100:
-        raise FormulaFitError(f"split is training/test in percent, such as 70/30, 67/33 or 80/20; not {split!r}.")
-    return int(found[2]) / 100
-
-
-def _labelled(texts: tuple[str, ...]) -> dict[str, str]:
-    return {"formula" if len(texts) == 1 else f"formula{number}": text for number, text in enumerate(texts, 1)}
+def _through_json(given: Any, kind: Any) -> Any:
+    """So that a study and its replay start from the very same values."""
+    try:
+        return msgspec.json.decode(msgspec.json.encode(given, enc_hook=_plain), type=dict[str, kind])
+    except (msgspec.ValidationError, TypeError) as error:
+        raise FormulaFitError(f"A study option has the wrong form: {error}.") from None
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, range):
-        return list(value)
-    raise TypeError(f"a {type(value).__name__} was given where text, a number or a list of them belongs")
+    return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
+def _labelled(given: Any) -> Mapping[str, str]:
+    if isinstance(given, Mapping):
+        return _through_json(given, str)
+    found: dict[str, str] = {}
+    for number, text in enumerate(texts := as_names(given), 1):
+        label, colon, rest = text.partition(":")
+        # A colon after a bracket or an equals sign belongs to the formula: SUM(A2:C2).
+        if not colon or set(label) & set('([="'):
+            label, rest = "formula" if len(texts) == 1 else f"formula{number}", text
+        if label.strip() in found:
+            raise FormulaFitError(f"Two formulas are labelled {label.strip()!r}. Give each its own label.")
+        found[label.strip()] = rest.strip()
+    return found
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contenders(Options):
+    families: Names | None = setting(
+        None,
+        "Just these families; by default all that can run. `none` for typed formulas alone.",
+        metavar="NAME ...",
+        parse=lambda given: () if as_names(given) == ("none",) else given,
+        words=lambda names: list(names) or ["none"],
+    )
+    settings: Pairs = setting(
+        {},
+        "A setting for all of a family's trials: m5p.smoothing=false.",
+        metavar="FAMILY.KEY=VALUE ...",
+        flags=("set",),
+        parse=_by_family("settings", dict[str, Any], str),
+        words=lambda found: _dotted(found, show),
+    )
+    trials: Pairs = setting(
+        {},
+        "Try every combination of these values: ann.neurons=2,4,8. Part values that hold commas with |.",
+        metavar="FAMILY.KEY=A,B ...",
+        flags=("sweep",),
+        parse=_by_family("trials", Trials, lambda text: text.split("|" if "|" in text else ",")),
+        words=lambda found: _dotted(found, lambda values: "|".join(map(show, values))),
+    )
+    sweep: bool = setting(True, "Each family's own trials. Without them, it runs at its default settings.")
+    formulas: Pairs = setting(
+        {},
+        "A formula of your own, whose constants are fitted in each fold.",
+        metavar="[LABEL:]TEXT",
+        flags=("formula",),
+        parse=_labelled,
+        words=lambda found: [f"{label}: {text}" for label, text in found.items()],
+    )
+    # A study makes about a hundred searches.
+    work: int = setting(500_000, "The budget of each search, as a count of work.", low=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyRows(RowOptions):
+    test_fraction: float | None = setting(None, "Hold out this share of the rows; 0.2 by default.", low=0, high=0.9)
+    split: str | None = setting(None, "The same as training/test in percent.", metavar="70/30")
+    leave_out: str | None = setting(None, "Make each value of this column a fold.", metavar="COL", parse=one_column)
+    drop_outliers: bool = setting(False, "Leave out the rows that the report lists as outliers.")
+
+    def __post_init__(self) -> None:
+        if self.split and (self.test_fraction is not None or self.split_by):
+            named = f"{option('split')}, {option('test_fraction')} and {option('split_by')}"
+            raise FormulaFitError(f"{named} each set the test rows. Give one of them.")
+        if self.leave_out and (self.folds != RowOptions.folds or self.group_by not in ("auto", self.leave_out)):
+            raise FormulaFitError(
+                f"{option('leave_out')} makes each source a group and a fold. "
+                f"Leave out {option('folds')} and {option('group_by')}."
+            )
+
+    def rows(self) -> RowOptions:
+        """A study chooses its model in the folds, so by default it also holds rows out to test that choice."""
+        share = 0.2 if self.test_fraction is None else self.test_fraction
+        if self.split:
+            found = re.fullmatch(r"\s*(\d+)\s*[/:-]\s*(\d\d?)\s*", self.split)
+            if not found or int(found[1]) + int(found[2]) != 100:
+                raise FormulaFitError(
+                    f"{option('split')} is training/test in percent, such as 70/30 or 67/33; not {self.split!r}."
+                )
+            share = int(found[2]) / 100
+        return self.part(RowOptions, test_fraction=share, group_by=self.leave_out or self.group_by)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyOptions(Demands, Meanings, Contenders, StudyRows):
+    """All that a study's results depend on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Documents(Options):
+    word: bool | None = setting(None, "Write report.docx; by default if the extra `word` is installed.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running(Documents, Cores):
+    scheduler: str | None = setting(None, "Send the fits to a Dask cluster (the extra `cluster`).", metavar="ADDRESS")

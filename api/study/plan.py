@@ -17,12 +17,11 @@ from formulafit.core.notes import counted, name_rows
 from formulafit.core.split import folds
 from formulafit.core.table import row_numbers
 from formulafit.fitting.grouping import column_labels
-from formulafit.fitting.options import Demands, RowOptions
+from formulafit.fitting.options import MAX_FOLDS
 from formulafit.fitting.preparation import Prepared, find_constraints, prepare
 from formulafit.reports.findings import Folds, Outlier
-from formulafit.study.options import MAX_FOLDS, Options
+from formulafit.study.options import StudyOptions
 
-DEFAULT_FOLDS = 5
 # With fewer, a fold's training rows could not tell any two formulas apart.
 _FEWEST_ROWS = 8
 
@@ -47,27 +46,22 @@ class Plan:
         return self.raw.take(~self.prepared.held_out)
 
 
-def make_plan(table: Any, target: str, other_targets: Sequence[str], options: Options) -> Plan:
-    def prepared_from(rows: Any) -> Prepared:
-        given = {name: getattr(options, name) for name in vars(RowOptions()) if name != "folds"}
-        given["group_by"] = options.leave_out or options.group_by
-        return prepare(rows, target, RowOptions(**given), other_targets)
-
+def make_plan(table: Any, target: str, other_targets: Sequence[str], options: StudyOptions) -> Plan:
     table = table.set_axis(
         table.index if table.index.dtype.kind in "iu" and table.index.is_unique else row_numbers(table)
     )
-    prepared = prepared_from(table)
+    prepared = prepare(table, target, options.rows(), other_targets)
     outliers = outliers_of(_with_gaps(table, prepared.data), dropped=options.drop_outliers)
     if options.drop_outliers and outliers:
         rows = sorted({outlier.row for outlier in outliers})
-        prepared = prepared_from(table[~np.isin(row_numbers(table), rows)])
+        prepared = prepare(table[~np.isin(row_numbers(table), rows)], target, options.rows(), other_targets)
         note = f"Left out {counted(len(rows), 'row')} with an outlier, on request: {name_rows(rows)}."
         prepared = replace(prepared, notes=(*prepared.notes, note))
     if len(prepared.train) < _FEWEST_ROWS:
         raise FormulaFitError(
             f"A study needs {_FEWEST_ROWS} training rows, and there are {len(prepared.train)}. Add data, or use `fit`."
         )
-    constraints = find_constraints(prepared.data, Demands(**{name: getattr(options, name) for name in vars(Demands())}))
+    constraints = find_constraints(prepared.data, options)
     main = _by_source(table, prepared.train, options.leave_out) if options.leave_out else _by_group(prepared, options)
     contrast = _contrast(prepared.train, main, options.seed)
     return Plan(prepared, _with_gaps(table, prepared.data), constraints, main, contrast, outliers)
@@ -94,10 +88,10 @@ def _with_gaps(table: Any, data: Dataset) -> Dataset:
     return replace(data, values=values)
 
 
-def _by_group(prepared: Prepared, options: Options) -> Folds:
+def _by_group(prepared: Prepared, options: StudyOptions) -> Folds:
     groups = prepared.train.groups
     available = len(np.unique(groups))
-    count = options.folds or max(2, min(DEFAULT_FOLDS, available))
+    count = max(2, min(options.folds, available)) if options.folds == StudyOptions.folds else options.folds
     return _numbered(folds(prepared.train, count, options.seed), "grouped" if available < len(groups) else "random")
 
 

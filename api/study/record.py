@@ -13,12 +13,13 @@ from msgspec import Struct
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, read_bytes
 from formulafit.core.model import Model
+from formulafit.core.settings import changed
 from formulafit.core.table import reading_of
 from formulafit.study.fits import versions
-from formulafit.study.options import Options
+from formulafit.study.options import StudyOptions
 
 FORMAT = "formulafit-study"
-VERSION = 1
+VERSION = 2
 NAME = "study.json"
 _MAX_BYTES = 2**22
 
@@ -49,21 +50,20 @@ class Record(Struct, frozen=True):
     version: int
     data: Source
     targets: tuple[str, ...]
-    options: Options
+    options: dict[str, Any]
     versions: dict[str, str]
     results: dict[str, Result] = {}
 
     def dumps(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+        return msgspec.json.format(msgspec.json.encode(self, enc_hook=lambda array: array.tolist())) + b"\n"
 
     def facts(self) -> dict[str, str]:
         """The record in words, for the report."""
-        default, given = Options(), msgspec.structs.asdict(self.options)
-        always = ("seed", "work", "test_fraction", "group_by")
-        changed = {name: value for name, value in given.items() if name in always or value != getattr(default, name)}
+        always = {name: self.options[name] for name in ("seed", "work", "folds", "group_by")}
+        given = always | changed(StudyOptions.of(**self.options))
         return {
             **source_facts(self.data),
-            **{name: value if isinstance(value, str) else _json(value) for name, value in changed.items()},
+            **{name: value if isinstance(value, str) else _json(value) for name, value in given.items()},
             "Versions": listed(self.versions),
         }
 
@@ -109,8 +109,11 @@ def read_record(path: PathLike) -> Record:
     content = read_bytes(path, _MAX_BYTES).removeprefix(b"\xef\xbb\xbf")
     try:
         envelope = msgspec.json.decode(content, type=_Envelope)
-        if (envelope.format, envelope.version) == (FORMAT, VERSION):
-            return msgspec.json.decode(content, type=Record)
+        if envelope.format == FORMAT and 1 <= envelope.version <= VERSION:
+            record = msgspec.json.decode(content, type=Record)
+            # Version 1 has null for the default number of folds.
+            options = StudyOptions.of(**{name: value for name, value in record.options.items() if value is not None})
+            return msgspec.structs.replace(record, options=vars(options))
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise FormulaFitError(f"{path} is damaged or is not a study's record ({error}). Give its {NAME}.") from None
     if envelope.format == FORMAT and envelope.version > VERSION:
@@ -119,4 +122,4 @@ def read_record(path: PathLike) -> Record:
 
 
 def _json(value: Any) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=str), indent=0).decode()

@@ -13,24 +13,22 @@ from formulafit.core.family import Progress
 from formulafit.study.fits import Fit, Outcome, Store, compile_searches, failure
 
 _CONNECT_SECONDS = 10
-# Before this share of the fits is done, an estimate of the time left would be a guess.
-_TIMED_SHARE = 0.1
 
 
 @contextmanager
-def workers(cores: int, scheduler: str | None) -> Iterator[int]:
-    """Point joblib at local processes or at a cluster, and give the number of fits that run at once."""
+def workers(cores: int, scheduler: str | None) -> Iterator[None]:
+    """Point joblib at local processes or at a cluster."""
     from joblib import parallel_config
 
     if scheduler is None:
         # Idle workers hold memory that the report needs.
         with parallel_config("loky", n_jobs=cores, max_nbytes=None, idle_worker_timeout=10):
-            yield cores
+            yield
         return
     try:
         from distributed import Client
     except ImportError:
-        raise FormulaFitError("A scheduler needs Dask. Install it with: pip install 'formulafit[cluster]'") from None
+        raise FormulaFitError('A scheduler needs Dask. Install it with: pip install "formulafit[cluster]"') from None
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -38,25 +36,21 @@ def workers(cores: int, scheduler: str | None) -> Iterator[int]:
             f"Cannot reach a Dask scheduler at {scheduler} ({error}). Check the address, such as tcp://HOST:8786."
         ) from None
     with client, parallel_config("dask", n_jobs=-1, client=client):
-        yield max(1, sum(client.nthreads().values()))
+        yield
 
 
 class Runner:
     """Runs each fit once. `expected` counts the fits of each model's label that the whole study will ask for."""
 
     def __init__(
-        self,
-        store: Store,
-        width: int,
-        expected: dict[str, int],
-        progress: Progress | None,
-        stop: threading.Event | None,
+        self, store: Store, expected: dict[str, int], progress: Progress | None, stop: threading.Event | None
     ) -> None:
-        self._store, self._width, self._progress, self._stop = store, width, progress, stop
+        self._store, self._progress, self._stop = store, progress, stop
         self._left, self._total = dict(expected), sum(expected.values())
         self._seconds: dict[str, list[float]] = defaultdict(list)
         self._compiled: set[str] = set()
         self._outcomes: dict[str, Outcome] = {}
+        self._shown = 0.0
         self.reused = 0
 
     @property
@@ -131,9 +125,10 @@ class Runner:
         typical = {name: fmean(times) for name, times in self._seconds.items()}
         # A family that has not started yet is taken to be as slow as the slowest so far.
         ahead = sum(max(count, 0) * typical.get(name, max(typical.values())) for name, count in self._left.items())
-        done = len(self._outcomes)
-        estimate = _time_left(ahead / self._width) if done >= _TIMED_SHARE * self._total else ""
-        self._say(done / self._total, f"{done} of {self._total} fits{estimate}")
+        spent = sum(map(sum, self._seconds.values()))
+        # The share is of the time, as fits differ a hundredfold. It never steps back, so early guesses are capped.
+        self._shown = max(self._shown, min(spent / (spent + ahead or 1), 2 * len(self._outcomes) / self._total))
+        self._say(self._shown, f"{len(self._outcomes)} of {self._total} fits")
 
     def _say(self, fraction: float | None, message: str) -> None:
         if self._progress:
@@ -146,8 +141,3 @@ def _keyed(fit: Fit) -> tuple[str, Outcome]:
 
 def _is_death(error: Exception) -> bool:
     return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
-
-
-def _time_left(seconds: float) -> str:
-    rounded = f"{seconds / 60:.0f} min" if seconds > 90 else f"{5 * -(-seconds // 5):.0f} s"
-    return f"; about {rounded} left" if seconds else ""

@@ -12,7 +12,7 @@ from formulafit.core.modelfile import loads
 from formulafit.fitting.front import predictions
 from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Folds, TrialResult, Validation
 from formulafit.study.fits import Fit
-from formulafit.study.options import Options
+from formulafit.study.options import StudyOptions
 from formulafit.study.plan import Plan
 from formulafit.study.running import Runner
 from formulafit.study.trials import Trial, TypedTrial, list_trials
@@ -24,7 +24,7 @@ _NEGLIGIBLE = 1e-3
 class Tournament:
     """Every trial is fitted in every fold and once more on all the training rows, with the same budget each time."""
 
-    def __init__(self, plan: Plan, options: Options) -> None:
+    def __init__(self, plan: Plan, options: StudyOptions) -> None:
         self.plan = plan
         self.trials, self.left_out = list_trials(options, plan.constraints)
         prepared = plan.prepared

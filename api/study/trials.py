@@ -16,7 +16,7 @@ from formulafit.core.settings import make_settings
 from formulafit.fitting.options import FitOptions
 from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.procedure import fit_prepared
-from formulafit.study.options import Options
+from formulafit.study.options import StudyOptions
 from formulafit.typed.models import fit_typed
 
 MAX_TRIALS = 200
@@ -78,7 +78,7 @@ class TypedTrial:
 Trial = FamilyTrial | TypedTrial
 
 
-def list_trials(options: Options, constraints: Constraints) -> tuple[list[Trial], dict[str, str]]:
+def list_trials(options: StudyOptions, constraints: Constraints) -> tuple[list[Trial], dict[str, str]]:
     """The trials, and why each family without one is left out. A mistyped name or setting is refused here."""
     names = host().families if options.families is None else options.families
     families = {family.name: family for family in map(host().family, names)}
@@ -117,13 +117,13 @@ def _grid(given: list[dict[str, Any]] | dict[str, list[Any]]) -> list[dict[str, 
     return found
 
 
-def _family_trials(family: Family, sweep: list[dict[str, Any]], options: Options) -> list[FamilyTrial]:
+def _family_trials(family: Family, sweep: list[dict[str, Any]], options: StudyOptions) -> list[FamilyTrial]:
     trials: list[FamilyTrial] = []
     for entry in sweep:
         given = {name.strip().lower().replace("-", "_"): value for name, value in entry.items()}
         budgets = {"max_size": options.max_size, "work": options.work if family.searches else None}
         budgets |= {name: given[name] for name in _BUDGETS if name in given}
-        fit = FitOptions.of(seed=options.seed, digits=options.digits, jobs=1, **budgets)
+        fit = FitOptions.of(**vars(options.part(FitOptions, settings={}, jobs=1)) | budgets)
         settings: Any = make_settings(
             family.settings, {k: v for k, v in given.items() if k not in _BUDGETS}, family.name
         )
@@ -134,7 +134,7 @@ def _family_trials(family: Family, sweep: list[dict[str, Any]], options: Options
     return trials
 
 
-def _typed_trials(options: Options, taken: list[str]) -> list[TypedTrial]:
+def _typed_trials(options: StudyOptions, taken: list[str]) -> list[TypedTrial]:
     trials = []
     for label, text in options.formulas.items():
         # A label becomes a file's name.

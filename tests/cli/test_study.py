@@ -33,7 +33,7 @@ def test_two_targets_with_a_sweep_and_a_formula_and_their_replay(monkeypatch):
     assert output.count("<- recommended") == 2 and "Abrams" in output
     assert folders == [Path("study/strength"), Path("study/modulus")]
     options = json.loads(Path("study/study.json").read_text())["options"]
-    assert (options["test_fraction"], options["formulas"]) == (0.3, {"Abrams": "A/8^wc"})
+    assert (options["split"], options["formulas"]) == ("70/30", {"Abrams": "A/8^wc"})
     assert run("compare --replay study/study.json --out again --jobs 1").count("same formulas") == 2
 
 

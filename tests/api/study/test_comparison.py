@@ -166,7 +166,7 @@ def test_constraints_reach_the_families_that_honour_them():
         ({"folds": 1}, "from 2 to 200"),
         ({"folds": 50}, "50 folds need 50 groups"),
         ({"fold": 3}, "Did you mean 'folds'"),
-        ({"seconds": 3}, "Use work"),
+        ({"seconds": 3}, "Use `work=`"),
         ({"families": ["linaer"]}, "Did you mean 'linear'"),
         ({"families": []}, "nothing to compare"),
         ({"settings": {"m5p": {"smoothing": False}}}, "not among the families"),
@@ -176,7 +176,7 @@ def test_constraints_reach_the_families_that_honour_them():
         ({"formulas": {"../x": "cement"}}, "cannot label"),
         ({"formulas": "A*cement", "constants": {"A": 1, "B": 2}}, "No formula uses 'B'"),
         ({"formulas": "2*cemnt"}, "cemnt"),
-        ({"leave_out": "age", "folds": 3}, "Leave out folds"),
+        ({"leave_out": "age", "folds": 3}, "Leave out `folds=`"),
         ({"max_size": 1, "families": ["forest"], "settings": {"forest": {"trees": 2}}}, "Every model failed"),
     ],
 )

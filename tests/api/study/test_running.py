@@ -67,7 +67,7 @@ def test_an_interrupted_study_resumes_without_repeating_a_fit(tmp_path):
     calls, stop, said = [], threading.Event(), []
 
     def progress(fraction, message):
-        said.append(message)
+        said.append((fraction, message))
         if len(calls) == 4:
             stop.set()
 
@@ -77,7 +77,7 @@ def test_an_interrupted_study_resumes_without_repeating_a_fit(tmp_path):
     with counting(calls):
         with pytest.raises(Interrupted, match="4 of 11 fits"):
             run(mixes(), progress=progress, stop=stop)
-        assert said[-1].startswith("4 of 11 fits; about") and said[-1].endswith("left")
+        assert said[-1][1] == "4 of 11 fits" and said == sorted(said) and said[-1][0] == pytest.approx(4 / 11)
         next((tmp_path / "fits").iterdir()).write_text('{"version": 1, "predi')
         resumed = run(mixes())
         assert len(calls) == 12
@@ -107,7 +107,9 @@ def test_a_record_replays_after_its_folder_has_moved(tmp_path):
 
 
 def test_a_record_of_format_1_replays():
-    assert "same formulas" in formulafit.replay(FIXTURES, jobs=1)["strength"].notes[-1]
+    study = formulafit.replay(FIXTURES, jobs=1)["strength"]
+    assert set(study.models) == {"linear", "m5p", "own"} and len(study.comparison.folds.names) == 3
+    assert len(study.comparison.contenders["m5p"].trials) == 2 and "split the rows in another way" in study.notes[-1]
 
 
 @pytest.mark.parametrize(
