@@ -8,13 +8,18 @@ Keywords after the name go to `formulafit.fit`, such as a small `work` budget.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import wraps
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
+from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
-from formulafit.core.formula import evaluate
+from formulafit.core.family import Context
+from formulafit.core.formula import Formula, evaluate
 from formulafit.core.host import host
 from formulafit.core.metrics import score
 from formulafit.core.model import Model
@@ -45,12 +50,65 @@ def sample_table(rows: int = 120, seed: int = 0) -> dict[str, Any]:
 
 
 def _check(function: Callable[..., None]) -> Callable[..., None]:
-    FAMILY_CHECKS.append(function)
-    return function
+    @wraps(function)
+    def check(family: str, **options: Any) -> None:
+        host().family(family)
+        try:
+            function(family, **options)
+        except AssertionError:
+            raise
+        except Exception as error:
+            raise AssertionError(f"A family must get through {function.__name__}, not raise {error!r}.") from error
+
+    FAMILY_CHECKS.append(check)
+    return check
 
 
 def _fit(family: str, options: dict[str, Any], table: dict[str, Any] | None = None, **more: Any) -> Model:
-    return fit(table or sample_table(), "strength", family, **{"jobs": 1, **options, **more})
+    """One call of the family: with a test fraction there are no folds."""
+    return fit(table or sample_table(), "strength", family, **{"jobs": 1, "test_fraction": 0, **options, **more})
+
+
+class _Stop(threading.Event):
+    looks = 0
+
+    def is_set(self) -> bool:
+        self.looks += 1
+        return super().is_set()
+
+
+@dataclass
+class _Conduct:
+    """What the family itself did in a fit, before formulafit made up for it."""
+
+    model: Model | None = None
+    refusal: FormulaFitError | None = None
+    formulas: Sequence[Formula] | None = None
+    looks: int = 0
+    reports: int = 0
+    work: int = 0
+
+
+def _watch(family: str, options: dict[str, Any], stopped: bool = False, **more: Any) -> _Conduct:
+    found, seen, stop = host().family(family), _Conduct(), _Stop()
+
+    def progress(*_: Any) -> None:
+        seen.reports += 1
+
+    def watched(data: Dataset, settings: Any, context: Context) -> Sequence[Formula]:
+        if stopped:
+            stop.set()
+        stop.looks, context.on_progress = 0, progress
+        seen.formulas = found.fit(data, settings, context)
+        seen.looks, seen.work = stop.looks, context.work_done or 0
+        return seen.formulas
+
+    with patch.dict(host().families, {found.name: replace(found, fit=watched)}):
+        try:
+            seen.model = _fit(family, options, stop=stop, **more)
+        except FormulaFitError as error:
+            seen.refusal = error
+    return seen
 
 
 def _demand(condition: Any, promise: str) -> None:
@@ -65,13 +123,14 @@ def describes_itself(family: str, **_: Any) -> None:
     _demand(found.summary and all(s.help for s in settings), "have a summary, and help for each setting")
     typed: Any = make_settings(found.settings, {s.name: s.default for s in settings}, family)
     _demand(typed == found.settings(), "have defaults that read back from the text that `families` shows")
+    _demand(found.loss(typed) in ("squared", "absolute", "relative"), "have a squared, absolute or relative loss")
     for trial in found.sweep:
         make_settings(found.settings, trial, family)
 
 
 @_check
 def learns(family: str, **options: Any) -> None:
-    scores = _fit(family, options).scores
+    scores = _fit(family, options, test_fraction=0.2).scores
     _demand(scores["test"]["r2"] > 0.5, f"learn a smooth trend; held-out R² was {scores['test']['r2']:.2f}")
     _demand(not scores["test"]["undefined"], "predict every held-out row")
 
@@ -79,7 +138,7 @@ def learns(family: str, **options: Any) -> None:
 @_check
 def scores_are_the_formulas_own(family: str, **options: Any) -> None:
     table = sample_table()
-    front = _fit(family, options, test_fraction=0).front
+    front = _fit(family, options).front
     for model in front:
         predicted = from_text(model.text).predict(table)
         _demand(np.allclose(predicted, model.predict(table), rtol=1e-12, atol=0), "print what it predicts")
@@ -96,13 +155,14 @@ def repeats_for_a_seed(family: str, **options: Any) -> None:
 
 @_check
 def keeps_to_max_size(family: str, **options: Any) -> None:
+    found = host().family(family)
     for cap in (7, 25):
-        try:
-            sizes = [model.size for model in _fit(family, options, max_size=cap).front]
-        except FormulaFitError as error:
-            _demand("max_size" in str(error), f"meet max_size or say that it cannot, not {error}")
-        else:
-            _demand(max(sizes) <= cap, "keep to max_size")
+        seen = _watch(family, options, max_size=cap)
+        if seen.refusal:
+            _demand("max_size" in str(seen.refusal), f"meet max_size or say that it cannot, not {seen.refusal}")
+            # A method with one answer has no size to choose, and formulafit refuses on its behalf.
+            chooses = found.searches or found.default_max_size
+            _demand(not (chooses and seen.formulas), f"keep its search to context.max_size, or raise; it was {cap}")
 
 
 @_check
@@ -117,19 +177,20 @@ def copes_with_awkward_tables(family: str, **options: Any) -> None:
         "extreme scales": {"a": ratio * 1e9, "b": -table["lambda"] * 1e-9, "strength": table["strength"] * -1e-7},
     }
     for kind, columns in awkward.items():
-        model = _fit(family, options, columns, test_fraction=0, inputs=[h for h in columns if h != "strength"])
+        model = _fit(family, options, columns, inputs=[h for h in columns if h != "strength"])
         _demand(model.scores["train"]["r2"] > -0.2, f"do about as well as the mean, or better, on a table with {kind}")
 
 
 @_check
 def stops_when_asked(family: str, **options: Any) -> None:
-    stop = threading.Event()
-    stop.set()
-    try:
-        model = _fit(family, options, stop=stop)
-    except Interrupted:
-        return
-    _demand(np.isfinite(model.predict(sample_table())).any(), "return a usable formula, or none, when stopped")
+    whole, cut = _watch(family, options), _watch(family, options, stopped=True)
+    usable = cut.model and np.isfinite(cut.model.predict(sample_table())).any()
+    _demand(usable or isinstance(cut.refusal, Interrupted), "return a usable formula, or none, when stopped")
+    if host().family(family).searches or whole.reports > 2:
+        _demand(whole.looks, "ask context.cancelled() as it goes")
+        # A run of only a few rounds may have none to spare.
+        shorter = cut.looks < whole.looks or cut.reports < whole.reports or cut.work < whole.work
+        _demand(shorter or max(whole.looks, whole.reports) < 5, "end early once context.cancelled() is true")
 
 
 @_check
@@ -139,7 +200,7 @@ def honours_or_refuses_constraints(family: str, **options: Any) -> None:
     table = {**sample_table(), "noise": np.random.default_rng(1).random(120)}
     for kind, demand in demands.items():
         try:
-            model = _fit(family, options, table, test_fraction=0, **{kind: demand})
+            model = _fit(family, options, table, **{kind: demand})
         except FormulaFitError as error:
             _demand(kind not in host().family(family).constraints, f"honour {kind}, as it declares: {error}")
             continue
