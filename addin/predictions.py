@@ -10,6 +10,7 @@ from formulafit.core.columns import Column, Floats, Mask, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
 from formulafit.core.formula.leaves import leaf_numbers, leaves
+from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.table import input_values, match_columns, table_from_cells
 
@@ -90,8 +91,11 @@ def predict(model: Model, inputs: Cells, headers: Cells | None) -> Cells:
 
 def leaf(model: Model, inputs: Cells, headers: Cells | None) -> Cells:
     names = [found.name for found in leaves(model.formula)]
-    if len(names) == 1 and model.family not in ("m5p", "tree"):
-        raise FormulaFitError(f"This {model.family} model is not a single tree, so it has no leaves. Try m5p or tree.")
+    trees = [name for name, family in host().families.items() if family.single_tree]
+    if len(names) == 1 and model.family not in trees:
+        raise FormulaFitError(
+            f"This {model.family} model is not a single tree, so it has no leaves. Try {' or '.join(trees)}."
+        )
     numbers = leaf_numbers(model.formula, *read_rows(model, inputs, headers))
     return [[names[number] if number >= 0 else CellError.NOT_AVAILABLE] for number in numbers]
 

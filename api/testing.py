@@ -84,6 +84,7 @@ class _Conduct:
     model: Model | None = None
     refusal: FormulaFitError | None = None
     formulas: Sequence[Formula] | None = None
+    changed_rows: bool = False
     looks: int = 0
     reports: int = 0
     work: int = 0
@@ -99,7 +100,9 @@ def _watch(family: str, options: dict[str, Any], stopped: bool = False, **more: 
         if stopped:
             stop.set()
         stop.looks, context.on_progress = 0, progress
+        before = [values.copy() for values in (data.y, *data.values.values())]
         seen.formulas = found.fit(data, settings, context)
+        seen.changed_rows = not all(map(np.array_equal, before, (data.y, *data.values.values())))
         seen.looks, seen.work = stop.looks, context.work_done or 0
         return seen.formulas
 
@@ -138,7 +141,10 @@ def learns(family: str, **options: Any) -> None:
 @_check
 def scores_are_the_formulas_own(family: str, **options: Any) -> None:
     table = sample_table()
-    front = _fit(family, options).front
+    seen = _watch(family, options)
+    _demand(seen.model, f"fit the sample table: {seen.refusal}")
+    _demand(not seen.changed_rows, "leave its data as it was, since the formulas are ranked on it")
+    front = seen.model.front if seen.model else []
     for model in front:
         predicted = from_text(model.text).predict(table)
         _demand(np.allclose(predicted, model.predict(table), rtol=1e-12, atol=0), "print what it predicts")

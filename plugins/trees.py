@@ -120,6 +120,7 @@ def formulafit_families() -> list[Family]:
             fit_tree,
             TreeSettings,
             sweep=[{"max_depth": 4}, {"min_samples_leaf": 5}, {}],
+            single_tree=True,
         ),
         Family(
             "forest", "scikit-learn's random forest: accurate, but far too long to read.", fit_forest, ForestSettings

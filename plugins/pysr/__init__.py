@@ -37,5 +37,6 @@ def formulafit_families() -> list[Family]:
             searches=True,
             default_max_size=DEFAULT_MAX_SIZE,
             unavailable=unavailable,
+            loss=lambda settings: settings.loss,
         )
     ]

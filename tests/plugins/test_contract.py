@@ -1,7 +1,9 @@
 """One contract for every family that can run here, and proof that the contract can be broken."""
 
+import ast
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from plugged import plugged
 
 import formulafit
 from formulafit import testing
-from formulafit.core.formula import Const, Formula, Ref, Step, Var, fitted, weighted_sum
+from formulafit.core.formula import Const, Formula, Var, fitted, weighted_sum
 from formulafit.core.host import host
 
 RUNNABLE = [name for name, family in formulafit.families().items() if not family.unavailable()]
@@ -50,9 +52,9 @@ def asks_and_goes_on(data, settings, context):
     return never_asks(data, settings, context)
 
 
-def hides_an_input(data, settings, context):
-    """Its step is named after a column, so the printed formula means something else."""
-    return [Formula(Ref("fly_ash") + Var("fly_ash"), (Step("fly_ash", 20 / Var("w/c")),))]
+def scales_in_place(data, settings, context):
+    data.y[:] /= data.y.max()
+    return sound(data, settings, context)
 
 
 def needs_many_rows(data, settings, context):
@@ -67,7 +69,7 @@ FAULTS = [
     (testing.describes_itself, {"loss": lambda settings: "huber"}),
     (testing.learns, {"fit": lambda *_: [Formula(Const(40.0))]}),
     (testing.learns, {"fit": lambda *_: 1 / 0}),
-    (testing.scores_are_the_formulas_own, {"fit": hides_an_input}),
+    (testing.scores_are_the_formulas_own, {"fit": scales_in_place}),
     (testing.repeats_for_a_seed, {"fit": lambda *_: [Formula(fitted(np.random.default_rng().random()) * Var("w/c"))]}),
     (testing.repeats_for_a_seed, {"fit": lambda data, _, context: [Formula(context.jobs / Var("w/c"))]}),
     (testing.keeps_to_max_size, {"fit": lambda data, _, context: sound(data, _, replace(context, max_size=None))}),
@@ -94,3 +96,12 @@ def test_a_sound_family_passes_and_every_check_has_a_fault():
 def test_a_faulty_family_is_caught(check, fault):
     with plugged(replace(SOUND, **fault)), pytest.raises(AssertionError, match="A family must"):
         check("planted")
+
+
+def test_no_code_outside_the_plugins_decides_by_a_familys_name():
+    root, names = Path(__file__).parents[2], set(host().families)
+    for folder in ("addin", "analysis", "api", "cli", "core", "exporters", "reports"):
+        for path in (root / folder).rglob("*.py"):
+            tests = [n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.Compare | ast.MatchValue)]
+            constants = {n.value for test in tests for n in ast.walk(test) if isinstance(n, ast.Constant)}
+            assert not constants & names, path
