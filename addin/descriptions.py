@@ -5,7 +5,7 @@ from typing import Any
 
 from formulafit.addin.block import to_block
 from formulafit.addin.cells import MAX_ROWS, MAX_TEXT, Caller, Cells, as_text, filled
-from formulafit.addin.options import joined, names_of, read_options
+from formulafit.addin.options import joined, read_options
 from formulafit.addin.predictions import read_rows
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Const, Node, evaluate
@@ -15,16 +15,16 @@ from formulafit.core.host import host
 from formulafit.core.metrics import METRICS, score
 from formulafit.core.model import Model
 from formulafit.core.settings import describe
-from formulafit.core.table import input_values, match_columns, table_from_cells
+from formulafit.core.table import input_values, load_cells, match_columns
 
 Rows = Sequence[Sequence[Any]]
 
-_PARTS = {"train": "Training", "test": "Test"}
 _MAX_LISTED_SIZE = 50_000
 
 
 def _settings(exporter: str, options: Cells | None) -> dict[str, Any]:
-    return dict(joined(read_options(options or [], names_of(host().exporter(exporter).settings))))
+    settings = host().exporter(exporter).settings
+    return joined(read_options(options, settings), settings)
 
 
 def formula(model: Model, cells: Cells | None, options: Cells | None, caller: Caller) -> Rows:
@@ -64,12 +64,12 @@ def _lines(text: Any) -> Rows:
 
 
 def metrics(model: Model, data: Cells | None) -> Rows:
-    scores = {_PARTS.get(part, part): found for part, found in model.scores.items()}
+    scores = {model.validation.label(part).capitalize(): found for part, found in model.scores.items()}
     if data:
         # The table reader, unlike `read_rows`, leaves out a row of means and stops at a placeholder such as -200.
         columns = (*model.used, model.target)
         if len(data) > 2:
-            values = input_values(table_from_cells(data), columns, others=list(model.symbols))
+            values = input_values(load_cells(data), columns, others=list(model.symbols))
         else:
             values, _ = read_rows(model, data, columns=columns)
         measured = values[model.target.header]
@@ -86,7 +86,8 @@ def metrics(model: Model, data: Cells | None) -> Rows:
 def front(model: Model, choice: float | None) -> Rows:
     if choice is not None:
         return to_block(model.pick(int(choice)))
-    rows: list[list[Any]] = [["Size", "Training R²", "Test R²", "Test RMSE", "Chosen", "Formula"]]
+    label = model.validation.label("test").capitalize()
+    rows: list[list[Any]] = [["Size", "Training R²", f"{label} R²", f"{label} RMSE", "Chosen", "Formula"]]
     for other in model.front:
         train, test = other.scores.get("train", {}), other.scores.get("test", {})
         text = to_text(other.formula, other.symbols) if other.size <= MAX_TEXT else ""

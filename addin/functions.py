@@ -1,6 +1,5 @@
 """The worksheet functions. Every host's wrappers, the wizard's help and the docs are made from this table."""
 
-import re
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,10 +10,11 @@ from typing import Any
 from formulafit.addin import analyses, descriptions, predictions, training
 from formulafit.addin.arguments import Argument, Kind
 from formulafit.addin.background import patiently
-from formulafit.addin.block import as_options
 from formulafit.addin.cells import FAILURE, Caller, CellError, Cells, as_cells, as_result
 from formulafit.addin.places import log_file
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.formula.tokens import FormulaSyntaxError
+from formulafit.core.messages import spell
 
 
 @dataclass(frozen=True)
@@ -257,8 +257,8 @@ def explain(error: BaseException) -> str:
     """One line for the user. The traceback of an error that we did not foresee goes to the log."""
     if isinstance(error, FormulaFitError):
         # A line that points at a typing error means nothing once the lines are joined.
-        message = re.sub(r"\n.*\n *\^+ *$", "", str(error))
-        return as_options(" ".join(message.split()))[:2000]
+        message = error.sentence if isinstance(error, FormulaSyntaxError) else str(error)
+        return spell(" ".join(message.split()))[:2000]
     where = ""
     with suppress(OSError), log_file().open("a", encoding="utf-8") as log:
         traceback.print_exception(error, file=log)

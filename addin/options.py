@@ -1,84 +1,70 @@
 """Options as users type them in cells: `max_size=30; seed=1`, or a range of names and values."""
 
-import dataclasses
 import re
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from typing import Any, TypeVar
 
 from formulafit.addin.cells import Cells, as_text, filled
 from formulafit.core.errors import FormulaFitError, unknown
-from formulafit.core.settings import Described, describe, make_settings, setting
-from formulafit.fitting.options import FitOptions
+from formulafit.core.settings import describe, make_settings, pairs
 
+T = TypeVar("T")
 # Each option's values: one text as typed, or the cells beside its name.
-Options = dict[str, list[str]]
+Given = dict[str, list[str]]
 
-_SINGLE = ("max_size", "seconds", "work", "seed", "jobs", "folds", "test_fraction", "digits", "fill")
-_LISTS = {
-    "inputs": "Use just these columns.",
-    "drop": "Leave these columns out.",
-    "increasing": "The prediction must never fall as these inputs rise.",
-    "decreasing": "The prediction must never rise as these inputs rise.",
-    "require": "The formula must use these inputs.",
-}
-_PAIRS = {
-    "symbols": "Short names for the equation: `cement=C, water=W`.",
-    "units": "Units that the headers do not give: `age=days`.",
-}
-_READING_LISTS = {
-    "missing": "Values that stand for a missing one, such as -200.",
-    "not_missing": "Values, such as -1, that look like a missing one but are measurements.",
-    "categories": "Columns whose numbers are codes.",
-}
+# The two ends of `bounds` can be given one by one.
+_ENDS = ("lower", "upper")
 
 
-@dataclasses.dataclass(frozen=True)
-class _SheetOptions:
-    group_by: str = setting("auto", "Rows that stay together in the split: auto, none, or a column.")
-    split_by: str | None = setting(None, "A column that says train or test, instead of a random split.")
-    lower: float | None = setting(None, "The prediction must never be below this.")
-    upper: float | None = setting(None, "The prediction must never be above this.")
-    decimal: str | None = setting(None, "point or comma: settles text such as 1,234.")
-    no_rows: bool = setting(False, "Keep the table's rows out of the block.")
+def read_options(cells: Cells | None, *classes: type) -> Given:
+    """The options of these classes in some cells. A name with a blank beside it is left out."""
+    known = _spellings(classes)
+    options: Given = {}
+    for typed, values in _entries(cells or [], known):
+        if (name := known.get(typed)) is None:
+            raise unknown("option", typed, dict.fromkeys(known.values()))
+        if name in options:
+            raise FormulaFitError(f"The option {name} is given twice. Keep one.")
+        if any(values):
+            options[name] = values
+    return options
 
 
-class Training(NamedTuple):
-    """Options sorted by where they go. `fitting` holds keywords of `formulafit.fit`."""
-
-    reading: dict[str, Any]
-    fitting: dict[str, Any]
-    no_rows: bool
+def peek(cells: Cells | None, name: str, *classes: type) -> str | None:
+    """One option's text, before it is known which others there may be."""
+    return next(iter(dict(_entries(cells or [], _spellings(classes))).get(name, ())), None)
 
 
-def common_options() -> list[Described]:
-    """The options that every family takes."""
-    lists = {**_LISTS, **_PAIRS, **_READING_LISTS}
-    listed = [Described(name, "", "a list", text) for name, text in lists.items()]
-    return [*(o for o in describe(FitOptions) if o.name in _SINGLE), *describe(_SheetOptions), *listed]
+def made(cls: type[T], given: Given) -> T:
+    """The class with its own options among `given`."""
+    values: dict[str, Any] = {}
+    for option in describe(cls):
+        if texts := given.get(option.name):
+            values[option.name] = items(texts) if option.kind in ("names", "pairs") else ";".join(texts)
+        elif option.name == "bounds" and given.keys() & _ENDS:
+            values["bounds"] = [given.get(end, ["none"])[0] for end in _ENDS]
+    return make_settings(cls, values)
 
 
-def names_of(settings: type) -> list[str]:
-    return [field.name for field in dataclasses.fields(settings)]
+def joined(given: Given, cls: type) -> dict[str, Any]:
+    """The settings of a family or an exporter among `given`, each as one text."""
+    return {option.name: ";".join(given[option.name]) for option in describe(cls) if option.name in given}
 
 
-def read_options(cells: Cells, known: Collection[str]) -> Options:
-    """The options in some cells, by their names in `known`. A name with a blank beside it is left out."""
-    options: Options = {}
+def _spellings(classes: tuple[type, ...]) -> dict[str, str]:
+    names = {flag.replace("-", "_"): o.name for cls in classes for o in describe(cls) for flag in o.flags}
+    names |= {option.name: option.name for cls in classes for option in describe(cls)}
+    return names | {end: end for end in _ENDS if "bounds" in names}
+
+
+def _entries(cells: Cells, known: Collection[str]) -> Iterator[tuple[str, list[str]]]:
     for row in cells:
         texts = [as_text(cell) for cell in filled([row])]
         if texts and ("=" in texts[0] or len(cells) == len(row) == 1):
             given = [pair for text in texts for pair in _typed(text, known)]
         else:
             given = [(texts[0], texts[1:])] if texts else []
-        for typed, values in given:
-            name = re.sub(r"[- ]", "_", typed.strip(" -").lower())
-            if name not in known:
-                raise unknown("option", typed.strip(), known)
-            if name in options:
-                raise FormulaFitError(f"The option {name} is given twice. Keep one.")
-            if any(values):
-                options[name] = values
-    return options
+        yield from ((re.sub(r"[- ]", "_", typed.strip(" -").lower()), values) for typed, values in given)
 
 
 def _typed(text: str, known: Collection[str]) -> list[tuple[str, list[str]]]:
@@ -91,11 +77,6 @@ def _typed(text: str, known: Collection[str]) -> list[tuple[str, list[str]]]:
     return [(name, [value.strip().rstrip(";,").strip('" ') or value.strip()[:1]]) for name, _, value in pairs]
 
 
-def joined(options: Options) -> dict[str, str]:
-    """Each option as one text, as `make_settings` takes it."""
-    return {name: ";".join(values) for name, values in options.items()}
-
-
 def items(values: list[str]) -> list[str]:
     """A list from several cells, or from one text. A comma inside brackets is part of an item."""
     parts = values if len(values) > 1 else re.split(r"[,;](?![^()]*\))", values[0])
@@ -103,29 +84,4 @@ def items(values: list[str]) -> list[str]:
 
 
 def pairs_of(name: str, values: list[str]) -> dict[str, str]:
-    split = [item.partition("=") for item in items(values)]
-    if not all(sign for _, sign, _ in split):
-        raise FormulaFitError(f"The option {name} takes pairs such as a=x, b=y; not {', '.join(values)!r}.")
-    return {key.strip(): value.strip() for key, _, value in split}
-
-
-def training(options: Options) -> Training:
-    """Options that are not common to all families are taken to be the family's settings."""
-    rest = dict(options)
-
-    def take(names: Collection[str]) -> Options:
-        return {name: rest.pop(name) for name in names if name in rest}
-
-    given = joined(take(_SINGLE))
-    checked = FitOptions.of(**given)
-    fitting: dict[str, Any] = {name: getattr(checked, name) for name in given}
-    fitting |= {name: items(values) for name, values in take(_LISTS).items()}
-    fitting |= {name: pairs_of(name, values) for name, values in take(_PAIRS).items()}
-    reading: dict[str, Any] = {name: items(values) for name, values in take(_READING_LISTS).items()}
-    own = make_settings(_SheetOptions, joined(take(names_of(_SheetOptions))), "worksheet")
-    fitting |= {"group_by": own.group_by, "split_by": own.split_by}
-    if (own.lower, own.upper) != (None, None):
-        fitting["bounds"] = own.lower, own.upper
-    if rest:
-        fitting["settings"] = joined(rest)
-    return Training({**reading, "decimal": own.decimal}, fitting, own.no_rows)
+    return pairs(items(values), f"The option {name}")

@@ -12,7 +12,7 @@ from formulafit.core.formula import evaluate
 from formulafit.core.formula.leaves import leaf_numbers, leaves
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.table import input_values, match_columns, table_from_cells
+from formulafit.core.table import input_values, load_cells, match_columns
 
 
 def read_rows(
@@ -63,8 +63,8 @@ def _matches(model: Model, names: list[str], columns: Sequence[Column]) -> bool:
 
 def _read_as_table(model: Model, cells: Cells, columns: Sequence[Column], top: int) -> tuple[dict[str, Values], int]:
     """For a range with a title or several header rows. The rows that the reader leaves out come back blank."""
-    table = table_from_cells(cells)
-    positions = table.index.to_numpy() - top - 1
+    table = load_cells(cells)
+    positions = table.rows - top - 1
     read = input_values(table, columns, others=list(model.symbols))
     values = {}
     for header, found in read.items():

@@ -13,23 +13,22 @@ import msgspec
 from formulafit.addin.background import Job, patiently
 from formulafit.addin.block import to_block
 from formulafit.addin.cells import Cells, as_text, filled
-from formulafit.addin.options import Options, Training, common_options, names_of, pairs_of, read_options, training
+from formulafit.addin.options import Given, joined, made, pairs_of, peek, read_options
 from formulafit.addin.places import home
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.formula import parse
 from formulafit.core.host import host
+from formulafit.core.messages import option
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
-from formulafit.core.table import table_from_cells
-from formulafit.fitting.options import DEFAULT_FAMILY
+from formulafit.core.reading import ReadOptions
+from formulafit.core.table import DataTable, load_cells
+from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions, FormulaOptions, Sharing
 from formulafit.fitting.workflow import fit
 
 PREDICTED = "Predicted "
-# What `fit_formula` takes, of the options of `fit`, and the options for reading.
-_TYPED_OPTIONS = (
-    *("test_fraction", "group_by", "split_by", "seed", "digits", "fill", "symbols", "units"),
-    *("decimal", "missing", "not_missing", "categories", "no_rows", "columns", "keep_constants"),
-)
+TRAINING = (FitOptions, ReadOptions, Sharing)
+TYPING = (FormulaOptions, ReadOptions, Sharing)
 
 
 def fingerprint(*request: Any) -> str:
@@ -46,26 +45,30 @@ def training_request(
     data: Cells, target: str, family: str | None, options: Cells | None
 ) -> tuple[str, Callable[[Job], Model]]:
     """The key of a training, and the work that does it."""
-    found = host().family(family or DEFAULT_FAMILY)
-    given = read_options(options or [], [*(option.name for option in common_options()), *names_of(found.settings)])
-    plan = training(given)
+    found = host().family(family or peek(options, "family", *TRAINING) or DEFAULT_FAMILY)
+    given = read_options(options, *TRAINING, found.settings)
+    fitting, sharing = made(FitOptions, given), made(Sharing, given)
+    if "family" in given and host().family(fitting.family) is not found:
+        raise FormulaFitError("The family is given twice, as an argument and as an option. Keep one.")
 
     def work(job: Job) -> Model:
-        table, notes = training_table(data, plan)
-        model = fit(table, target, found.name, progress=job.progress, stop=job.stop, **plan.fitting)
+        table, notes = training_table(data, given)
+        keywords = vars(fitting) | joined(given, found.settings) | {"family": found.name}
+        model = fit(table, target, progress=job.progress, stop=job.stop, **keywords)
         model = replace(model, notes=(*model.notes, *notes))
-        return model.without_rows() if plan.no_rows else model
+        return model.without_rows() if sharing.no_rows else model
 
-    given.pop("jobs", None)
-    return fingerprint("train", data, target, family and found.name, given), work
+    decisive = {name: values for name, values in given.items() if name != "jobs"}
+    return fingerprint("train", data, target, family and found.name, decisive), work
 
 
-def training_table(data: Cells, plan: Training) -> tuple[Any, list[str]]:
+def training_table(data: Cells, given: Given) -> tuple[DataTable, list[str]]:
     """The table without the predictions that the Add column button put beside it, which would give the answer away."""
-    table = table_from_cells(data, **plan.reading)
-    marks = () if "inputs" in plan.fitting else tuple(PREDICTED + str(header) for header in table.columns)
-    added = [header for header in table.columns if header.startswith(marks)]
-    return table.drop(columns=added), [f"{header!r} is left out: it holds predictions." for header in added]
+    table = load_cells(data, made(ReadOptions, given))
+    marks = () if "inputs" in given else tuple(PREDICTED + header for header in table.columns)
+    kept = {header: column for header, column in table.columns.items() if not header.startswith(marks)}
+    notes = [f"{header!r} is left out: it holds predictions." for header in table.columns if header not in kept]
+    return replace(table, columns=kept), notes
 
 
 def typed(
@@ -73,22 +76,20 @@ def typed(
 ) -> Cells:
     from formulafit.typed.models import fit_formula, from_text
 
-    given = read_options(options or [], _TYPED_OPTIONS)
+    given = read_options(options, *TYPING)
     key = fingerprint("typed", formula, data, target, constants, given)
-    starts = _constants(constants or [])
-    columns = pairs_of("columns", given.pop("columns")) if "columns" in given else None
+    chosen, sharing = made(FormulaOptions, given), made(Sharing, given)
+    chosen = replace(chosen, constants={**chosen.constants, **_constants(constants or [])})
     if data is None:
-        return to_block(from_text(formula, starts, columns=columns))
+        return to_block(from_text(formula, chosen.constants, columns=chosen.columns))
     if target is None:
         raise FormulaFitError("With data, give the target too: the header of the measured column.")
-    keep = _is_true(given, "keep_constants")
-    plan = training(given)
 
     def work(job: Job) -> Model:
-        table = table_from_cells(data, **plan.reading)
-        _refuse_unnamed_cells(formula, [*table.columns, *starts, *(columns or ())])
-        model = fit_formula(table, target, formula, starts, columns=columns, keep_constants=keep, **plan.fitting)
-        return model.without_rows() if plan.no_rows else model
+        table = load_cells(data, made(ReadOptions, given))
+        _refuse_unnamed_cells(formula, [*table.columns, *chosen.constants, *chosen.columns])
+        model = fit_formula(table, target, formula, **vars(chosen))
+        return model.without_rows() if sharing.no_rows else model
 
     return _stored_block(key, work)
 
@@ -98,15 +99,8 @@ def _refuse_unnamed_cells(formula: str, known: list[str]) -> None:
     names = parse(formula).formula.headers if formula.lstrip().startswith("=") else ()
     known = [name.replace("$", "") for name in known]
     if cells := [name for name in names if re.fullmatch(r"[A-Za-z]{1,3}\d+", name) and name not in known]:
-        example = ", ".join(f"{cell}=HEADER" for cell in cells[:5])
-        raise FormulaFitError(f'Say which column each cell stands for, with the option "columns={example}".')
-
-
-def _is_true(options: Options, name: str) -> bool:
-    word = options.pop(name, ["false"])[0].lower()
-    if word not in ("true", "false", "1", "0"):
-        raise FormulaFitError(f"The option {name} must be true or false, not {word!r}.")
-    return word in ("true", "1")
+        example = option("columns", dict.fromkeys(cells[:5], "HEADER"))
+        raise FormulaFitError(f'Say which column each cell stands for, with the option "{example}".')
 
 
 def _constants(cells: Cells) -> dict[str, Any]:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 import formulafit
 from formulafit.cli.display import progress_bar
 from formulafit.cli.options import PATH, command, flags, model_argument, out_option
-from formulafit.cli.reading import reading_options
 from formulafit.cli.results import check_folders, save_and_show
+from formulafit.core.reading import ReadOptions
 from formulafit.fitting.options import Grouping, Sharing
 
 
@@ -20,8 +19,7 @@ from formulafit.fitting.options import Grouping, Sharing
 @click.argument("data", type=PATH, required=False)
 @out_option("Folder for the model and its exports.", required=True)
 @click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
-@flags(options=Grouping, sharing=Sharing)
-@reading_options
+@flags(options=Grouping, sharing=Sharing, reading=ReadOptions)
 def calibrate(
     model: formulafit.Model,
     model_path: Path,
@@ -30,14 +28,13 @@ def calibrate(
     target: str | None,
     options: Grouping,
     sharing: Sharing,
-    reading: dict[str, Any],
+    reading: ReadOptions,
 ) -> None:
     """Base the prediction intervals of MODEL on the new test results in DATA, and score it on them.
 
     Without DATA, the model's own fit is repeated on folds of its rows. That suits a fit with --test-fraction.
     """
     check_folders([out], model_path, data)
-    table = data and formulafit.read_table(data, **reading)
     with progress_bar("Calibrating") as progress:
-        result = formulafit.calibrate(model, table, target, progress=progress, **vars(options))
+        result = formulafit.calibrate(model, data, target, progress=progress, **vars(options), **vars(reading))
     save_and_show(result, out, sharing)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 import formulafit
 from formulafit.cli.display import heading, progress_bar, say, table
 from formulafit.cli.options import PATH, command, flags, out_option
-from formulafit.cli.reading import reading_options
+from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import changed
 from formulafit.study.options import Running, StudyOptions
 
 _SHORT = 150
@@ -21,8 +21,7 @@ _SHORT = 150
 @click.option("--target", "targets", multiple=True, metavar="COL", help="The column to predict. May be repeated.")
 @out_option("Folder for the report, the models and the record.", required=True)
 @click.option("--replay", type=PATH, metavar="study.json", help="Run a recorded study again. Give DATA if it moved.")
-@flags(options=StudyOptions, running=Running)
-@reading_options
+@flags(options=StudyOptions, running=Running, reading=ReadOptions)
 def compare(
     data: Path | None,
     targets: tuple[str, ...],
@@ -30,7 +29,7 @@ def compare(
     replay: Path | None,
     options: StudyOptions,
     running: Running,
-    reading: dict[str, Any],
+    reading: ReadOptions,
 ) -> None:
     """Fit every family to DATA on the same folds and test rows, recommend one model, and write the report.
 
@@ -41,7 +40,7 @@ def compare(
     formulafit compare mixes.csv --target strength --families gp m5p --split 70/30 --out study
     formulafit compare --replay study/study.json --out again
     """
-    if replay and (targets or options != StudyOptions() or reading):
+    if replay and (targets or changed(options) or changed(reading)):
         raise click.UsageError("--replay takes its target and options from the record. Leave the others out.")
     if not replay and (data is None or not targets):
         raise click.UsageError("Give DATA and --target, or --replay.")
@@ -49,8 +48,8 @@ def compare(
         if replay:
             studies = formulafit.replay(replay, out, data, progress=progress, **vars(running))
         else:
-            given = vars(options) | vars(running)
-            studies = formulafit.compare(data, targets, out, reading=reading, progress=progress, **given)
+            given = vars(options) | vars(running) | vars(reading)
+            studies = formulafit.compare(data, targets, out, progress=progress, **given)
     for study in studies.values():
         _show(study, out)
 

@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 
 from formulafit.cli.display import heading, say
-from formulafit.cli.fit import fit_and_save
+from formulafit.cli.fit import fit
 from formulafit.cli.options import command, out_option
-from formulafit.fitting.options import FitOptions, Sharing
 
 
 @command("Try it on a table of 1,030 concrete tests.")
@@ -15,10 +14,10 @@ from formulafit.fitting.options import FitOptions, Sharing
 def demo(out: Path) -> None:
     """Find a formula for the strength of concrete, from a table that comes with formulafit."""
     from formulafit.core.files import write_file
-    from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE, DEMO_TARGET, demo_table
+    from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE, DEMO_TARGET
 
     say(DEMO_CREDIT)
-    fit_and_save(demo_table(), (DEMO_TARGET,), out, FitOptions(), Sharing())
+    click.get_current_context().invoke(fit, data=DEMO_FILE, targets=(DEMO_TARGET,), out=out)
     copy = out / DEMO_FILE.name
     if not copy.exists():
         write_file(copy, DEMO_FILE.read_bytes())

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 import click
 
 import formulafit
 from formulafit.cli.display import progress_bar, say
 from formulafit.cli.options import PATH, command, flags, out_option
-from formulafit.cli.reading import reading_options
 from formulafit.cli.results import check_folders, save_and_show
+from formulafit.core.reading import ReadOptions
 from formulafit.fitting.options import FitOptions, Sharing
 
 
@@ -22,10 +21,9 @@ from formulafit.fitting.options import FitOptions, Sharing
     "--target", "targets", multiple=True, required=True, metavar="COL", help="The column to predict. May be repeated."
 )
 @out_option("Folder for model.json, .xlsx, .tex and .py.", required=True)
-@flags(options=FitOptions, sharing=Sharing)
-@reading_options
+@flags(options=FitOptions, sharing=Sharing, reading=ReadOptions)
 def fit(
-    data: Path, targets: tuple[str, ...], out: Path, options: FitOptions, sharing: Sharing, reading: dict[str, Any]
+    data: Path, targets: tuple[str, ...], out: Path, options: FitOptions, sharing: Sharing, reading: ReadOptions
 ) -> None:
     """Find a formula for one column of DATA, a CSV file or a workbook, and export it.
 
@@ -36,16 +34,13 @@ def fit(
     formulafit fit mixes.xlsx --target strength --out result
     formulafit fit mixes.csv --target strength --family m5p --set min_instances=30 --out tree
     """
-    fit_and_save(formulafit.read_table(data, **reading), targets, out, options, sharing)
-
-
-def fit_and_save(table: Any, targets: tuple[str, ...], out: Path, options: FitOptions, sharing: Sharing) -> None:
-    from formulafit.core.table import find_target
+    from formulafit.core.table import load_table
     from formulafit.storing.folder import target_folders
 
-    headers = list(dict.fromkeys(find_target(table, name) for name in targets))
+    table = load_table(data, reading)
+    headers = list(dict.fromkeys(map(table.find, targets)))
     folders = target_folders(out, headers)
-    check_folders(folders.values(), table.attrs["source"])
+    check_folders(folders.values(), data)
     with progress_bar("Searching") as progress:
         models = formulafit.fit(table, headers, progress=progress, **vars(options))
     # A folder that cannot be written must not cost the other targets' fits.

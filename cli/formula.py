@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 import formulafit
 from formulafit.cli.options import PATH, command, flags, out_option, pairs_option
-from formulafit.cli.reading import reading_options
 from formulafit.cli.results import save_and_show
+from formulafit.core.reading import ReadOptions
 from formulafit.fitting.options import FormulaOptions, Sharing
 
 
@@ -20,8 +19,7 @@ from formulafit.fitting.options import FormulaOptions, Sharing
 @click.option("--target", metavar="COL", help="The column of DATA that the formula predicts.")
 @out_option("Folder for model.json, .xlsx, .tex and .py.")
 @pairs_option("--ranges", "ranges", "COL=LOW..HIGH", "Without DATA: where the formula applies: cement=300..600.")
-@flags(options=FormulaOptions, sharing=Sharing)
-@reading_options
+@flags(options=FormulaOptions, sharing=Sharing, reading=ReadOptions)
 def formula(
     text: str,
     data: Path | None,
@@ -30,7 +28,7 @@ def formula(
     ranges: dict[str, str],
     options: FormulaOptions,
     sharing: Sharing,
-    reading: dict[str, Any],
+    reading: ReadOptions,
 ) -> None:
     """Make a model of FORMULA. With DATA, score it on those rows and fit its named constants.
 
@@ -50,7 +48,7 @@ def formula(
     elif ranges:
         raise click.UsageError("With DATA the ranges are those of its rows. Leave out --ranges, or give them to audit.")
     else:
-        model = formulafit.fit_formula(formulafit.read_table(data, **reading), target, text, **vars(options))
+        model = formulafit.fit_formula(data, target, text, **vars(options), **vars(reading))
     if out is None:
         show_model(model)
     else:

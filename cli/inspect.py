@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from msgspec.structs import replace
 
-from formulafit.cli.reading import reading_options
+from formulafit.cli.options import flags
 from formulafit.cli.spelling import spelled
+from formulafit.core.reading import ReadOptions
 
 if TYPE_CHECKING:
     from formulafit.tables.inspection import ColumnProfile, Profile
@@ -93,9 +94,9 @@ def _findings(found: Profile) -> dict[str, list[str]]:
 @click.command()
 @click.argument("data", type=click.Path(path_type=Path))
 @click.option("--target", metavar="COL", help="The column to predict. Default: the last measured one.")
-@reading_options
+@flags(reading=ReadOptions)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-def inspect(data: Path, target: str | None, reading: dict[str, Any], as_json: bool) -> None:
+def inspect(data: Path, target: str | None, reading: ReadOptions, as_json: bool) -> None:
     """Show how a table is read, before you fit it.
 
     Lists the header, each column's type, unit, range and missing values, and any duplicate rows, groups,
@@ -103,7 +104,7 @@ def inspect(data: Path, target: str | None, reading: dict[str, Any], as_json: bo
     """
     from formulafit.tables import inspection
 
-    found = inspection.inspect(data, target, **reading)
+    found = inspection.inspect(data, target, **vars(reading))
     found = replace(found, notes=tuple(map(spelled, found.notes)), ambiguities=tuple(map(spelled, found.ambiguities)))
     if as_json:
         click.echo(json.dumps(found.to_dict(), indent=2))

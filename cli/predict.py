@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from formulafit.cli.options import PATH, model_argument
-from formulafit.cli.reading import reading_options
+from formulafit.cli.options import PATH, flags, model_argument
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.reading import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,9 +28,9 @@ _FORMULA_START = re.compile(r"\s*(?:[=@].|[+-].*[A-Za-z]\s*[(|])", re.DOTALL)
 @click.option("--out", type=PATH, metavar="FILE", help="A .csv or .xlsx file to write, instead of printing CSV.")
 @click.option("--level", type=float, metavar="P", help="The share of results that the interval holds; 0.9 by default.")
 @click.option("--lower-level", type=float, metavar="P", help="The share above the lower bound; 0.95 by default.")
-@reading_options
+@flags(reading=ReadOptions)
 def predict(
-    model: Model, model_path: Path, data: Path, out: Path | None, reading: dict[str, Any], **levels: float | None
+    model: Model, model_path: Path, data: Path, out: Path | None, reading: ReadOptions, **levels: float | None
 ) -> None:
     """Predict each row of DATA with MODEL, a model.json or an exported workbook.
 
@@ -44,7 +44,7 @@ def predict(
 
     if out and out.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods"):
         raise FormulaFitError(f"Predictions cannot be written as {out.suffix}. Name a .xlsx or .csv file.")
-    table = read_table(data, **reading)
+    table = read_table(data, **vars(reading))
     result = predict_table(model, table, **levels)
     if out is None:
         click.echo(_csv(result).encode(), nl=False)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 import formulafit
 from formulafit.cli.options import PATH, command, flags, model_argument, out_option
-from formulafit.cli.reading import reading_options
 from formulafit.cli.results import check_folders, save_and_show
+from formulafit.core.reading import ReadOptions
 from formulafit.fitting.options import RecalibrateOptions, Sharing
 
 
@@ -19,8 +18,7 @@ from formulafit.fitting.options import RecalibrateOptions, Sharing
 @click.argument("data", type=PATH)
 @out_option("Folder for the new model and its exports.", required=True)
 @click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
-@flags(options=RecalibrateOptions, sharing=Sharing)
-@reading_options
+@flags(options=RecalibrateOptions, sharing=Sharing, reading=ReadOptions)
 def recalibrate(
     model: formulafit.Model,
     model_path: Path,
@@ -29,12 +27,11 @@ def recalibrate(
     target: str | None,
     options: RecalibrateOptions,
     sharing: Sharing,
-    reading: dict[str, Any],
+    reading: ReadOptions,
 ) -> None:
     """Refit the constants of MODEL to the test results in DATA. Its shape, thresholds and constraints are kept.
 
     With few rows the result is an overall correction of the old formula; with more, each constant moves.
     """
     check_folders([out], model_path, data)
-    table = formulafit.read_table(data, **reading)
-    save_and_show(formulafit.recalibrate(model, table, target, **vars(options)), out, sharing)
+    save_and_show(formulafit.recalibrate(model, data, target, **vars(options), **vars(reading)), out, sharing)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
 import formulafit
 from formulafit.cli.display import say
 from formulafit.cli.options import PATH, command, flags, model_argument, out_option
-from formulafit.cli.reading import reading_options
+from formulafit.core.reading import ReadOptions
 from formulafit.study.options import Documents
 
 
@@ -20,8 +19,7 @@ from formulafit.study.options import Documents
 @click.argument("data", type=PATH, required=False)
 @out_option("Folder for the report; `report` by default.", default="report")
 @click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
-@flags(documents=Documents)
-@reading_options
+@flags(documents=Documents, reading=ReadOptions)
 def report(
     model: formulafit.Model,
     model_path: Path,
@@ -29,7 +27,7 @@ def report(
     out: Path,
     target: str | None,
     documents: Documents,
-    reading: dict[str, Any],
+    reading: ReadOptions,
 ) -> None:
     """Report on MODEL with the measurements in DATA, or with the rows that MODEL holds.
 
@@ -38,6 +36,6 @@ def report(
     \b
     formulafit report result/model.json mixes.xlsx --out report
     """
-    model, table = replace(model, sources=(*model.sources, model_path)), data and formulafit.read_table(data, **reading)
-    files = formulafit.report(model, table, out, target=target, **vars(documents))
+    model = replace(model, sources=(*model.sources, model_path))
+    files = formulafit.report(model, data, out, target=target, **vars(documents), **vars(reading))
     say(f"Wrote {', '.join(str(path) for path in files if path.parent == out)} and {out / 'figures'}")

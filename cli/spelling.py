@@ -4,6 +4,7 @@ from typing import Any
 
 from formulafit.core.commandline import flag_words, typed
 from formulafit.core.messages import spell
+from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import Described, describe
 from formulafit.fitting.options import FitOptions
 from formulafit.study.options import StudyOptions
@@ -14,5 +15,7 @@ def spelled(message: str) -> str:
 
 
 def _flag(name: str, value: Any) -> str:
-    known = (option for cls in (FitOptions, StudyOptions) for option in describe(cls) if option.name == name)
+    known = (
+        option for cls in (ReadOptions, FitOptions, StudyOptions) for option in describe(cls) if option.name == name
+    )
     return typed(flag_words(next(known, Described(name, flags=(name.replace("_", "-"),))), value))

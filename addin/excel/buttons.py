@@ -21,23 +21,20 @@ from formulafit.addin.descriptions import input_references
 from formulafit.addin.excel import sheets
 from formulafit.addin.functions import explain
 from formulafit.addin.manual import help_page
-from formulafit.addin.options import items, read_options
-from formulafit.addin.options import training as sorted_options
+from formulafit.addin.options import made, read_options
 from formulafit.addin.places import free_path, home
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import replace_file
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.table import match_columns, reading_of, table_from_cells
+from formulafit.core.reading import ReadOptions
+from formulafit.core.table import load_cells, match_columns
+from formulafit.study.options import Running, StudyOptions
 
 if TYPE_CHECKING:
     from xlwings import App, Book
 
-_STUDY_OPTIONS = (
-    *("families", "inputs", "drop", "test_fraction", "group_by", "split_by", "seed", "jobs", "work", "fill"),
-    *("max_size", "digits", "symbols", "units", "increasing", "decreasing", "require", "lower", "upper"),
-    *("decimal", "missing", "not_missing", "categories"),
-)
+COMPARING = (StudyOptions, Running, ReadOptions)
 
 
 class _Status(Job):
@@ -71,11 +68,11 @@ def train(book: Book, sheet: str, address: str, target: str, family: str, option
 def add_column(book: Book, sheet: str, address: str, model_sheet: str, model_address: str) -> str:
     model, table = _model(book, model_sheet, model_address), book.sheets[sheet].range(address)
     cells = sheets.table_cells(table)
-    read = table_from_cells(cells)
+    read = load_cells(cells)
     # This refuses a column in another unit, also where the units have a row of their own.
-    match_columns(read.columns, model.used, others=list(model.symbols), units=read.attrs["units"])
-    header_rows = reading_of(read).header_rows or (1,)
-    first = int(read.index[0]) - 1
+    match_columns(read.columns, model.used, others=list(model.symbols), units=read.units)
+    header_rows = read.header_rows or (1,)
+    first = int(read.rows[0]) - 1
     addresses = [xl_rowcol_to_cell(table.row - 1 + first, table.column - 1 + n) for n in range(len(cells[0]))]
     for number in header_rows:
         with suppress(FormulaFitError):
@@ -84,7 +81,7 @@ def add_column(book: Book, sheet: str, address: str, model_sheet: str, model_add
     else:
         raise FormulaFitError("The inputs' headers are not all in one row. Put them in one, and try again.")
     formula = str(model.export("excel-formula", cells=references))
-    column = sheets.empty_column(table.resize(int(read.index[-1]), table.shape[1]))
+    column = sheets.empty_column(table.resize(int(read.rows[-1]), table.shape[1]))
     sheets.fill_column(column, training.PREDICTED + model.target.header, first, formula)
     return f"The predictions are in {column.address.replace('$', '')}. They work without the add-in."
 
@@ -109,14 +106,13 @@ def export(book: Book, sheet: str, address: str, exporter: str, chosen: str) -> 
 def compare(book: Book, sheet: str, address: str, target: str, options: str) -> str:
     from formulafit.study.comparison import compare
 
-    given = read_options(as_cells(options), _STUDY_OPTIONS)
-    families = items(given.pop("families")) if "families" in given else None
-    plan = sorted_options(given)
-    table, _ = training.training_table(sheets.table_cells(book.sheets[sheet].range(address)), plan)
+    given = read_options(as_cells(options), *COMPARING)
+    chosen = vars(made(StudyOptions, given)) | vars(made(Running, given))
+    table, _ = training.training_table(sheets.table_cells(book.sheets[sheet].range(address)), given)
     workbook = Path(book.fullname)
     folder = workbook.parent if workbook.is_absolute() else Path(platformdirs.user_documents_dir())
     out = free_path(folder / "formulafit study")
-    study = compare(table, target.strip(), out, families=families, progress=_Status(book.app).progress, **plan.fitting)
+    study = compare(table, target.strip(), out, progress=_Status(book.app).progress, **chosen)
     webbrowser.open((out / "report.html").as_uri())
     try:
         placed = f"is on a new sheet, with the name {sheets.add_block(book, to_block(study.recommended))}"

@@ -11,6 +11,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Family, Progress
 from formulafit.core.host import host
 from formulafit.core.model import Model
+from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import as_names, keywords, make_settings, take
 from formulafit.core.table import as_table, find_target
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions
@@ -22,7 +23,7 @@ from formulafit.fitting.procedure import fit_prepared, usable_family
 def fit(table: Any, target: str, family: str = ..., **options: Any) -> Model: ...
 @overload
 def fit(table: Any, target: list[str] | tuple[str, ...], family: str = ..., **options: Any) -> dict[str, Model]: ...
-@keywords(FitOptions)
+@keywords(FitOptions, ReadOptions)
 def fit(
     table: Any,
     target: str | Sequence[str],
@@ -44,10 +45,11 @@ def fit(
     the best formula so far. Other keywords, and `settings`, are the family's: see `formulafit.families()`.
     """
     options = take(FitOptions, given := {"family": family, **given})
+    reading = take(ReadOptions, given)
     found = usable_family(options.family)
     chosen: Any = make_settings(found.settings, {**options.settings, **given}, found.name)
     found.warm_up()
-    table = as_table(table)
+    table = as_table(table, **vars(reading))
     targets = list(dict.fromkeys(find_target(table, name) for name in as_names(target)))
     if not targets:
         raise FormulaFitError("No target was given. Name the column to predict.")

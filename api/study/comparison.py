@@ -14,7 +14,8 @@ from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Progress
 from formulafit.core.files import PathLike, check_writable
 from formulafit.core.messages import option
-from formulafit.core.settings import as_names, keywords, take
+from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import as_names, changed, keywords, make_settings, take
 from formulafit.core.table import find_column, read_table
 from formulafit.storing.folder import target_folders
 from formulafit.study import record as records
@@ -26,8 +27,6 @@ from formulafit.study.results import Study
 from formulafit.study.running import Runner, workers
 from formulafit.study.tournament import Tournament
 
-_READING = {"sheet", "range", "encoding", "decimal", "missing", "not_missing", "categories"}
-
 
 @overload
 def compare(table: Any, target: str, out: PathLike | None = ..., **options: Any) -> Study: ...
@@ -35,7 +34,7 @@ def compare(table: Any, target: str, out: PathLike | None = ..., **options: Any)
 def compare(
     table: Any, target: list[str] | tuple[str, ...], out: PathLike | None = ..., **options: Any
 ) -> dict[str, Study]: ...
-@keywords(StudyOptions, Running)
+@keywords(StudyOptions, Running, ReadOptions)
 def compare(
     table: Any,
     target: str | list[str] | tuple[str, ...],
@@ -60,15 +59,16 @@ def compare(
         raise FormulaFitError(f"A study counts work, so that it can be replayed. Use {option('work')}.")
     # None stands for the default, but for no groups in `group_by`.
     given = {name: value for name, value in given.items() if value is not None or name == "group_by"}
+    read = make_settings(ReadOptions, {**(reading or {}), **changed(take(ReadOptions, given))})
     running, chosen = take(Running, given), StudyOptions.of(**given)
     folder = None if out is None else Path(out)
-    table = _read(table, reading or {})
+    table = read_table(table, **vars(read))
     targets = tuple(dict.fromkeys(find_column(list(table.columns), name) for name in as_names(target)))
     if not targets:
         raise FormulaFitError("No target was given. Name the column to predict.")
     # Every target, setting and output is checked before any time is spent.
     tournaments = {t: Tournament(make_plan(table, t, [o for o in targets if o != t], chosen), chosen) for t in targets}
-    source = records.source_of(table, reading or {}, folder or Path())
+    source = records.source_of(table, changed(read), folder or Path())
     record = records.Record(records.FORMAT, records.VERSION, source, targets, vars(chosen), records.all_versions())
     protect = [table.attrs["source"]] if "source" in table.attrs else []
     if folder:
@@ -119,21 +119,13 @@ def replay(record: PathLike, out: PathLike | None = None, table: Any = None, **r
     if table is None and not (table := path.parent / (recorded.data.path or "")).is_file():
         raise FormulaFitError(f"The study's data ({recorded.data.path or 'never a file'}) was not found. Give it too.")
     reading = recorded.data.reading
-    if records.source_of(_read(table, reading), reading, Path()).table_sha256 != recorded.data.table_sha256:
+    if records.source_of(read_table(table, **reading), reading, Path()).table_sha256 != recorded.data.table_sha256:
         raise FormulaFitError(
             "This is not the table that the study used: its hash differs. Give the table as it was then, "
             "or run a new study with `compare`."
         )
     studies = compare(table, recorded.targets, out, reading=reading, **recorded.options, **running)
     return {h: replace(s, notes=(*s.notes, _sameness(recorded, h, s))) for h, s in studies.items()}
-
-
-def _read(table: Any, reading: Mapping[str, Any]) -> Any:
-    if strange := reading.keys() - _READING:
-        raise FormulaFitError(
-            f"{min(strange)!r} is no way to read a table. Choose from: {', '.join(sorted(_READING))}."
-        )
-    return read_table(table, **reading)
 
 
 def _earlier_places(out: Path) -> list[Path]:

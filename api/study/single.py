@@ -12,14 +12,17 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, check_writable
 from formulafit.core.groups import find_groups
-from formulafit.core.messages import show
+from formulafit.core.messages import option, show
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
 from formulafit.core.notes import counted, name_rows
+from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import as_table, input_values, row_numbers
 from formulafit.fitting.front import predictions
 from formulafit.reports.findings import Entry, Findings
 from formulafit.study import record as records
+from formulafit.study.options import Documents
 from formulafit.study.outputs import main_paths, wants_word, write_reports
 from formulafit.study.plan import outliers_of
 
@@ -27,27 +30,29 @@ from formulafit.study.plan import outliers_of
 _ROUNDING = 0.005
 
 
+@keywords(Documents, ReadOptions)
 def report(
     model: Model | PathLike,
     table: Any = None,
     out: PathLike = "report",
     *,
     target: str | None = None,
-    word: bool | None = None,
+    **given: Any,
 ) -> list[Path]:
     """Write the report on one model into the folder `out`, and return the files.
 
     The rows are those of `table`, or else the model's own. Rows that the model was fitted on count as
     training rows, and all others as test rows. `target` names the measured column if its header has changed.
     """
+    documents, reading = take(Documents, given), make_settings(ReadOptions, given)
     protect = [] if isinstance(model, Model) else [Path(model)]
     model = model if isinstance(model, Model) else load(model)
-    table = None if table is None else as_table(table)
+    table = None if table is None else as_table(table, **vars(reading))
     protect += [
         *model.sources,
         *([Path(table.attrs["source"])] if table is not None and "source" in table.attrs else []),
     ]
-    folder, word = Path(out), wants_word(word)
+    folder, word = Path(out), wants_word(documents.word)
     if (folder / records.NAME).exists() or (folder / "recommended").is_dir():
         raise FormulaFitError(f"{folder} holds a study, whose report would be overwritten. Choose another folder.")
     check_writable(main_paths(folder, word), protect=protect)
@@ -96,7 +101,7 @@ def _rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
         y = input_values(table, [wanted], others=headers)[wanted.header]
     except FormulaFitError as error:
         raise FormulaFitError(
-            f"{error} The report needs the measured values: name their column with --target."
+            f"{error} The report needs the measured values: name their column with {option('target')}."
         ) from None
     values = input_values(table, model.used, others=headers)
     keep = np.isfinite(y)

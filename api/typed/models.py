@@ -18,7 +18,8 @@ from formulafit.core.formula.constants import Constants, fit_constants
 from formulafit.core.formula.naming import with_levels
 from formulafit.core.formula.tokens import NAME
 from formulafit.core.model import Model
-from formulafit.core.settings import keywords
+from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import keywords, take
 from formulafit.core.table import as_table, describe_headers, find_column, reading_of
 from formulafit.core.table.grid import column_letters
 from formulafit.core.table.names import name_key
@@ -62,7 +63,7 @@ def _tested_levels(formula: Formula, column: Column) -> tuple[str, ...]:
     return tuple({name_key(level): level for test in tests for level in test.levels}.values())
 
 
-@keywords(FormulaOptions)
+@keywords(FormulaOptions, ReadOptions)
 def fit_formula(
     table: Any, target: str, formula: str | Model, constants: Mapping[str, Any] | None = None, **given: Any
 ) -> Model:
@@ -71,8 +72,8 @@ def fit_formula(
     `constants` and `columns` are as for `from_text`, and the other options as for `fit`. With no constants, or
     with `keep_constants`, nothing is fitted and every row scores the formula as it stands.
     """
-    options = FormulaOptions.of(constants=constants, **given)
-    table = as_table(table)
+    reading, options = take(ReadOptions, given), FormulaOptions.of(constants=constants, **given)
+    table = as_table(table, **vars(reading))
     headers = list(table.columns)
     target = find_column(headers, target)
     letters = reading_of(table).letters or {h: column_letters(i) for i, h in enumerate(headers)}

@@ -13,7 +13,8 @@ from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.constants import Constants
 from formulafit.core.metrics import score
 from formulafit.core.model import Model
-from formulafit.core.settings import keywords
+from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import keywords, take
 from formulafit.core.table import as_table
 from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.options import RecalibrateOptions
@@ -22,15 +23,15 @@ from formulafit.fitting.scoring import scored, with_fold_intervals
 from formulafit.updating.new_rows import new_rows
 
 
-@keywords(RecalibrateOptions)
+@keywords(RecalibrateOptions, ReadOptions)
 def recalibrate(model: Model, table: Any, target: str | None = None, **given: Any) -> Model:
     """`model` with its constants refitted to the results in `table`, and scored on them.
 
     The shape, the thresholds and the constraints are kept. The fewer the rows, the closer the result stays to
     an overall correction of the old formula. `target` names the measured column if its header differs.
     """
-    options = RecalibrateOptions.of(**given)
-    table = as_table(table)
+    reading, options = take(ReadOptions, given), RecalibrateOptions.of(**given)
+    table = as_table(table, **vars(reading))
     data, notes, grouping = new_rows(model, table, target, options.group_by)
     prepared = divided(table, data, grouping, options, notes)
     old = {column.header: column for column in model.inputs}

@@ -9,7 +9,8 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Progress
 from formulafit.core.metrics import score
 from formulafit.core.model import Model
-from formulafit.core.settings import keywords, make_settings
+from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import as_table
 from formulafit.fitting.front import Front, predictions
 from formulafit.fitting.options import Cores, Grouping
@@ -18,7 +19,7 @@ from formulafit.fitting.scoring import in_folds, scored
 from formulafit.updating.new_rows import new_rows
 
 
-@keywords(Grouping)
+@keywords(Grouping, ReadOptions)
 def calibrate(
     model: Model, table: Any = None, target: str | None = None, *, progress: Progress | None = None, **given: Any
 ) -> Model:
@@ -27,11 +28,11 @@ def calibrate(
     They come from the test results in `table`, less any mix that the formula was fitted on. With no table,
     the model's own fit is repeated on five folds of its rows, and each fold's left-out errors are used.
     """
-    options = Grouping.of(**given)
+    reading, options = take(ReadOptions, given), Grouping.of(**given)
     if table is None:
         found, notes = _from_folds(model, progress)
     else:
-        found, notes = _from_new_rows(model, as_table(table), target, options.group_by)
+        found, notes = _from_new_rows(model, as_table(table, **vars(reading)), target, options.group_by)
     front = model.front
     own = found[front.index(model)]
     if own is None or not own.limit("to", 0.9):

@@ -59,7 +59,8 @@ class FormulaSyntaxError(FormulaFitError):
         start = max(0, position - 40)
         line = re.sub(r"\s", " ", text[start : position + 30])
         pointer = f"\n  {line}\n  {' ' * (position - start)}^" if text else ""
-        super().__init__(f"{problem} (at character {position + 1}).{pointer}" if text else problem)
+        self.sentence = f"{problem} (at character {position + 1})." if text else problem
+        super().__init__(self.sentence + pointer)
 
 
 def tokenize(text: str, *, decimal_comma: bool = False) -> Iterator[Token]:

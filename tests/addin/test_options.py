@@ -1,12 +1,12 @@
-import inspect
-
 import pytest
 
-from formulafit.addin.options import common_options, read_options, training
+from formulafit.addin.options import joined, made, read_options
+from formulafit.addin.training import TRAINING
 from formulafit.core.errors import FormulaFitError
-from formulafit.fitting.workflow import fit
+from formulafit.core.host import host
+from formulafit.fitting.options import FitOptions
 
-KNOWN = [*(option.name for option in common_options()), "operators", "custom_operators", "separator"]
+GP = host().family("gp").settings
 
 
 @pytest.mark.parametrize(
@@ -21,17 +21,17 @@ KNOWN = [*(option.name for option in common_options()), "operators", "custom_ope
     ],
 )
 def test_the_ways_to_write_options_agree(cells):
-    fitting = training(read_options(cells, KNOWN)).fitting
-    assert fitting == {"max_size": 30, "drop": ["slag", "fly ash"], "group_by": "auto", "split_by": None}
+    assert made(FitOptions, read_options(cells, *TRAINING)) == FitOptions(max_size=30, drop=("slag", "fly ash"))
 
 
 def test_values_keep_their_own_punctuation():
     text = (
         "custom_operators=hyp(a, b) = sqrt(a^2 + b^2); sq(a) = a*a; symbols=fly ash=FA, water=W; separator=;; lower=0"
     )
-    fitting = training(read_options([[text]], KNOWN)).fitting
-    assert fitting["settings"] == {"custom_operators": "hyp(a, b) = sqrt(a^2 + b^2); sq(a) = a*a", "separator": ";"}
-    assert fitting["symbols"] == {"fly ash": "FA", "water": "W"} and fitting["bounds"] == (0, None)
+    given = read_options([[text]], *TRAINING, GP)
+    assert joined(given, GP) == {"custom_operators": "hyp(a, b) = sqrt(a^2 + b^2); sq(a) = a*a"}
+    assert made(FitOptions, given) == FitOptions(symbols={"fly ash": "FA", "water": "W"}, bounds=(0, None))
+    assert given["separator"] == [";"]
 
 
 @pytest.mark.parametrize(
@@ -46,9 +46,4 @@ def test_values_keep_their_own_punctuation():
 )
 def test_mistakes_are_named(text, said):
     with pytest.raises(FormulaFitError, match=said):
-        training(read_options([[text]], KNOWN))
-
-
-def test_every_keyword_of_fit_is_an_option():
-    keywords = {name for name, p in inspect.signature(fit).parameters.items() if p.kind is p.KEYWORD_ONLY}
-    assert keywords - set(KNOWN) == {"bounds", "progress", "stop", "settings"}
+        made(FitOptions, read_options([[text]], *TRAINING))
