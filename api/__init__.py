@@ -37,6 +37,7 @@ _HOMES = {
     "report": "study.single",
     "save_all": "storing.folder",
     "save_design": "design",
+    "save_predictions": "storing.predictions",
     "sensitivity": "study.influence",
     "setting": "core.settings",
 }
@@ -62,6 +63,7 @@ if TYPE_CHECKING:
     from formulafit.fitting.workflow import families as families
     from formulafit.fitting.workflow import fit as fit
     from formulafit.storing.folder import save_all as save_all
+    from formulafit.storing.predictions import save_predictions as save_predictions
     from formulafit.study.comparison import compare as compare
     from formulafit.study.comparison import replay as replay
     from formulafit.study.influence import sensitivity as sensitivity
