@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import io
-import re
+import sys
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from formulafit.cli.options import PATH, flags, model_argument
-from formulafit.core.errors import FormulaFitError
+from formulafit.cli.spelling import spelled
 from formulafit.core.reading import ReadOptions
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from formulafit.core.model import Model
-
-# What a spreadsheet would take for the start of a formula when it opens a CSV file.
-_FORMULA_START = re.compile(r"\s*(?:[=@].|[+-].*[A-Za-z]\s*[(|])", re.DOTALL)
 
 
 @click.command(short_help="Predict for new rows with a saved model.")
@@ -38,41 +34,14 @@ def predict(
     the bound that 95% of results should exceed, and `flag`, which marks rows outside the training range or far
     from any training row, and says why a prediction is missing.
     """
-    from formulafit.applying.predictions import predict_table
-    from formulafit.core.files import write_file
-    from formulafit.core.table import read_table
+    from formulafit.core.table import load_table
+    from formulafit.storing.predictions import save_predictions
 
-    if out and out.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods"):
-        raise FormulaFitError(f"Predictions cannot be written as {out.suffix}. Name a .xlsx or .csv file.")
-    table = read_table(data, **vars(reading))
-    result = predict_table(model, table, **levels)
-    if out is None:
-        click.echo(_csv(result).encode(), nl=False)
-    else:
-        write_file(out, _file_content(result, out), protect=[model_path, data])
-        click.echo(f"Wrote {out}", err=True)
-    for message in (*table.attrs["notes"], *result.attrs["messages"]):
-        click.echo(message, err=True)
-    for kind, count in result["flag"][result["flag"] != ""].str.split(":").str[0].value_counts().items():
-        click.echo(f"{count} of {len(result)} rows: {kind} (see the flag column).", err=True)
-
-
-def _csv(result: pd.DataFrame) -> str:
-    def as_text(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and _FORMULA_START.match(value) else value
-
-    result = result.rename(columns=as_text)
-    for header in result.select_dtypes(exclude="number"):
-        result[header] = result[header].map(as_text)
-    return result.to_csv(index=False, lineterminator="\n", float_format=lambda x: str(x).removesuffix(".0"))
-
-
-def _file_content(result: pd.DataFrame, path: Path) -> bytes:
-    if path.suffix.lower() == ".xlsx":
-        buffer = io.BytesIO()
-        literal = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
-        result.to_excel(buffer, sheet_name="Predictions", index=False, engine="xlsxwriter", engine_kwargs=literal)
-        return buffer.getvalue()
-    text = _csv(result)
-    # Without the byte-order mark, Excel reads UTF-8 as the local code page.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    table = load_table(data, reading)
+    model = replace(model, sources=(*model.sources, model_path))
+    result = save_predictions(model, table, out or sys.stdout.buffer, **levels)
+    sys.stdout.flush()
+    kinds = Counter(flag.partition(":")[0] for flag in result["flag"] if flag)
+    flagged = [f"{count} of {len(result)} rows: {kind} (see the flag column)." for kind, count in kinds.most_common()]
+    for message in (*[f"Wrote {out}"] * bool(out), *table.notes, *result.attrs["messages"], *flagged):
+        click.echo(spelled(message), err=True)

@@ -101,6 +101,7 @@ def test_the_wheel_fits_and_exports_with_a_strangers_plugin(run):
         "model.py",
     }
     assert "    y = 3*a^2*b^(-1)\n" in run("-m", "formulafit", "export", "out/model.xlsx", "--to", "markdown")
+    assert run("-m", "formulafit", "inputs", "out/model.json").split() == ["a", "b"]
 
 
 def test_the_strangers_family_keeps_the_contract(run):

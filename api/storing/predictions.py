@@ -55,7 +55,9 @@ def save_predictions(
     names, own = list(result.columns), _own_cells(table)
     if suffix == ".xlsx" and table.separator:
         amounts = {column.header for column in (*model.inputs, model.target) if not column.is_category}
-        own = [_typed(cells, table.decimal, header in amounts) for header, cells in zip(table.headers, own, strict=True)]
+        own = [
+            _typed(cells, table.decimal, header in amounts) for header, cells in zip(table.headers, own, strict=True)
+        ]
     added = [[_Cell(value) for value in result[name].tolist()] for name in names[len(own) :]]
     for position, column in enumerate(table.columns.values()):
         if names[position] == column.header:
@@ -87,7 +89,10 @@ def _own_cells(table: DataTable) -> list[list[_Cell]]:
         return _Cell(cell.value, _ERROR) if cell.data_type == "e" else _Cell(value, cell.number_format)
 
     return [
-        [own(value, (column.letter, row)) for value, row in zip(column.cells.tolist(), table.rows.tolist(), strict=True)]
+        [
+            own(value, (column.letter, row))
+            for value, row in zip(column.cells.tolist(), table.rows.tolist(), strict=True)
+        ]
         for column in table.columns.values()
     ]
 
@@ -121,14 +126,16 @@ def _typed(cells: list[_Cell], decimal: str, is_amount: bool) -> list[_Cell]:
 
 def _separator(table: DataTable, suffix: str) -> str:
     same_kind = table.path and table.path.suffix.lower() == suffix
-    if table.separator in (",", ";") and suffix != ".tsv" or (same_kind and table.separator in ("\t", "|")):
+    if (table.separator in (",", ";") and suffix != ".tsv") or (same_kind and table.separator in ("\t", "|")):
         return table.separator
     return "\t" if suffix == ".tsv" else ";" if table.decimal == "," else ","
 
 
 def _csv(rows: Sequence[Sequence[_Cell]], separator: str, decimal: str) -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows([_text(c, decimal) for c in row] for row in rows)
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
+        [_text(c, decimal) for c in row] for row in rows
+    )
     return text.getvalue()
 
 

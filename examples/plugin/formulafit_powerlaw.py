@@ -1,11 +1,12 @@
-"""An example plugin with one family, `powerlaw`, and one exporter, `markdown`."""
+"""An example plugin with a family, `powerlaw`, an exporter, `markdown`, and a command, `inputs`."""
 
 import re
 from dataclasses import dataclass
 
+import click
 import numpy as np
 
-from formulafit import Context, Dataset, Exporter, Family, Formula, Model, hookimpl, setting
+from formulafit import Context, Dataset, Exporter, Family, Formula, Model, hookimpl, load, setting
 from formulafit.core.formula import Node, fitted, to_text
 
 
@@ -48,3 +49,13 @@ def formulafit_families() -> list[Family]:
 @hookimpl
 def formulafit_exporters() -> list[Exporter]:
     return [Exporter("markdown", "The equation and its symbols, for a README.", ".md", write_markdown)]
+
+
+@hookimpl
+def formulafit_commands(cli: click.Group) -> None:
+    @cli.command()
+    @click.argument("model")
+    def inputs(model: str) -> None:
+        """List the columns that MODEL needs."""
+        for column in load(model).used:
+            click.echo(column.header)

@@ -82,7 +82,7 @@ def test_text_stays_text_in_a_file_of_predictions(table, name):
     run(*FIT)
     table.assign(remark="=1+1").to_csv("new.csv", index=False)
     run("predict", "out/model.xlsx", "new.csv", "--out", name)
-    assert formulafit.read_table(name)["remark"].iloc[0] == ("'=1+1" if name.endswith("csv") else "=1+1")
+    assert formulafit.read_table(name)["remark"].iloc[0] == "=1+1"
 
 
 def test_list_options_symbols_and_picking_from_the_front():

@@ -1,5 +1,4 @@
 import runpy
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import openpyxl
@@ -81,7 +80,7 @@ def test_a_failing_review_is_named_in_the_workbook_beside_the_others(tmp_path, r
     model = formulafit.fit(sample_table(30), "strength", "linear", test_fraction=0)
     sound = [found.title for found in host().reviews(model)]
     try:
-        host().register(SimpleNamespace(formulafit_review=hookimpl(review)), "shaky")
+        host().register(type("Plugin", (), {"formulafit_review": hookimpl(review)}), "shaky")
         assert [found.title for found in host().reviews(model)] == ["No review by shaky", *sound] and sound
         formulafit.save_all(model, tmp_path)
     finally:

@@ -63,7 +63,7 @@ def test_a_workbooks_cells_keep_their_types_and_formats(tmp_path):
     row = ["007", 7, 1.1, 300, dt.datetime(2024, 4, 3), dt.time(8, 30), True, 0.25, "<0.01", "#DIV/0!", "+A1"]
     book.active.append(["Tests of April"])
     book.active.append([])
-    book.active.append([None, *"Id Mould Batch cement Cast Hour Cured Share Chloride Ratio Note".split()])
+    book.active.append([None, "Id", "Mould", "Mix", "cement", "Cast", "At", "Cured", "Share", "Cl", "Ratio", "Note"])
     for number in range(4, 8):
         book.active.append([None, *row[:3], 296 + number, *row[4:]])
         for letter, shown in {"C": "000", "D": "0.00", "F": "dd.mm.yyyy", "I": "0%"}.items():
@@ -76,7 +76,7 @@ def test_a_workbooks_cells_keep_their_types_and_formats(tmp_path):
         (c.value, c.data_type, c.number_format) for c in before
     ]
     assert fields(tmp_path / "out.csv")[1][:12] == (
-        "007 007 1.10 300 2024-04-03 08:30:00 TRUE 0.25 <0.01 #DIV/0! '+A1 75".split()
+        ["007", "007", "1.10", "300", "2024-04-03", "08:30:00", "TRUE", "0.25", "<0.01", "#DIV/0!", "'+A1", "75"]
     )
 
 
