@@ -17,6 +17,7 @@ _HOMES = {
     "FormulaFitError": "core.errors",
     "FormulaRegressor": "fitting.estimator",
     "Model": "core.model",
+    "Review": "core.exporter",
     "Study": "study.results",
     "audit": "applying.auditing",
     "calibrate": "updating.intervals",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from formulafit.core.dataset import Dataset as Dataset
     from formulafit.core.errors import FormulaFitError as FormulaFitError
     from formulafit.core.exporter import Exporter as Exporter
+    from formulafit.core.exporter import Review as Review
     from formulafit.core.family import Context as Context
     from formulafit.core.family import Family as Family
     from formulafit.core.formula import Formula as Formula

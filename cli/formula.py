@@ -8,7 +8,7 @@ import click
 
 import formulafit
 from formulafit.cli.options import PATH, command, flags, out_option, pairs_option
-from formulafit.cli.results import save_and_show
+from formulafit.cli.results import check_folders, save_and_show
 from formulafit.core.reading import ReadOptions
 from formulafit.fitting.options import FormulaOptions, Sharing
 
@@ -41,6 +41,7 @@ def formula(
     """
     from formulafit.cli.summary import show_model
 
+    check_folders(filter(None, [out]), data)
     if data is None and target is None:
         model = formulafit.from_text(text, options.constants, columns=options.columns, ranges=ranges)
     elif data is None or target is None:

@@ -15,6 +15,7 @@ from msgspec import Struct
 
 NAME = ".formulafit-files.json"
 VERSION = 2
+RECEIPTS = platformdirs.user_cache_path("formulafit", appauthor=False) / "receipts"
 
 
 class Inventory(Struct, omit_defaults=True):
@@ -60,8 +61,7 @@ def read_receipt(path: Path, kind: str) -> str:
 
 
 def _receipt(path: Path, kind: str) -> Path:
-    name = digest(os.fsencode(f"{kind} {os.path.normcase(path.resolve())}"))
-    return platformdirs.user_cache_path("formulafit", appauthor=False) / "receipts" / name
+    return RECEIPTS / digest(os.fsencode(f"{kind} {os.path.normcase(path.resolve())}"))
 
 
 def _is_inside(name: str, folder: Path) -> bool:

@@ -33,3 +33,11 @@ def need_program():
 def need_module():
     """`need_module("distributed")` checks that a module can be imported, without importing it."""
     return lambda name: importlib.util.find_spec(name) or missing(f"the Python module {name} is not installed")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def receipts(tmp_path_factory):
+    """Keep the record of the files that tests write out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("formulafit.core.inventory.RECEIPTS", tmp_path_factory.mktemp("receipts"))
+        yield

@@ -1,10 +1,8 @@
 """Finding a formula for a table."""
 
 import dataclasses
-import signal
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any, overload
 
 from formulafit.core.errors import FormulaFitError
@@ -13,6 +11,7 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import as_names, keywords, make_settings, take
+from formulafit.core.stopping import stoppable
 from formulafit.core.table import as_table, find_target
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions
 from formulafit.fitting.preparation import find_constraints, prepare
@@ -64,7 +63,7 @@ def fit(
     )
     options = dataclasses.replace(options, seconds=seconds, work=work)
     models = {}
-    with _stoppable(stop) as stop:
+    with stoppable(stop) as stop:
         for header, (prepared, constraints) in plans.items():
             context = Context(constraints=constraints, on_progress=progress, stop=stop)
             models[header] = fit_prepared(prepared, found, chosen, options, context)
@@ -76,22 +75,3 @@ def fit(
 def families() -> dict[str, Family]:
     """The installed model families, by name."""
     return dict(host().families)
-
-
-@contextmanager
-def _stoppable(stop: threading.Event | None) -> Iterator[threading.Event]:
-    """The caller's own event, or one that the first Ctrl-C sets. A second Ctrl-C interrupts as usual."""
-    if stop is not None or threading.current_thread() is not threading.main_thread():
-        yield stop or threading.Event()
-        return
-    event = threading.Event()
-
-    def first_press(*_: object) -> None:
-        event.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    previous = signal.signal(signal.SIGINT, first_press)
-    try:
-        yield event
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_DFL if previous is None else previous)

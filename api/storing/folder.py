@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from formulafit.core.errors import FormulaFitError
@@ -9,6 +10,7 @@ from formulafit.core.files import Content, PathLike, write_folder
 from formulafit.core.host import PluginError, host
 from formulafit.core.model import Model
 from formulafit.core.modelfile import dumps
+from formulafit.core.stopping import stoppable
 from formulafit.core.table import describe_headers
 
 MODEL_FILE = "model.json"
@@ -37,7 +39,7 @@ class Outputs:
         """The model file and each standard export."""
         self.add_model_file(model, prefix + MODEL_FILE)
         for exporter, name in _exports().items():
-            self.add(prefix + name, lambda exporter=exporter: model.export(exporter))  # type: ignore[misc]
+            self.add(prefix + name, partial(model.export, exporter, None))
 
     def raise_failures(self, folder: PathLike) -> None:
         if self._failures:
@@ -65,9 +67,13 @@ def save_all(model: Model, folder: PathLike, *, protect: Iterable[PathLike] = ()
 
     A file in the way that formulafit did not write, or that has been edited, goes to a backup folder.
     """
-    outputs = Outputs()
-    outputs.add_model(model)
-    written = write_folder(folder, "model", outputs.contents, protect=[*protect, *model.sources], formula=model.formula)
+    outputs, protect = Outputs(), [*protect, *model.sources]
+    # The model may have taken long to find, so a first Ctrl-C waits until it is safe.
+    with stoppable(None) as stop:
+        outputs.add_model(model)
+        written = write_folder(folder, "model", outputs.contents, protect=protect, formula=model.formula)
+    if stop.is_set():
+        raise KeyboardInterrupt
     outputs.raise_failures(folder)
     return written
 

@@ -1,4 +1,5 @@
 import runpy
+import signal
 from unittest.mock import patch
 
 import openpyxl
@@ -87,3 +88,14 @@ def test_a_failing_review_is_named_in_the_workbook_beside_the_others(tmp_path, r
         host.cache_clear()
     sheet = openpyxl.load_workbook(tmp_path / "model.xlsx")["No review by shaky"]
     assert "The plugin shaky failed" in str(list(sheet.values))
+
+
+def test_ctrl_c_while_saving_does_not_cost_the_model(tmp_path):
+    def pressing(*_):
+        signal.raise_signal(signal.SIGINT)
+        return "text"
+
+    slow = Exporter("slow", "Slow.", ".md", pressing, standard=True)
+    with patch.dict(host().exporters, slow=slow), pytest.raises(KeyboardInterrupt):
+        formulafit.save_all(FIRST, tmp_path)
+    assert names(tmp_path) == {"model.json", "model.xlsx", "model.tex", "model.py", "model.md"}
