@@ -1,6 +1,7 @@
 """The model block: a summary for people, then the model file, compressed, in cells of text.
 
-Only the header cell and the cells below it are read back, so the summary is free to change between versions.
+It holds none of the table's rows. Only the header cell and the cells below it are read back, so the summary is free
+to change between versions. Version 1 held a model file of version 1, rows included.
 """
 
 import base64
@@ -12,14 +13,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from formulafit.addin.cells import MAX_TEXT, Cell, Cells, as_result, wrapped
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.leaves import leaves
 from formulafit.core.formula.text import TextPrinter
+from formulafit.core.messages import spell
 from formulafit.core.model import Model
-from formulafit.core.modelfile import MAX_BYTES, dumps, loads
+from formulafit.core.modelfile import dumps, loads
+from formulafit.core.modelformat import MAX_BYTES
 
-VERSION = 1
+VERSION = 2
 TITLE = "formulafit model"
 MAX_BLOCK_ROWS = 1000
 
@@ -29,16 +34,17 @@ _HEADER = re.compile(r"formulafit-block v(\d{1,6})(?: rows=(\d{1,6}) check=([0-9
 # Keeps a spreadsheet from taking a piece for a number or a formula.
 _PIECE = "ff:"
 _PIECE_LENGTH = MAX_TEXT - len(_PIECE)
-_PARTS = {"train": "Training", "test": "Test"}
 
 
 def to_block(model: Model, saved: Path | None = None) -> Cells:
-    """Two columns. What does not fit goes: first the table's rows, then the front. `saved` has it all."""
-    lighter = [(model, "")]
-    if model.data is not None:
-        lighter.append((model.without_rows(), "The table's rows"))
-    if model.candidates:
-        lighter.append((replace(model.without_rows(), candidates=()), "The table's rows and the other sizes"))
+    """Two columns. What does not fit goes: first the front, then the folds' formulas. `saved` has it all."""
+    model = model.without_rows()
+    folds = tuple(structs.replace(fold, formula=None) for fold in model.folds)
+    lighter = [
+        (model, ""),
+        (replace(model, candidates=()), "The other sizes"),
+        (replace(model, candidates=(), folds=folds), "The other sizes and the folds' formulas"),
+    ]
     instead = f"give its file in place of the block: {saved}" if saved else "save it, and give the file's path instead"
     for kept, lost in lighter:
         payload = base64.b64encode(zlib.compress(dumps(kept))).decode()
@@ -66,8 +72,8 @@ def _summary(model: Model, notes: list[str]) -> list[list[Any]]:
 
     # Rows of fixed height come first, so that a cell can refer to a score.
     rows += [["Target", model.target.header[:MAX_TEXT]], ["Family", model.family], ["Size", model.size]]
-    for part, label in _PARTS.items():
-        scores = model.scores.get(part, {})
+    for part in ("train", "test"):
+        label, scores = model.validation.label(part).capitalize(), model.scores.get(part, {})
         rows += [[f"{label} R²", scores.get("r2", "none")], [f"{label} RMSE", scores.get("rmse", "none")]]
     if model.size <= _MAX_SHOWN_SIZE:
         printer = TextPrinter(model.formula, model.symbols)
@@ -78,23 +84,15 @@ def _summary(model: Model, notes: list[str]) -> list[list[Any]]:
         count = len(leaves(model.formula))
         add("Formula", f"{f'A tree of {count} leaves' if count > 1 else 'Too long to show here'}: see FF_COEFFICIENTS.")
     add("Inputs", "; ".join(c.header if c.header == c.symbol else f"{c.symbol}: {c.header}" for c in model.used[:40]))
-    if model.split:
-        add("Split", model.split)
+    add("Holds for", model.conditions_text)
+    add("Scores", model.validation.meaning(model.folds))
+    add("Split", model.split)
     for part, scores in model.scores.items():
         if scores["undefined"]:
-            add("Note", f"{scores['undefined']:.0f} {_PARTS.get(part, part).lower()} rows have no prediction or score.")
-    if model.data is not None:
-        add("Holds", f"{len(model.data):,} rows of the table. To share it without them, use the option no_rows=true.")
+            add("Note", f"{scores['undefined']:.0f} rows have no prediction ({model.validation.label(part)}).")
     for note in (*notes, *model.notes):
-        add("Note", as_options(note))
+        add("Note", spell(note))
     return rows
-
-
-def as_options(message: str) -> str:
-    """A message with the command line's flags named as worksheet options."""
-    message = re.sub(r" \(in Python, [^()]*(\([^()]*\)[^()]*)*\)", "", message)
-    message = re.sub(r"(?<!\S)--(decimal|missing|not-missing) (?!takes)", lambda m: f"--{m[1]}=", message)
-    return re.sub(r"(?<!\S)--([a-z][a-z-]+)", lambda m: f"the option {m[1].replace('-', '_')}", message)
 
 
 def is_header(cell: Cell) -> bool:

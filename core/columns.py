@@ -1,5 +1,7 @@
 """What a model knows about one column of its table."""
 
+import math
+import zlib
 from collections import Counter
 from typing import Any
 
@@ -21,7 +23,8 @@ class Column(Struct, frozen=True, omit_defaults=True):
     `levels` is None for numbers. For a category it lists the known levels; an empty tuple accepts any text,
     and `named` then lists the levels that a typed formula tests for, so that `Round` is still `round`.
     `typical` is the mean, or a category's commonest level. `missing` has the numbers, such as -200, that
-    stood for a missing value in the table, and so do in any table to predict.
+    stood for a missing value in the table, and so do in any table to predict. `mark` is all that is kept of
+    the one level of a constant category: one of 256 numbers, which tells most other levels from it.
     """
 
     header: str
@@ -33,6 +36,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
     typical: float | str | None = None
     named: tuple[str, ...] = ()
     missing: tuple[float, ...] = ()
+    mark: int | None = None
 
     @property
     def is_category(self) -> bool:
@@ -54,3 +58,28 @@ class Column(Struct, frozen=True, omit_defaults=True):
             return replace(self, levels=tuple(sorted(counts)), typical=counts.most_common(1)[0][0])
         low, high = float(present[0]), float(present[-1])
         return replace(self, low=low, high=high, typical=float(np.clip(present.mean(), low, high)))
+
+    def rough(self) -> "Column":
+        """No more than a flag needs: no levels, and a range that is rounded outwards and so quotes no cell."""
+        if self.levels is not None:
+            mark = _mark(self.levels[0]) if len(self.levels) == 1 else self.mark
+            return replace(self, levels=(), named=(), typical=None, mark=mark)
+        if self.low is None or self.high is None or not 1e-300 < self.high - self.low < 1e300:
+            return self
+        digits = 1 - math.floor(math.log10(self.high - self.low) + 1e-6)
+        low, high = round(self.low, digits), round(self.high, digits)
+        low, high = low - 10.0**-digits * (low > self.low), high + 10.0**-digits * (high < self.high)
+        rounded = replace(self, low=round(low, digits), high=round(high, digits))
+        return self if rounded == self else rounded.rough()
+
+    def beyond(self, values: Values) -> Mask:
+        """Which of `values` lie outside the range, or are not the marked level."""
+        if self.mark is not None:
+            return np.array([value is not None and _mark(value) != self.mark for value in values], dtype=bool)
+        if self.low is None or self.high is None:
+            return np.zeros(len(values), dtype=bool)
+        return (values < self.low) | (values > self.high)
+
+
+def _mark(level: str) -> int:
+    return zlib.crc32("".join(level.casefold().split()).encode(errors="replace")) % 256

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
     from formulafit.core.exporter import Exporter, Review
     from formulafit.core.family import Family
-    from formulafit.core.model import Model
 
 GROUP = "formulafit"
 hookspec = pluggy.HookspecMarker(GROUP)
@@ -32,8 +31,8 @@ def formulafit_exporters() -> Sequence[Exporter] | None:
 
 
 @hookspec
-def formulafit_review(model: Model) -> Review | None:
-    """Return findings about `model` for its workbook to show, or None."""
+def formulafit_review(model: Any) -> Review | None:
+    """Return findings about a `formulafit.Model` for its workbook to show, or None."""
 
 
 @hookspec

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from formulafit.core import hookspecs
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.exporter import Exporter, Review
 from formulafit.core.family import Family
-
-if TYPE_CHECKING:
-    from formulafit.core.model import Model
 
 
 class PluginError(FormulaFitError):
@@ -69,7 +66,7 @@ class Host:
     def exporter(self, name: str) -> Exporter:
         return self._find("exporter", name, self.exporters)
 
-    def reviews(self, model: Model) -> list[Review]:
+    def reviews(self, model: Any) -> list[Review]:
         """Each plugin's findings. Those of one that fails say so instead."""
         found = []
         for hook in reversed(self._plugins.hook.formulafit_review.get_hookimpls()):

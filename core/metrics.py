@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats, Mask
+from formulafit.core.columns import Floats
 
 Scores = dict[str, float]
 
@@ -42,7 +42,7 @@ def score(measured: Floats, predicted: Floats) -> Scores:
     """Every entry of `METRICS`. An undefined score is NaN. The order of the rows changes no digit."""
     order = np.lexsort((predicted, measured))
     y, defined = measured[order], np.isfinite(predicted[order])
-    p = _with_guesses(y, predicted[order], defined)
+    p = with_guesses(y, predicted[order])
     n, nonzero = np.float64(len(y)), y != 0
     with np.errstate(all="ignore"):
         dy, dp = _centred(y), _centred(p)
@@ -73,8 +73,9 @@ def score(measured: Floats, predicted: Floats) -> Scores:
     return {name: float(value) if np.isfinite(value) else np.nan for name, value in found.items()} | counts
 
 
-def _with_guesses(y: Floats, p: Floats, defined: Mask) -> Floats:
+def with_guesses(y: Floats, p: Floats) -> Floats:
     """A row without a prediction misses as a measurement picked at random would, and by the others' RMSE at least."""
+    defined = np.isfinite(p)
     if defined.all() or not defined.any():
         return p
     with np.errstate(over="ignore"):

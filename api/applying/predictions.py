@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from formulafit.analysis.nearness import Neighbourhood, training_rows
 from formulafit.core.calibration import Side, required_limit
 from formulafit.core.columns import Floats, Values
 from formulafit.core.errors import FormulaFitError
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 LEVEL, LOWER_LEVEL = 0.9, 0.95
-# A row is far if it lies further from the training rows than this share of them lie from each other.
-_USUAL_SHARE = 0.975
 
 
 def predict_table(
@@ -49,7 +46,7 @@ def predict_table(
             if asked is not None:
                 raise
             messages.append(str(error))
-    added["flag"] = _flags(model, values, predicted)
+    added["flag"] = _flags(model, table, values, predicted)
     result = table.rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
     result.attrs["messages"] = messages[:1]
     return result
@@ -57,17 +54,17 @@ def predict_table(
 
 def flags(model: Model, table: Any) -> list[str]:
     """For each row, why its prediction is missing or doubtful; empty where nothing is known against it."""
+    table = table if isinstance(table, Mapping) else as_table(table)
     values, rows = model.read_inputs(table)
-    return _flags(model, values, evaluate(model.formula, values, rows))
+    return _flags(model, table, values, evaluate(model.formula, values, rows))
 
 
-def _flags(model: Model, values: Mapping[str, Values], predicted: Floats) -> list[str]:
+def _flags(model: Model, table: Any, values: Mapping[str, Values], predicted: Floats) -> list[str]:
     found = [""] * len(predicted)
-    if values and (rows := training_rows(model)) is not None:
-        near = Neighbourhood(rows, model.used)
-        for row in np.flatnonzero(near.distance(values) > near.radius(_USUAL_SHARE)):
+    if region := model.flag_region:
+        for row in np.flatnonzero(region.distance(values) > 1):
             found[row] = "far from any training row"
-    for index, headers in enumerate(model.outside(values) if values else ()):
+    for index, headers in enumerate(model.outside(table)):
         if headers:
             found[index] = f"outside training range: {', '.join(headers)}"
     blanks = {column.header: column.blank(values[column.header]) for column in model.used}

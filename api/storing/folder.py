@@ -9,9 +9,9 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import Content, PathLike, write_folder
 from formulafit.core.host import PluginError, host
 from formulafit.core.model import Model
-from formulafit.core.modelfile import dumps
 from formulafit.core.stopping import stoppable
 from formulafit.core.table import describe_headers
+from formulafit.core.rowsfile import rows_path
 
 MODEL_FILE = "model.json"
 
@@ -33,7 +33,7 @@ class Outputs:
             self._failures.append(f"{name} was not written. {error}")
 
     def add_model_file(self, model: Model, name: str) -> None:
-        self.contents[name] = dumps(model)
+        self.contents |= {path.as_posix(): content for path, content in model.files(name).items()}
 
     def add_model(self, model: Model, prefix: str = "") -> None:
         """The model file and each standard export."""
@@ -47,8 +47,9 @@ class Outputs:
 
 
 def standard_paths(folder: PathLike) -> dict[str, Path]:
-    """Where `save_all` writes: the model file under "model", then each standard export by exporter."""
-    return {key: Path(folder, name) for key, name in {"model": MODEL_FILE, **_exports()}.items()}
+    """Where `save_all` writes: the model file under "model", its "rows", then each standard export by exporter."""
+    names = {"model": MODEL_FILE, "rows": rows_path(MODEL_FILE).name, **_exports()}
+    return {key: Path(folder, name) for key, name in names.items()}
 
 
 def target_folders(out: Path, targets: Sequence[str]) -> dict[str, Path]:
@@ -63,7 +64,7 @@ def target_folders(out: Path, targets: Sequence[str]) -> dict[str, Path]:
 
 
 def save_all(model: Model, folder: PathLike, *, protect: Iterable[PathLike] = ()) -> list[Path]:
-    """Write model.json, model.xlsx, model.tex and model.py together, in place of any earlier model's files.
+    """Write model.json, its rows, model.xlsx, model.tex and model.py together, in place of any earlier model's files.
 
     A file in the way that formulafit did not write, or that has been edited, goes to a backup folder.
     """

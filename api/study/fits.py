@@ -19,7 +19,6 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import replace_file
 from formulafit.core.hookspecs import installed
-from formulafit.core.modelfile import dumps
 from formulafit.fitting.front import predictions
 from formulafit.fitting.preparation import Prepared
 from formulafit.study.trials import FamilyTrial, Trial
@@ -29,13 +28,14 @@ _LIBRARIES = ("formulafit", "numpy", "scipy", "numba", "scikit-learn")
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
-    """A fold gives `predicted` for the rows that it held out, a final fit its `model` file, a failure `error`."""
+    """A fold gives `predicted` for the rows that it held out, a final fit its `model` and `rows` files, a failure `error`."""
 
     version: int
     seconds: float = 0.0
     predicted: list[float | None] = []
     model: str = ""
     error: str = ""
+    rows: bytes | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,8 @@ class Fit:
                 prepared = Prepared.of(self.data, self.held_out)
                 model = self.trial.fit(prepared, self.constraints)
             if self.final:
-                return Outcome(FIT_VERSION, time.perf_counter() - began, model=dumps(model).decode())
+                content, rows = model.files("model.json").values()
+                return Outcome(FIT_VERSION, time.perf_counter() - began, model=(content or b"").decode(), rows=rows)
             predicted = predictions(model.formula, prepared.data.take(self.held_out))
         except (Exception, SystemExit) as error:
             return failure(error)

@@ -77,7 +77,8 @@ class Tournament:
     def _result(self, runner: Runner, final: Fit, folded: list[Fit]) -> TrialResult:
         if error := next(filter(None, (runner.outcome(fit).error for fit in (final, *folded))), None):
             return TrialResult(final.trial.given, error=error)
-        model, prepared = loads(runner.outcome(final).model), self.plan.prepared
+        outcome, prepared = runner.outcome(final), self.plan.prepared
+        model = loads(outcome.model, rows=outcome.rows)
         model = replace(
             model, validation=prepared.validation, notes=(*prepared.notes, *model.notes), sources=prepared.sources
         )

@@ -19,7 +19,7 @@ def _workbook(model: Model, settings: WorkbookSettings) -> bytes:
     return write_workbook(model, settings)
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Path) -> Model:
     from formulafit.exporters.excel.reading import read_model
 
     return read_model(path)

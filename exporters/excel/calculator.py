@@ -6,6 +6,8 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
+from formulafit.core.numbers import digits, exact, fixed
+from formulafit.core.validation import spread
 from formulafit.exporters.excel import intervals
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.inputs import (
@@ -22,6 +24,7 @@ from formulafit.exporters.excel.inputs import (
 from formulafit.exporters.excel.parts import RULE_COLUMN, Parts
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.readable import Readable, equation_lines
+from formulafit.exporters.excel.region import is_far
 from formulafit.exporters.excel.stored import Block, seal
 from formulafit.exporters.excel.styles import WARNING, number_format
 
@@ -30,6 +33,7 @@ _MAX_LINES = 12
 _MISSING = "Fill in every input."
 _UNDEFINED = "The formula is undefined for these inputs."
 _OUTSIDE = "Outside the training range: an extrapolation."
+_FAR = "Far from any training row: an extrapolation."
 _INSIDE = "Every input is within its training range."
 
 
@@ -60,8 +64,14 @@ class Calculator:
         known = {header: formulas.resolve(test) for header, test in self.plan.levels.items()}
         self.inputs.write(known, level_lists(model.used))
         row = self._equation(self.inputs.end + 1) + 1
-        if unused := [column.header for column in model.inputs if column not in model.used]:
+        ranges = {
+            c.header: f" (tested within {exact(c.low or 0)} to {exact(c.high or 0)})"
+            for c in model.watched
+            if c.low != c.high
+        }
+        if unused := [c.header + ranges.get(c.header, "") for c in model.inputs if c not in model.used]:
             notes = [f"Not used by the formula: {'; '.join(unused)}.", *notes]
+        notes = list(filter(None, [model.validation.meaning(model.folds), *notes]))
         for offset, note in enumerate(notes):
             sheet.paragraph(row + offset, NAME, CHECK, note, "note")
         return seal(sheet, "Prediction", _RESULT, VALUE, [["=" + formulas.prediction]])
@@ -70,16 +80,16 @@ class Calculator:
         if self.model.calibration is None:
             return row
         sheet, bounds = self.sheet, intervals.bounds(self.model)
-        cell, digits = xl_rowcol_to_cell(_RESULT, VALUE, True, True), number_format(self.model.target)
+        cell, form = xl_rowcol_to_cell(_RESULT, VALUE, True, True), number_format(self.model.target)
         low, high, characteristic = map(bounds.get, intervals.LABELS)
         for offset, label in enumerate(["90% prediction interval", "5% lower bound"]):
             sheet.band(row + offset, NAME, CHECK, "result", label)
             sheet.height(row + offset, 20)
         too_few = f"Too few rows: there are only {self.model.calibration.groups} mixes to go by."
         for bound, name, at, style, shown in (
-            (low, "Interval_from", (row, VALUE), "result", digits),
-            (high, "Interval_to", (row, UNIT), "result indent shrink", f'"to "{digits};"to -"{digits}'),
-            (characteristic, "Lower_bound", (row + 1, VALUE), "result", digits),
+            (low, "Interval_from", (row, VALUE), "result", form),
+            (high, "Interval_to", (row, UNIT), "result indent shrink", f'"to "{form};"to -"{form}'),
+            (characteristic, "Lower_bound", (row + 1, VALUE), "result", form),
         ):
             if bound:
                 sheet.formula(*at, bound.formula(cell), bound.value(prediction), style, shown)
@@ -128,12 +138,17 @@ def write_status(sheet: Sheet, row: int, first: int, parts: Parts, prediction: f
     """From column `first` on, what to make of the prediction in this row."""
     model, inputs, complete = parts.plan.model, parts.inputs, parts.formulas.complete
     outside = inputs.outside(model.used)
-    verdict = f'IF({outside},"{_OUTSIDE}","{_INSIDE}")' if outside else '""'
+    far, region = is_far(parts.plan, inputs.local), model.flag_region
+    verdict = f'"{_INSIDE}"' if outside or far else '""'
+    for test, words in ((far, _FAR), (outside, _OUTSIDE)):
+        verdict = f'IF({test},"{words}",{verdict})' if test else verdict
     text = f'IF(ISERROR({xl_rowcol_to_cell(row, VALUE)}),"{_UNDEFINED}",{verdict})'
     if any(inputs.start[column.header] is None for column in model.used):
         shown = _MISSING
+    elif math.isnan(prediction):
+        shown = _UNDEFINED
     else:
-        shown = _UNDEFINED if math.isnan(prediction) else _INSIDE if outside else ""
+        shown = _FAR if region and region.distance(inputs.values)[0] > 1 else _INSIDE if outside or far else ""
     last = len(sheet.widths) - 2
     sheet.merge(row, first, last, style)
     text = f'IF({complete},{text},"{_MISSING}")' if complete else text
@@ -145,12 +160,15 @@ def write_status(sheet: Sheet, row: int, first: int, parts: Parts, prediction: f
 
 def summary(model: Model) -> str:
     """One line on where the formula comes from and how good it is."""
-    parts = [f"Model: {model.family}, size {model.size:,}."]
-    for part, label in (("test", "held-out rows"), ("train", "training rows")):
+    edited = ", edited since it was fitted" * (model.origin == "edited")
+    parts = [model.conditions_text, f"Model: {model.family}{edited}, size {model.size:,}."]
+    for part in ("test", "train"):
         if scores := model.scores.get(part):
-            r2, rmse = scores["r2"], f"{float(format(scores['rmse'], '.3g')):g} {model.target.unit}".strip()
-            figures = f"R² {r2:.3f}, " * math.isfinite(r2) + f"RMSE {rmse}"
-            parts.append(f"On {int(scores['rows']):,} {label}: {figures}.")
+            sd = spread(model.folds) if part == "test" else None
+            r2 = f"R² {fixed(scores['r2'])}" + ("" if sd is None else f" (SD {fixed(sd)} among folds)")
+            figures = f"{r2}, " * math.isfinite(scores["r2"]) + f"RMSE {digits(scores['rmse'], 3)} {model.target.unit}"
+            whose = ", the method's score" * (part == "test" and model.validation.method == "folds")
+            parts.append(f"{model.validation.label(part).capitalize()}{whose}: {figures.strip()}.")
     if model.scores and "test" not in model.scores:
-        parts.append("No rows were held out.")
-    return "  ".join(parts)
+        parts.append("There is no score on unseen rows.")
+    return "  ".join(filter(None, parts))

@@ -14,14 +14,16 @@ SIZE = 440
 
 
 class Charts:
-    """A hidden sheet lists the training rows, then the test rows. It finds them by number, so Data can be sorted."""
+    """If rows are held out, a sheet lists them after the others. It finds them by number, so Data can be sorted."""
 
     def __init__(self, book: Book, data: DataSheet) -> None:
         self.book, self.data = book, data
         self._order = np.argsort(data.parts == "test", kind="stable").tolist()
         self._training = int(np.sum(data.parts == "train"))
         self._sheet = sheet = book.sheet("Chart data", [14] * 12, grid=True)
-        sheet.page.hide()
+        self._mixed = 0 < self._training < data.count
+        if not self._mixed:
+            sheet.page.hide()
         drawn = np.concatenate([data.data.y, *(_near(found.values, data.data.y) for found in data.predictions)])
         self._low, self._high, self._step = _scale(float(drawn.min()), float(drawn.max()))
         sheet.headings(0, 0, ["Axis ends", "Zero", "Position"])
@@ -29,7 +31,7 @@ class Charts:
             sheet.put(row, 0, end)
             sheet.put(row, 1, 0)
         numbers = data.column(0)
-        for row, index in enumerate(self._order, start=1):
+        for row, index in enumerate(self._order if self._mixed else (), start=1):
             # The search is skipped while the row is still where it was written.
             number, position = data.numbers[index], index + 1
             text = f"IF(INDEX({numbers},{position})={number},{position},MATCH({number},{numbers},0))"
@@ -39,7 +41,7 @@ class Charts:
     def agreement(self, sheet: Sheet, row: int, column: int, found: Predictions, offset: int = 0) -> None:
         """Predicted against measured, with the line on which they are equal."""
         data = self.data
-        chart = self._scatter((data.measured, data.data.y), (found.column, found.values), "Equal", 0)
+        chart = self._scatter((data.measured, data.data.y), (found.column, found.values), "Equal", 0, found)
         title = found.label or "Measured and predicted"
         self._finish(chart, title, self._axis("Measured", fixed=True), self._axis("Predicted", fixed=True))
         sheet.page.insert_chart(row, column, chart, _placement(title, offset))
@@ -51,14 +53,19 @@ class Charts:
         self._finish(chart, "Residuals", *axes)
         sheet.page.insert_chart(row, column, chart, _placement("Residuals", offset))
 
-    def _scatter(self, x: tuple[int, Floats], y: tuple[int, Floats], line: str, line_column: int) -> Any:
-        chart, size = self.book.file.add_chart({"type": "scatter"}), 4 if self.data.count > 300 else 6
-        series = [("Training", 1, self._training, BLUE), ("Test", self._training + 1, self.data.count, ORANGE)]
-        columns = self._listed(*x), self._listed(*y)
-        for name, first, last, colour in (part for part in series if part[1] <= part[2]):
-            xs, ys = ([self._sheet.name, first, column, last, column] for column in columns)
+    def _scatter(
+        self, x: tuple[int, Floats], y: tuple[int, Floats], line: str, line_column: int, of: Predictions | None = None
+    ) -> Any:
+        chart, count = self.book.file.add_chart({"type": "scatter"}), self.data.count
+        series = [("Training", 1, self._training, y, BLUE), ("Test", self._training + 1, count, y, ORANGE)]
+        if of and of.unseen:
+            label = of.model.validation.label("test").capitalize()
+            series.append((label, 1, count, (of.unseen.column, of.unseen.values), ORANGE))
+        home = self._sheet.name if self._mixed else self.data.sheet.name
+        for name, first, last, shown, colour in (part for part in series if part[1] <= part[2]):
+            xs, ys = ([home, first, column, last, column] for column in (self._listed(*x), self._listed(*shown)))
             fill = {"color": colour, "transparency": 25}
-            marker = {"type": "circle", "size": size, "fill": fill, "border": {"none": True}}
+            marker = {"type": "circle", "size": 4 if count > 300 else 6, "fill": fill, "border": {"none": True}}
             chart.add_series({"name": name, "categories": xs, "values": ys, "marker": marker})
         chart.add_series(
             {
@@ -72,7 +79,9 @@ class Charts:
         return chart
 
     def _listed(self, source: int, values: Floats) -> int:
-        """The hidden sheet's column that mirrors this one of Data."""
+        """The column to draw for this one of Data: itself, or its mirror in the list."""
+        if not self._mixed:
+            return source
         if source not in self._columns:
             self._columns[source] = column = 3 + len(self._columns)
             cells = self.data.column(source)

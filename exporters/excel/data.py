@@ -1,21 +1,23 @@
 """The Data sheet: the table's rows, each with its prediction."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 from formulafit.core.columns import Column, Floats, Values
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
+from formulafit.core.metrics import with_guesses
 from formulafit.core.model import Model
 from formulafit.exporters.excel.book import Book, column_width
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.rows import HELPER_WIDTH, fill, in_row, placed_in_row
-from formulafit.exporters.excel.stored import DATA_NAME, StoredRows, digest
+from formulafit.exporters.excel.stored import DATA_NAME, GROUPS_NAME, UNSEEN_NAME, StoredRows, digest
 from formulafit.exporters.excel.styles import ORANGE, number_format, range_format
-from formulafit.exporters.excel.syntax import MAX_COLUMNS, MAX_ROWS
+from formulafit.exporters.excel.syntax import MAX_COLUMNS, MAX_ROWS, number_literal
 
 _FIRST_INPUT = 2
 _PORTRAIT_WIDTH = 170
@@ -23,14 +25,14 @@ _PORTRAIT_WIDTH = 170
 
 @dataclass(frozen=True)
 class Predictions:
-    """One model's columns on the Data sheet. `scored` is the first of two that the scores read."""
+    """One model's column on the Data sheet. The scores read `scored`, which is the same unless a row is undefined."""
 
     label: str
     model: Model
     values: Floats
-    live: bool
     column: int
     scored: int
+    unseen: "Predictions | None" = None
 
 
 class DataSheet:
@@ -44,14 +46,20 @@ class DataSheet:
         self.measured = _FIRST_INPUT + len(model.inputs)
         self.digits = number_format(model.target)
         shown = ["Row", "Set", *(column.header for column in model.inputs), model.target.header]
-        for label, (_, live) in plans.items():
+        values, unseen, working = {}, {}, []
+        for label, (plan, live) in plans.items():
             shown.append("Predicted" + f" by {label}" * bool(label) + ("" if live else " (stored value)"))
+            values[label] = evaluate(plan.model.formula, _recognised(plan.model.used, data), self.count)
+            if (found := plan.model.unseen) is not None and len(found) == self.count:
+                unseen[label] = found
+            names = [cell.label for cell in plan.cells if live]
+            names += ["Scored value"] * bool(np.isnan(values[label]).any())
+            names += ["Scored value, unseen"] * bool(np.isnan(unseen.get(label, 0.0)).any())
+            working += [name + f" ({label})" * bool(label) for name in names]
         shown += ["Residual"] * (len(plans) == 1)
-        working = [
-            name + f" ({label})" * bool(label)
-            for label, (plan, live) in plans.items()
-            for name in ("Scored in", "Scored value", *(cell.label for cell in plan.cells if live))
-        ]
+        unseen_at = {label: column for column, label in enumerate(unseen, start=len(shown))}
+        shown += [*("Predicted unseen" + f" by {label}" * bool(label) for label in unseen), "Group"]
+        self._group_column, self._free = len(shown) - 1, len(shown)
         if self.count >= MAX_ROWS or len(shown) + len(working) > MAX_COLUMNS:
             raise FormulaFitError("The rows and their formulas do not fit on a sheet. Set data=values or none.")
         widths = [8, 8, *(column_width(label) for label in shown[2:]), *[HELPER_WIDTH] * len(working)]
@@ -71,10 +79,14 @@ class DataSheet:
         sheet.highlight((1, 1, self.count, 1), 'B2="test"', {"font_color": ORANGE})
         self._table()
         self.predictions: list[Predictions] = []
-        scored = len(shown)
         for column, (label, (plan, live)) in enumerate(plans.items(), start=self.measured + 1):
-            self.predictions.append(self._predict(label, plan, live, column, scored))
-            scored += 2 + len(plan.cells) * live
+            self._predict(plan, live, column, values[label])
+            own = self._scored(label, plan.model, values[label], column)
+            if label in unseen:
+                for row, value in enumerate(unseen[label].tolist(), start=1):
+                    sheet.put(row, unseen_at[label], value, "", self.digits)
+                own = replace(own, unseen=self._scored(label, plan.model, unseen[label], unseen_at[label]))
+            self.predictions.append(own)
         if len(plans) == 1:
             y, p = in_row(self.measured), in_row(self.measured + 1)
             residuals = (data.y - self.predictions[0].values).tolist()
@@ -86,7 +98,12 @@ class DataSheet:
     def stored(self) -> StoredRows:
         """Name the rows, and give what `formulafit.load` needs to read them back."""
         self.sheet.define(DATA_NAME, 1, 0, self.count, self.measured)
-        return StoredRows(digest(self._columns()), self.data.rows.tolist(), self.data.groups.tolist())
+        self.sheet.define(GROUPS_NAME, 1, self._group_column, self.count, self._group_column)
+        columns = [*self._columns(), self.data.groups]
+        if unseen := self.predictions[0].unseen:
+            self.sheet.define(UNSEEN_NAME, 1, unseen.column, self.count, unseen.column)
+            columns.append(unseen.values)
+        return StoredRows(digest(columns), self.count, unseen is not None)
 
     def _columns(self) -> list[Values]:
         return [self.numbers, self.parts, *(self.data.values[c.header] for c in self.model.inputs), self.data.y]
@@ -97,27 +114,37 @@ class DataSheet:
             style = ("centre grey", "centre")[position] if position < _FIRST_INPUT else ""
             for row, value in enumerate(values.tolist(), start=1):
                 self.sheet.put(row, position, value, style, digits[position])
+        for row, group in enumerate(self.data.groups.tolist(), start=1):
+            self.sheet.put(row, self._group_column, group, "centre grey")
 
-    def _predict(self, label: str, plan: Plan, live: bool, column: int, scored: int) -> Predictions:
-        sheet, values = self.sheet, _recognised(plan.model.used, self.data)
-        predicted = evaluate(plan.model.formula, values, self.count)
+    def _predict(self, plan: Plan, live: bool, column: int, predicted: Floats) -> None:
         if live:
-            placed = placed_in_row(plan, self.model.inputs, _FIRST_INPUT, scored + 2)
-            fill(sheet, 1, column, placed.prediction, predicted.tolist(), "", self.digits)
-            for offset, shown in enumerate(plan.values(values, self.count)):
-                fill(sheet, 1, scored + 2 + offset, placed.cells[offset], shown, "grey")
-        else:
-            for row, value in enumerate(predicted.tolist(), start=1):
-                if np.isfinite(value):
-                    sheet.put(row, column, value, "", self.digits)
-                else:
-                    sheet.formula(row, column, "NA()", value)
-        # An error anywhere in a range would spoil every score, so these two leave such rows out.
-        both, defined = f"COUNT({in_row(self.measured)},{in_row(column)})=2", np.isfinite(predicted)
-        fill(sheet, 1, scored, f'IF({both},{in_row(1)},"")', np.where(defined, self.parts, "").tolist(), "grey centre")
-        safe = np.where(defined, predicted, 0).tolist()
-        fill(sheet, 1, scored + 1, f"IF({both},{in_row(column)},0)", safe, "grey", self.digits)
-        return Predictions(label, plan.model, predicted, live, column, scored)
+            placed = placed_in_row(plan, self.model.inputs, _FIRST_INPUT, self._free)
+            fill(self.sheet, 1, column, placed.prediction, predicted.tolist(), "", self.digits)
+            helpers = plan.values(_recognised(plan.model.used, self.data), self.count)
+            for text, shown in zip(placed.cells, helpers, strict=True):
+                fill(self.sheet, 1, self._free, text, shown, "grey")
+                self._free += 1
+            return
+        for row, value in enumerate(predicted.tolist(), start=1):
+            if np.isfinite(value):
+                self.sheet.put(row, column, value, "", self.digits)
+            else:
+                self.sheet.formula(row, column, "NA()", value)
+
+    def _scored(self, label: str, model: Model, values: Floats, column: int) -> Predictions:
+        """One error would spoil every score, so a further column has the blind guess that such a row counts as."""
+        if not np.isnan(values).any():
+            return Predictions(label, model, values, column, column)
+        guesses = values.copy()
+        for rows in (self.parts == "train", self.parts == "test"):
+            guesses[rows] = np.nan_to_num(with_guesses(self.data.y[rows], values[rows]))
+        for row, guess in enumerate(guesses.tolist(), start=1):
+            cell = xl_rowcol_to_cell(row, column)
+            text = f"IF(ISNUMBER({cell}),{cell},{number_literal(guess)})" if np.isnan(values[row - 1]) else cell
+            self.sheet.formula(row, self._free, text, guess, "grey", self.digits)
+        self._free += 1
+        return Predictions(label, model, values, column, self._free - 1)
 
 
 def _recognised(columns: Sequence[Column], data: Dataset) -> dict[str, Values]:

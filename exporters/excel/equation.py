@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from formulafit.core.columns import Column
 from formulafit.core.formula import Const
-from formulafit.core.messages import show
+from formulafit.core.messages import show, spell
 from formulafit.core.model import Model
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.plan import Plan
@@ -27,7 +27,8 @@ def write_equation(book: Book, plan: Plan) -> None:
     settings = ";  ".join(f"{name} = {show(value)}" for name, value in model.settings.items() if show(value))
     facts = [("Family", model.family), ("Size", f"{model.size:,} operators, functions, inputs and constants")]
     facts += [("Settings", settings), ("Seed", "" if model.seed is None else str(model.seed)), ("Split", model.split)]
-    facts += [("Note", note) for note in model.notes]
+    facts += [("Scores", model.validation.meaning(model.folds)), ("Holds for", model.conditions_text)]
+    facts += [("Note", spell(note)) for note in model.notes]
     for offset, (label, text) in enumerate([fact for fact in facts if fact[1]], start=1):
         sheet.put(row + offset, 0, label, "line grey")
         sheet.paragraph(row + offset, 1, LAST, text, "line")

@@ -1,15 +1,19 @@
 """The sheet on which users paste rows to predict."""
 
+from collections.abc import Sequence
+
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from formulafit.core.columns import Column
 from formulafit.core.model import Model
 from formulafit.exporters.excel import intervals
 from formulafit.exporters.excel.book import Book, Sheet, column_width
 from formulafit.exporters.excel.inputs import any_outside, drop_down, level_lists
 from formulafit.exporters.excel.plan import Plan, checked
+from formulafit.exporters.excel.region import is_far
 from formulafit.exporters.excel.rows import HELPER_WIDTH, fill, in_row, placed_in_row
 from formulafit.exporters.excel.styles import FINE, TEXT, WARNING, number_format, range_format
-from formulafit.exporters.excel.syntax import ranges
+from formulafit.exporters.excel.syntax import combined, ranges
 
 _PRINTED_ROWS = 20
 
@@ -17,7 +21,9 @@ _PRINTED_ROWS = 20
 def write_new_rows(book: Book, plan: Plan, count: int) -> None:
     """Empty rows with formulas. They have all the table's inputs, so that a block of it pastes straight in."""
     model, bounds = plan.model, list(intervals.bounds(plan.model).values())
-    inputs, digits = model.inputs, number_format(model.target)
+    watched = {column.header: column for column in model.watched if column.low is not None}
+    inputs = [watched.get(c.header, c) for c in (*model.inputs, *(c for c in model.conditions if not c.is_category))]
+    digits = number_format(model.target)
     results = ["Predicted", *(bound.label for bound in bounds), *["Leaf"] * bool(plan.leaf_table), "Check"]
     predicted, working = 1 + len(inputs), 1 + len(inputs) + len(results)
     widths = [10, *(column_width(c.header) for c in inputs), *[12] * (len(results) - 1), 25]
@@ -35,14 +41,22 @@ def write_new_rows(book: Book, plan: Plan, count: int) -> None:
         sheet.band(row, 0, working - 1, "muted note", label)
     for position in range(predicted, predicted + 1 + len(bounds)):
         sheet.put(top + 1, position, model.target.unit, "muted note right")
-    _new_inputs(sheet, model, top, last)
+    _new_inputs(sheet, model, inputs, top, last)
 
     placed, p = placed_in_row(plan, inputs, 1, working), in_row(predicted)
     empty = f"COUNTA({in_row(1)}:{in_row(len(inputs))})=0"
     ranged = [position for position, c in enumerate(inputs, start=1) if c in model.used and c.low is not None]
     limits = [ranges([xl_rowcol_to_cell(row, at, row_abs=True) for at in ranged]) for row in (top + 2, top + 3)]
     outside = any_outside(ranges([in_row(at) for at in ranged]), *limits)
-    verdict = f'IF({outside},"Outside the training range","In range")' if outside else '"OK"'
+    tests = [outside] if outside else []
+    for at, column in enumerate(inputs, start=1):
+        if column.header in watched:
+            x, low, high = in_row(at), *(xl_rowcol_to_cell(top + down, at, row_abs=True) for down in (2, 3))
+            tests.append(f"AND(ISNUMBER({x}),OR({x}<{low},{x}>{high}))")
+    verdict = '"In range"' if outside else '"OK"'
+    if far := is_far(plan, {column.header: in_row(at) for at, column in enumerate(inputs, start=1)}):
+        verdict = f'IF({far},"Far from any training row",{verdict})'
+    verdict = f'IF({combined("OR", tests)},"Outside the training range",{verdict})' if tests else verdict
     check = f'IF({placed.complete},IF(ISERROR({p}),"The formula is undefined",{verdict}),"Missing or invalid input")'
     formulas = [(placed.prediction, "result bold", digits), *((b.formula(p), "result", digits) for b in bounds)]
     if table := plan.leaf_table:
@@ -67,14 +81,13 @@ def write_new_rows(book: Book, plan: Plan, count: int) -> None:
     sheet.page.print_area(0, 0, min(last, first + _PRINTED_ROWS - 1), working - 1)
 
 
-def _new_inputs(sheet: Sheet, model: Model, top: int, last: int) -> None:
+def _new_inputs(sheet: Sheet, model: Model, inputs: Sequence[Column], top: int, last: int) -> None:
     lists, first = level_lists(model.used), top + 4
-    for position, column in enumerate(model.inputs, start=1):
-        if column not in model.used:
+    for position, column in enumerate(inputs, start=1):
+        used = column.header in model.formula.headers
+        if not used:
             sheet.put(top, position, column.header, "heading centre muted")
-            sheet.put(top + 1, position, "not used", "muted note right")
-            continue
-        for row, value in enumerate([column.unit, column.low, column.high], start=top + 1):
+        for row, value in enumerate([column.unit if used else "optional", column.low, column.high], start=top + 1):
             sheet.put(row, position, value, "muted note right", range_format(column))
         area = first, position, last, position
         if column.is_category:
@@ -83,4 +96,4 @@ def _new_inputs(sheet: Sheet, model: Model, top: int, last: int) -> None:
             drop_down(sheet, area, lists[column.header])
         if column.low is not None:
             x, low, high = (xl_rowcol_to_cell(row, position, row < first) for row in (first, top + 2, top + 3))
-            sheet.highlight(area, f'AND({x}<>"",OR({x}<{low},{x}>{high}))', WARNING)
+            sheet.highlight(area, f'AND(ISNUMBER({x}),OR({x}<{low},{x}>{high}))', WARNING)

@@ -8,6 +8,7 @@ from formulafit.exporters.excel.book import Book, Sheet, Value, column_width
 from formulafit.exporters.excel.inputs import Inputs
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.readable import Readable
+from formulafit.exporters.excel.region import write_region
 from formulafit.exporters.excel.stored import Block, seal
 from formulafit.exporters.excel.styles import CURRENT
 from formulafit.exporters.excel.syntax import number_literal, qualified
@@ -43,7 +44,9 @@ class Parts:
 
     def write_working(self, book: Book) -> list[Block]:
         blocks = [self._helper_cells(book)] if self.plan.cells else []
-        return [*blocks, self._nodes(book)] if self.plan.nodes.rows else blocks
+        blocks += [self._nodes(book)] if self.plan.nodes.rows else []
+        write_region(book, self.plan)
+        return blocks
 
     def _helper_cells(self, book: Book) -> Block:
         plan = self.plan

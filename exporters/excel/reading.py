@@ -18,7 +18,9 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import read_bytes
 from formulafit.core.model import Model
-from formulafit.core.modelfile import MAX_BYTES, dumps, loads
+from formulafit.core.modelfile import loads
+from formulafit.core.modelformat import MAX_BYTES
+from formulafit.core.notes import Private
 from formulafit.exporters.excel import stored
 from formulafit.exporters.excel.stored import Block, Meaning, Stored, StoredRows
 
@@ -27,8 +29,8 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 _CURE = "Undo the change, or load the model.json that the workbook was made from."
 
 
-def read_model(path: Path) -> bytes:
-    """The content of the model's file."""
+def read_model(path: Path) -> Model:
+    """The model, with the rows of the Data sheet."""
     content = io.BytesIO(read_bytes(path, MAX_FILE_BYTES))
     try:
         if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > MAX_UNPACKED_BYTES:
@@ -36,7 +38,7 @@ def read_model(path: Path) -> bytes:
         with warnings.catch_warnings():
             # openpyxl warns about features that it would lose in saving; nothing is saved here.
             warnings.simplefilter("ignore")
-            return _model_file(openpyxl.load_workbook(content, read_only=True, keep_links=False), path)
+            return _model(openpyxl.load_workbook(content, read_only=True, keep_links=False), path)
     except FormulaFitError:
         raise
     # openpyxl passes on whatever its zip and XML readers raise.
@@ -47,23 +49,23 @@ def read_model(path: Path) -> bytes:
         ) from None
 
 
-def _model_file(book: Any, path: Path) -> bytes:
+def _model(book: Any, path: Path) -> Model:
     found = _stored(book, path)
     written, present = Meaning(), Meaning()
     for block in found.blocks:
         _check(book, block, written, present, path)
-    if found.data is None:
-        return bytes(found.model)
     model = loads(bytes(found.model), f"The model in {path}")
-    note = "The workbook's rows were changed or removed, so the model was loaded without them."
-    return dumps(_with_rows(book, model, found.data) or replace(model, notes=(*model.notes, note)))
+    if found.data is None:
+        return model
+    note = Private("The workbook's rows were changed or removed, so the model was loaded without them.")
+    return _with_rows(book, model, found.data) or replace(model, notes=(*model.notes, note))
 
 
 def _stored(book: Any, path: Path) -> Stored:
     rows = list(book[stored.SHEET].iter_rows(max_col=2, values_only=True)) if stored.SHEET in book else []
     if not rows or rows[0][0] != stored.FORMAT:
         raise FormulaFitError(f"{path} holds no formulafit model. Give the model.xlsx or model.json that `fit` wrote.")
-    if rows[0][1] != stored.VERSION:
+    if rows[0][1] not in (1, stored.VERSION):
         raise FormulaFitError(
             f"{path} has workbook format version {rows[0][1]}, from a newer formulafit; this one reads up to "
             f"version {stored.VERSION}. Upgrade formulafit."
@@ -110,18 +112,25 @@ def _check(book: Any, block: Block, written: Meaning, present: Meaning, path: Pa
 
 def _with_rows(book: Any, model: Model, known: StoredRows) -> Model | None:
     """The model with the Data sheet's rows, which may have been sorted, unless they were edited."""
-    found = _named(book, stored.DATA_NAME, len(known.rows), len(model.inputs) + 3)
-    if found is None:
+    count, width = known.count or len(known.rows or ()), len(model.inputs) + 3
+    names = [stored.GROUPS_NAME] * (known.groups is None) + [stored.UNSEEN_NAME] * known.unseen
+    ranges = [_named(book, stored.DATA_NAME, count, width), *(_named(book, name, count, 1) for name in names)]
+    if not all(ranges):
         return None
-    kinds = [np.float64, object, *(object if c.is_category else np.float64 for c in model.inputs), np.float64]
+    kinds = [np.float64, object, *(object if c.is_category else np.float64 for c in model.inputs)]
+    kinds += [np.float64] * (1 + len(names))
     try:
-        cells = zip(*sorted(found[3], key=lambda row: row[0]), strict=True)
+        rows = [sum(parts, ()) for parts in zip(*(found[3] for found in ranges if found), strict=True)]
+        cells = zip(*sorted(rows, key=lambda row: row[0]), strict=True)
         columns = [np.array(column, dtype=kind) for column, kind in zip(cells, kinds, strict=True)]
     except (TypeError, ValueError):
         return None
     if stored.digest(columns) != known.digest:
         return None
-    _, part, *inputs, measured = columns
+    numbers, part, *inputs, measured = columns[:width]
     values = {column.header: column_values for column, column_values in zip(model.inputs, inputs, strict=True)}
-    data = Dataset(model.inputs, model.target, values, measured, np.array(known.rows), np.array(known.groups))
-    return replace(model, data=data, held_out=part == "test")
+    numbers, groups = (np.array(x, dtype=np.int64) for x in (known.rows or numbers, known.groups or columns[width]))
+    model = model.with_rows(Dataset(model.inputs, model.target, values, measured, numbers, groups), part == "test")
+    if known.groups is not None:
+        return model.summarised()
+    return replace(model, unseen=columns[-1]) if known.unseen and model.folds else model

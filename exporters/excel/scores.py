@@ -5,13 +5,12 @@ import math
 import numpy as np
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from formulafit.core.metrics import METRICS, Metric, score
+from formulafit.core.metrics import METRICS, Metric, score, with_guesses
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.data import DataSheet, Predictions
 
 _TOP = 3
 _UNDEFINED = "undefined"
-_LABELS = {"train": "Training", "test": "Test"}
 
 # y and p are the measured and predicted columns and `on` marks the rows scored; other names are other scores.
 # Adding (x=0) to a divisor keeps a row that is left out anyway from giving an error.
@@ -33,7 +32,7 @@ _FORMULAS = {
     "r0_squared": "1-SUMPRODUCT({on}*({y}-{k_prime}*{p})^2)/{spread}",
     "rm": "{r_squared}*(1-SQRT(ABS({r_squared}-{r0_squared})))",
     "rows": "SUMPRODUCT({on}*1)",
-    "undefined": "SUMPRODUCT({all}*1)-{rows}",
+    "undefined": "{rows}-SUMPRODUCT({on}*ISNUMBER({raw}))",
     "mape_left_out": "SUMPRODUCT({on}*({y}=0))",
     "mean": "SUMPRODUCT({on}*{y})/{rows}",
     "mean_p": "SUMPRODUCT({on}*{p})/{rows}",
@@ -54,34 +53,44 @@ END = _TOP + 1 + len(_SHOWN)
 
 def sample_note(data: DataSheet) -> str:
     """What to say if the sheet holds only some of the rows that the model was scored on."""
-    scored = sum(int(s["rows"]) + int(s.get("undefined", 0)) for s in data.model.scores.values())
+    rows = [int(scores["rows"]) for scores in data.model.scores.values()]
+    scored = max(rows, default=0) if data.model.validation.method == "folds" else sum(rows)
     if scored <= data.count:
         return ""
     return f"The sheet Data holds a sample of {data.count:,} of the table's {scored:,} rows."
 
 
 def write_scores(book: Book, data: DataSheet) -> Sheet:
-    parts = [part for part in _LABELS if part in data.parts]
-    live = [(found, part) for found in data.predictions for part in parts]
-    sample = sample_note(data)
-    whole = data.model.scores if sample and len(data.predictions) == 1 else {}
+    model, sample = data.model, sample_note(data)
+    live: list[tuple[Predictions, str, str]] = []
+    for found in data.predictions:
+        validation = found.model.validation
+        # Beside folds, a test row is one that was added later.
+        labels = {"train": "training", "test": "held-out" if found.model.folds else validation.label("test")}
+        live += [(found, part, labels[part]) for part in labels if np.isfinite(found.values[data.parts == part]).any()]
+        if found.unseen and (sample or found.model.scores["test"]["rows"] == data.count):
+            live.append((found.unseen, "train", validation.label("test")))
+    shown = {label for _, _, label in live if not sample}
+    alone = model.scores if len(data.predictions) == 1 else {}
+    whole = {label: scores for part, scores in alone.items() if (label := model.validation.label(part)) not in shown}
     last = 1 + len(live) + len(whole)
     sheet = book.sheet("Scores", [19, *[12] * (last - 1), 50])
-    note = "Worked out from the sheet Data, with y measured and p predicted."
-    note += " Test rows took no part in the fit." if "test" in parts else " No rows were held out."
-    sheet.title("Scores", f"{note} {sample}".strip())
+    notes = ["Worked out from the sheet Data, with y measured and p predicted.", model.validation.meaning(model.folds)]
+    notes += ["Its predictions are stored values, in the column Predicted unseen."] * (model.unseen is not None)
+    notes += ["Test rows took no part in the fit."] * ("test" in data.parts)
+    sheet.title("Scores", " ".join(filter(None, [*notes, sample])))
     sheet.headings(_TOP, 0, ["Score"], "left")
     sheet.headings(_TOP, last, ["Definition"], "indent")
     sheet.page.freeze_panes(_TOP + 1, 1)
     for name, metric in _SHOWN.items():
         sheet.put(_ROWS[name], 0, metric.label, _style(name))
         sheet.put(_ROWS[name], last, metric.definition, "line note indent")
-    for column, (found, part) in enumerate(live, start=1):
-        heading = f"{found.label}\n{_LABELS[part]}{', sample' * bool(sample)}".strip()
-        sheet.headings(_TOP, column, [heading], "right" + " accent" * (part == "test"))
+    for column, (found, part, label) in enumerate(live, start=1):
+        heading = f"{found.label}\n{label.capitalize()}{', sample' * bool(sample)}".strip()
+        sheet.headings(_TOP, column, [heading], "right" + " accent" * (label != "training"))
         _live(sheet, column, data, found, part)
-    for column, (part, scores) in enumerate(whole.items(), start=1 + len(live)):
-        sheet.headings(_TOP, column, [f"{_LABELS.get(part, part)}, all rows (stored)"], "right muted")
+    for column, (label, scores) in enumerate(whole.items(), start=1 + len(live)):
+        sheet.headings(_TOP, column, [f"{label.capitalize()} (stored)"], "right muted")
         for name, row in _ROWS.items():
             value = scores.get(name, math.nan)
             sheet.put(row, column, value, _style(name), _digits(name, value))
@@ -89,15 +98,13 @@ def write_scores(book: Book, data: DataSheet) -> Sheet:
 
 
 def _live(sheet: Sheet, column: int, data: DataSheet, found: Predictions, part: str) -> None:
-    chosen = (data.parts == part) & np.isfinite(found.values)
-    values = score(data.data.y[data.parts == part], found.values[data.parts == part])
-    for suffix, numbers in (("", data.data.y[chosen]), ("_p", found.values[chosen])):
-        mean = float(numbers.mean()) if len(numbers) else math.nan
-        spread = float(np.sum((numbers - mean) ** 2)) if len(numbers) else math.nan
-        values |= {"mean" + suffix: mean, "spread" + suffix: spread}
+    y, p = data.data.y[data.parts == part], found.values[data.parts == part]
+    values = score(y, p)
+    for suffix, numbers in (("", y), ("_p", with_guesses(y, p))):
+        values |= {"mean" + suffix: float(numbers.mean()), "spread" + suffix: float(numbers.var() * len(numbers))}
     names = {name: xl_rowcol_to_cell(row, column) for name, row in _ROWS.items()}
-    names |= {"y": data.column(data.measured), "p": data.column(found.scored + 1)}
-    names |= {"on": f'({data.column(found.scored)}="{part}")', "all": f'({data.column(1)}="{part}")'}
+    names |= {"y": data.column(data.measured), "p": data.column(found.scored), "raw": data.column(found.column)}
+    names["on"] = f'({data.column(1)}="{part}")'
     for name, row in _ROWS.items():
         text, value = f'IFERROR({_FORMULAS[name].format(**names)},"{_UNDEFINED}")', values[name]
         shown = value if math.isfinite(value) else _UNDEFINED

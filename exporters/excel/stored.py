@@ -21,8 +21,8 @@ from formulafit.exporters.excel.syntax import TOKEN
 
 SHEET = "formulafit"
 FORMAT = "formulafit-workbook"
-VERSION = 1
-DATA_NAME = "Data_rows"
+VERSION = 2
+DATA_NAME, GROUPS_NAME, UNSEEN_NAME = "Data_rows", "Data_groups", "Data_unseen"
 FIRST_CHUNK_ROW = 2
 _CHUNK = 30_000
 
@@ -36,11 +36,13 @@ class Block(Struct, array_like=True):
 
 
 class StoredRows(Struct):
-    """What the Data sheet does not show of its rows, and a digest of what it does."""
+    """A digest of the Data sheet's rows. Version 1 kept their numbers and groups here, and not on that sheet."""
 
     digest: str
-    rows: list[int]
-    groups: list[int]
+    count: int = 0
+    unseen: bool = False
+    rows: list[int] | None = None
+    groups: list[int] | None = None
 
 
 class Stored(Struct):
@@ -56,7 +58,7 @@ def seal(sheet: Sheet, name: str, top: int, left: int, rows: Sequence[Sequence[V
 
 
 def write_stored(book: Book, model: Model, blocks: list[Block], data: StoredRows | None) -> None:
-    content = msgspec.json.encode(Stored(msgspec.Raw(dumps(model.without_rows())), blocks, data))
+    content = msgspec.json.encode(Stored(msgspec.Raw(dumps(model)), blocks, data))
     text = base64.b64encode(zlib.compress(content)).decode()
     sheet = book.sheet(SHEET, [24, 8])
     sheet.page.hide()
@@ -74,7 +76,7 @@ def digest(columns: Iterable[Values]) -> str:
         if column.dtype == object:
             found.update(msgspec.json.encode(column.tolist()))
         else:
-            mantissa, exponent = np.frexp(column.astype(np.float64))
+            mantissa, exponent = np.frexp(np.nan_to_num(column.astype(np.float64)))
             found.update((np.ldexp(np.round(mantissa * 2**30), exponent - 30) + 0.0).astype("<f8").tobytes())
     return found.hexdigest()
 

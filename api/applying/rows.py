@@ -1,0 +1,26 @@
+"""Giving a model that has no rows a user's table for them."""
+
+from dataclasses import replace
+from typing import Any
+
+from formulafit.core.model import Model
+from formulafit.core.table import as_table
+from formulafit.updating.intervals import rows_for
+
+
+def with_table(model: Model, table: Any, target: str | None = None) -> Model:
+    """`model` with the results in `table` as its rows. Those of mixes that it was not fitted on count as held out.
+
+    Its formula, scores and intervals stay as they are. `target` names the measured column if its header differs.
+    """
+    model = model.without_rows()
+    data, notes, _ = rows_for(model, as_table(table), target, "auto")
+    held_out, present = ~model.was_fitted(data), set(data.values)
+    model = replace(
+        model,
+        inputs=tuple(column for column in model.inputs if column.header in present),
+        candidates=tuple(c for c in model.candidates if present.issuperset(c.formula.headers)),
+        region=model.region if model.region is None or present >= {*model.region.headers} else model.region.over(present),
+        notes=(*model.notes, *notes),
+    )
+    return model.with_rows(replace(data, target=model.target), held_out)
