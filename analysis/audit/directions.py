@@ -24,6 +24,7 @@ class Move(NamedTuple):
     change: float
     point: Floats
     end: float
+    is_real: bool = False
 
 
 class Sweep(NamedTuple):
@@ -43,24 +44,26 @@ def direction(probe: Probe, pieces: Pieces | None, along: int, defined: bool) ->
     column = probe.box.columns[along]
     if column.is_category:
         return _by_level(probe, along), Sweep()
-    stops = _stops(probe, along)
+    open_stops, tested = _stops(probe, along), _tested(probe, along)
+    stops = np.union1d(open_stops, _real_stops(probe, along, tested))
     count = max(8, probe.budget // (2 * len(stops) * len(probe.box.columns)))
     real = probe.real.copy()
     real[:, along] = probe.box.low[along]
     real = probe.generator.permutation(np.unique(real[probe.box.holds(real)], axis=0))[:count]
     others = probe.generator.permutation(probe.points)[: min(count, int(200 * probe.effort))]
-    bases = np.vstack([real, others])
-    lines = _lines(probe, bases, along, stops)
-    on_real, tested = lines[: len(real)], _tested(probe, along)
+    on_real = _lines(probe, real, along, stops)
     jumps = np.abs(np.nan_to_num(np.diff(on_real, axis=1))[:, np.nextafter(stops[:-1], np.inf) == stops[1:]])
     rising, falling = _counts(on_real, probe.noise)
     stepwise = _counts(on_real[:, np.isin(stops, tested)], probe.noise) if len(tested) > 1 else None
     sweep = Sweep(len(real), rising, falling, float(jumps.max(initial=0)), stepwise)
 
-    # A real row makes the more telling example, so it comes first.
-    moves = [*_extreme_moves(on_real, real, along, stops), *_extreme_moves(lines, bases, along, stops)]
+    # A likely mix makes the more telling example. A real row is never shown, so it comes last.
+    moves = []
+    for bases in (probe.typical, others):
+        moves += _extreme_moves(_lines(probe, bases, along, open_stops), bases, along, open_stops)
     if pieces is not None:
         moves += _exact_moves(probe, pieces, along)
+    moves += [move._replace(is_real=True) for move in _extreme_moves(on_real, real, along, stops)]
     up, down = (next((m for m in moves if sign * m.change > probe.noise), None) for sign in (1, -1))
     proved = pieces is not None
     if not proved and defined and (up is None) != (down is None):
@@ -98,6 +101,7 @@ def _turning(probe: Probe, along: int, move: Move, sweep: Sweep) -> Finding:
     where = f"goes from {shown(start)} to {shown(move.end)}"
     if math.isclose(start, move.end, rel_tol=1e-12, abs_tol=1e-300):
         where = f"passes {min(start, move.end, key=lambda end: len(repr(float(end)))):.10g}"
+    where = "grows, for a row of the table" if move.is_real else where
     detail = (
         f"{'Rises' if move.change > 0 else 'Falls'} by {probe.amount(abs(move.change))} as {column.symbol} {where}."
     )
@@ -111,22 +115,28 @@ def _turning(probe: Probe, along: int, move: Move, sweep: Sweep) -> Finding:
             f" Counting only from one tested value of {column.symbol} to the next, it rises for"
             f" {sweep.stepwise[0]:,} and falls for {sweep.stepwise[1]:,}."
         )
-    return Finding("direction", column.header, "turns", "example", detail, probe.box.example(move.point))
+    example = None if move.is_real else probe.box.example(move.point)
+    return Finding("direction", column.header, "turns", "example", detail, example)
 
 
 def _stops(probe: Probe, along: int) -> Floats:
-    """Even steps, finer ones at the ends, the data's own values, and both sides of each threshold."""
+    """Even steps, finer ones at the ends, and both sides of each threshold."""
     low, high, subject = probe.box.low[along], probe.box.high[along], Var(probe.box.columns[along].header)
     count = _STOPS // 3 if len(probe.ensemble.trees) > 1 else _STOPS
     near_end = (high - low) * np.array([1e-4, 1e-3, 1e-2] if not probe.ensemble.trees else [])
-    stops = [np.linspace(low, high, count + 1), low + near_end, high - near_end, _tested(probe, along)]
-    if len(probe.real):
-        stops.append(np.quantile(probe.real[:, along], np.linspace(0, 1, count // 2), method="nearest"))
+    stops = [np.linspace(low, high, count + 1), low + near_end, high - near_end]
     tests = [node for node in probe.formula.nodes() if isinstance(node, Compare) and node.left == subject]
     for test in list(dict.fromkeys(tests))[:_MAX_THRESHOLDS]:
         if isinstance(test.right, Const):
             stops.append(np.nextafter(test.right.value, [-np.inf, test.right.value, np.inf]))
     return np.unique(np.clip(np.concatenate(stops), low, high))
+
+
+def _real_stops(probe: Probe, along: int, tested: Floats) -> Floats:
+    """Some of the data's own values."""
+    shares = np.linspace(0, 1, _STOPS // (6 if len(probe.ensemble.trees) > 1 else 2))
+    some = np.quantile(probe.real[:, along], shares, method="nearest") if len(probe.real) else tested
+    return np.clip(np.union1d(tested, some), probe.box.low[along], probe.box.high[along])
 
 
 def _lines(probe: Probe, bases: Floats, along: int, stops: Floats) -> Floats:

@@ -50,6 +50,16 @@ class Probe:
         data = self.model.data
         return np.empty((0, len(self.box.columns))) if data is None else self.box.points(data.values, len(data))
 
+    @cached_property
+    def typical(self) -> Floats:
+        """The centres of the model's region: likely inputs that, unlike real rows, an example may show."""
+        axes = [axis for axis in (self.model.region.axes if self.model.region else ()) if axis.level is None]
+        points = self.points[: len(axes[0].centres) if axes else 0].copy()
+        for axis in axes:
+            if axis.header in self.box.index:
+                points[:, self.box.index[axis.header]] = axis.centres[: len(points)]
+        return np.clip(points, self.box.low, self.box.high)
+
     def part(self, node: Node) -> Callable[[Floats], Floats]:
         """A part of the formula, as a function of points."""
         formula = Formula(node, self.formula.steps)

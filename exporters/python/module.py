@@ -6,18 +6,18 @@ import re
 from formulafit.core.columns import Column
 from formulafit.core.formula.operators import MAX_ANGLE
 from formulafit.core.model import Model
+from formulafit.core.region import FEWEST_MIXES
 from formulafit.core.table.units import split_unit
 from formulafit.exporters.python import source
 from formulafit.exporters.python.notation import NumpyPrinter, float_literal
 from formulafit.templates import render
 
-# Every global name that `predict` and `in_range` use, which an argument would hide.
+# Every global name that `predict`, `in_range` and `flag` use, which an argument would hide.
 _RESERVED = (
     "np", "_angle", "_category", "_choose", "_columns", "_finite", "_is", "_numbers", "_power", "_result", "_test",
-    "_walk", "_within",
+    "_walk", "_within", "_flags",
 )  # fmt: skip
 LEVELS = (0.5, 0.8, 0.9, 0.95, 0.975, 0.99)
-_PARTS = {"train": "Training", "test": "Held-out"}
 
 
 def module(model: Model) -> str:
@@ -28,6 +28,7 @@ def module(model: Model) -> str:
     columns = [f"{source.literal(name)}: {name}" for name, c in inputs.items() if not c.is_category]
     columns += [f"{source.literal(name)}: {code(test)}" for test, name in code.indicators.items()]
     statements = [("_columns", f"{{{', '.join(columns)}}}")] * bool(code.trees) + code.statements
+    watched = {names.claim(column.symbol): column for column in model.watched if not column.is_category}
     factors, lower_factors = {}, {}
     if calibration := model.calibration:
         factors = {level: q.factor for level in LEVELS if (q := calibration.limit("to", level))}
@@ -37,6 +38,10 @@ def module(model: Model) -> str:
         model=model,
         code=code,
         inputs=inputs,
+        arguments=arguments,
+        watched=watched,
+        region=model.flag_region,
+        fewest_mixes=FEWEST_MIXES,
         statements=statements,
         categories=any(column.is_category for column in model.used),
         target=_quantity(model.target),
@@ -63,13 +68,15 @@ def _quantity(column: Column) -> str:
 def _about(model: Model) -> list[str]:
     """The paragraphs on where the formula comes from and how good it is."""
     origin = "was typed" if model.family == "typed" else f"comes from the {model.family} family"
-    seed = "" if model.seed is None else f" (seed {model.seed})"
-    found = [f"Written by formulafit. It {origin}{seed} and has size {model.size}."]
+    origin = "was edited by hand, so it has no scores," if model.origin == "edited" else origin
+    seed = "" if model.seed is None or model.origin == "edited" else f" (seed {model.seed})"
+    found = [f"Written by formulafit. It {origin}{seed} and has size {model.size}.", model.conditions_text]
     for part, scores in model.scores.items():
         shown = (("R²", scores["r2"], ".3f"), ("RMSE", scores["rmse"], ".4g"), ("MAE", scores["mae"], ".4g"))
         figures = ", ".join(f"{name} {value:{form}}" for name, value, form in shown if math.isfinite(value))
-        found.append(f"{_PARTS.get(part, part)} rows ({scores['rows']:.0f}): {figures or 'no scores'}.")
-    return found
+        label = model.validation.label(part).capitalize()
+        found.append(f"{label} ({scores['rows']:.0f} rows): {figures or 'no scores'}.")
+    return list(filter(None, [*found, model.validation.meaning(model.folds)]))
 
 
 def _describe(column: Column) -> str:
