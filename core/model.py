@@ -252,8 +252,7 @@ class Model:
             errors=dict(self.errors),
             rows="" if rows is None else rows_digest(rows),
             chosen=front.index(bare),
-            front=[
-Member(m.formula, checksum(m.formula), dict(m.scores), m.calibration, m.folds) for m in front],
+            front=[Member(m.formula, checksum(m.formula), dict(m.scores), m.calibration, m.folds) for m in front],
         )
 
     def files(self, path: PathLike) -> dict[Path, bytes | None]:

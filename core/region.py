@@ -84,7 +84,8 @@ class Region(Struct, frozen=True, omit_defaults=True):
         """The region in some of its inputs alone."""
         axes = tuple(axis for axis in self.axes if axis.header in headers)
         wider = [reach for part, reach in self.parts if {axis.header for axis in axes} <= set(part)]
-        return Region(axes, min([self.reach, *wider]), self.usual) if axes else None
+        parts = tuple(part for part in self.parts if set(part[0]) <= set(headers))
+        return Region(axes, min([self.reach, *wider]), self.usual, parts) if axes else None
 
     def distance(self, values: Mapping[str, Values]) -> Floats:
         """How far each row lies from the training rows: above 1 is far. NaN where a number is blank."""

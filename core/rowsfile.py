@@ -30,8 +30,9 @@ def write_rows(data: Dataset, held_out: Mask, unseen: Mapping[str, Floats]) -> b
     """Row number, group and set, then the inputs and the target, then each of `unseen` under its heading."""
     columns = [("Row", data.rows), ("Group", data.groups), ("Set", np.where(held_out, "test", "train"))]
     columns += [(c.header, data.values[c.header]) for c in data.inputs] + [(data.target.header, data.y)]
+    columns += unseen.items()
     text = io.StringIO()
-    csv.writer(text).writerows(zip(*(map(_cell, [h, *x.tolist()]) for h, x in [*columns, *unseen.items()]), strict=True))
+    csv.writer(text).writerows(zip(*(map(_cell, [h, *x.tolist()]) for h, x in columns), strict=True))
     # Without the byte order mark, Excel would not read it as UTF-8.
     return text.getvalue().encode("utf-8-sig")
 

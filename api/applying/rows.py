@@ -20,7 +20,7 @@ def with_table(model: Model, table: Any, target: str | None = None) -> Model:
         model,
         inputs=tuple(column for column in model.inputs if column.header in present),
         candidates=tuple(c for c in model.candidates if present.issuperset(c.formula.headers)),
-        region=model.region if model.region is None or present >= {*model.region.headers} else model.region.over(present),
+        region=model.region and model.region.over(present),
         notes=(*model.notes, *notes),
     )
     return model.with_rows(replace(data, target=model.target), held_out)

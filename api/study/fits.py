@@ -28,7 +28,7 @@ _LIBRARIES = ("formulafit", "numpy", "scipy", "numba", "scikit-learn")
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
-    """A fold gives `predicted` for the rows that it held out, a final fit its `model` and `rows` files, a failure `error`."""
+    """A fold gives `predicted` for the rows that it held out, a final fit `model` and `rows`, a failure `error`."""
 
     version: int
     seconds: float = 0.0

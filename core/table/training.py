@@ -170,4 +170,4 @@ def make_dataset(
     dataset = Dataset.of(columns, described, values, y, table.rows[keep])
     unused = [header for header in table.columns if header not in (*used, *targets, *_named(table, drop))]
     dataset = dataclasses.replace(dataset, conditions=_conditions(table.take(keep), unused))
-    return dataset, list(map(str, [*table.layout_notes, *column_notes, *cell_notes, *row_notes]))
+    return dataset, [*table.layout_notes, *column_notes, *cell_notes, *row_notes]

@@ -96,4 +96,4 @@ def _new_inputs(sheet: Sheet, model: Model, inputs: Sequence[Column], top: int, 
             drop_down(sheet, area, lists[column.header])
         if column.low is not None:
             x, low, high = (xl_rowcol_to_cell(row, position, row < first) for row in (first, top + 2, top + 3))
-            sheet.highlight(area, f'AND(ISNUMBER({x}),OR({x}<{low},{x}>{high}))', WARNING)
+            sheet.highlight(area, f"AND(ISNUMBER({x}),OR({x}<{low},{x}>{high}))", WARNING)

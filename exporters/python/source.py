@@ -64,7 +64,7 @@ def literals(texts: Iterable[str]) -> str:
 def paragraph(text: str, indent: int = 0, hanging: int = 0) -> str:
     """`text` filled for a docstring. Its first line is not indented."""
     lines = textwrap.wrap(" ".join(text.split()), COLUMNS - 4 - indent, subsequent_indent=" " * hanging)
-    return ("\n" + " " * indent).join(map(escaped, lines))
+    return ("\n" + " " * indent).join(escaped(line.rstrip()) for line in lines)
 
 
 def nesting(code: str) -> int:

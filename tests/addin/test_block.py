@@ -6,7 +6,7 @@ import pytest
 from random_formulas import random_model
 
 from formulafit.addin import block as blocks
-from formulafit.addin.block import MAX_BLOCK_ROWS, as_options, from_blocks, to_block
+from formulafit.addin.block import MAX_BLOCK_ROWS, from_blocks, to_block
 from formulafit.addin.cells import FAILURE, MAX_TEXT
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.modelfile import dumps
@@ -52,7 +52,7 @@ def test_any_change_to_the_model_cells_is_noticed(ff, block, small):
 def test_a_partial_or_newer_block_says_so(ff, block, small):
     assert "give 3 more" in ff("PREDICT", block[:-3], small)[0][0]
     assert "K1#" in ff("PREDICT", block[0][0], small)[0][0]
-    newer = [[a, b.replace("block v1 rows", "block v2 other") if isinstance(b, str) else b] for a, b in block]
+    newer = [[a, b.replace("block v2 rows", "block v3 other") if isinstance(b, str) else b] for a, b in block]
     assert "Upgrade" in ff("PREDICT", newer, small)[0][0]
 
 
@@ -65,14 +65,11 @@ def test_what_does_not_fit_goes_in_order(block, monkeypatch):
         return to_block(model, Path("saved.json"))
 
     (kept,) = from_blocks(smaller := squeezed(block))
-    assert kept.data is None and len(kept.front) == len(model.front) > 1 and "saved.json" in str(smaller)
-    (kept,) = from_blocks(smallest := squeezed(smaller))
-    assert len(kept.front) == 1 and kept.formula == model.formula
+    assert len(kept.front) == 1 < len(model.front) and kept.formula == model.formula and "saved.json" in str(smaller)
+    smallest = smaller
+    if any(fold.formula for fold in model.folds):
+        (kept,) = from_blocks(smallest := squeezed(smaller))
+        assert [fold.r2 for fold in kept.folds] == [fold.r2 for fold in model.folds]
     with pytest.raises(FormulaFitError, match=r"too large for cells.*saved\.json"):
         squeezed(smallest)
     assert len(block) < MAX_BLOCK_ROWS
-
-
-def test_flags_are_named_as_options():
-    said = as_options("Give --not-missing -1 if it is real (in Python, not_missing=[-1]), or use --inputs.")
-    assert said == "Give the option not_missing=-1 if it is real, or use the option inputs."

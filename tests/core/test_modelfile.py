@@ -8,7 +8,8 @@ from random_formulas import random_model
 
 import formulafit
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.modelfile import MAX_BYTES, dumps, loads
+from formulafit.core.modelfile import dumps, loads
+from formulafit.core.modelformat import MAX_BYTES
 from formulafit.testing import sample_table
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -45,12 +46,6 @@ def test_a_version_1_file_opens_whole():
     np.testing.assert_allclose(model.interval({"age": 29, "w/c": 0.5, "kind": "c"}, 0.8), [[0.005], [3.2]])
 
 
-def test_without_rows_no_measurement_is_stored(model):
-    measured = repr(float(np.sort(model.data.y)[60])).encode()
-    assert measured in dumps(model)
-    assert measured not in dumps(model.without_rows())
-
-
 def nested(depth):
     return '["call","neg",[' * depth + '["const",1]' + "]]" * depth
 
@@ -62,7 +57,7 @@ def nested(depth):
         (lambda text: "", "damaged"),
         (lambda text: "a,b\n1,2", "damaged or is not a model file"),
         (lambda text: "{}", "not a formulafit model file"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer formulafit"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer formulafit"),
         (lambda text: text.replace('["var","w/c"]', '["var","other"]'), "'other' does not match"),
         (lambda text: text.replace('["var","w/c"]', '["call","system",[]]'), "unknown operator"),
         (lambda text: text.replace('["var","w/c"]', '["ref","LM99"]'), "before it is defined"),

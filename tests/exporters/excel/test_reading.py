@@ -46,7 +46,7 @@ def test_it_comes_back_after_libreoffice_saved_it(tree, table, saved, need_progr
 def test_using_the_calculator_sorting_and_renaming_change_nothing(tree, saved, edit, tmp_path):
     def use(book):
         book["Calculator"]["D10"] = 333
-        first, last = book["Data"][2][:6], book["Data"][151][:6]
+        first, last = ([cell for cell in book["Data"][row] if cell.data_type != "f"] for row in (2, 151))
         for a, b in zip(first, last, strict=True):
             (a.value, a.data_type), (b.value, b.data_type) = (b.value, b.data_type), (a.value, a.data_type)
         book["Leaves"].title = "Bob's rules"
@@ -73,7 +73,7 @@ def setting(sheet, address, change):
         (setting("Steps", "B6", lambda old: old.replace("<=", "<=1")), "cell B6 on the sheet Steps"),
         (lambda book: book.remove(book["Leaves"]), "Leaf_coefficients, on the sheet Leaves, were deleted"),
         (lambda book: book.remove(book["formulafit"]), "holds no formulafit model"),
-        (setting("formulafit", "B1", lambda old: 2), "version 2, from a newer formulafit"),
+        (setting("formulafit", "B1", lambda old: 3), "version 3, from a newer formulafit"),
         (setting("formulafit", "A3", lambda old: old[:-40]), "is damaged"),
     ],
 )
