@@ -5,7 +5,8 @@ from typing import Any
 
 from formulafit.core.model import Model
 from formulafit.core.table import as_table
-from formulafit.updating.intervals import rows_for
+from formulafit.fitting.grouping import grouped
+from formulafit.updating.new_rows import read_results
 
 
 def with_table(model: Model, table: Any, target: str | None = None) -> Model:
@@ -13,9 +14,11 @@ def with_table(model: Model, table: Any, target: str | None = None) -> Model:
 
     Its formula, scores and intervals stay as they are. `target` names the measured column if its header differs.
     """
-    model = model.without_rows()
-    data, notes, _ = rows_for(model, as_table(table), target, "auto")
+    table = as_table(table)
+    data, notes = read_results(model, table, target)
+    data, _ = grouped(table, data, "auto")
     held_out, present = ~model.was_fitted(data), set(data.values)
+    model = model.without_rows()
     model = replace(
         model,
         inputs=tuple(column for column in model.inputs if column.header in present),

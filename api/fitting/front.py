@@ -73,6 +73,8 @@ def choose(formulas: Sequence[Formula], train: Dataset, family: str, max_size: i
     chosen, its_error = allowed[0]
     # The family's choice stands, so a formula that would dominate it is not offered.
     rivals = [(formula, error) for formula, error in allowed if formula.size > chosen.size or error > its_error]
+    # Nor is one that would bring the levels of an unused category, such as customers, into the model's files.
+    rivals = [pair for pair in rivals if all(use in chosen.uses for use in pair[0].uses if use[1])]
     front: list[tuple[Formula, float]] = []
     for formula, error in sorted([allowed[0], *rivals], key=lambda pair: (pair[0].size, pair[1])):
         if not front or error < front[-1][1]:

@@ -40,11 +40,13 @@ def scored(front: Front, prepared: Prepared, refit: Refit | None = None, **detai
             candidates = [_cross_validated(c, c.formula is front.chosen, prepared, fronts) for c in candidates]
         else:
             validation = Validation("none", "The fit was stopped before any fold, so there is no score on unseen rows.")
-    data, kept = prepared.data, np.arange(len(prepared.data))
+    data = replace(prepared.data, inputs=details.pop("inputs", prepared.data.inputs))
+    details.setdefault("conditions", data.conditions)
+    model = Model(front.chosen, data.inputs, data.target, validation=validation, sources=prepared.sources, **details)
+    model = replace(model, candidates=tuple(candidates), data=data, held_out=prepared.held_out).summarised()
+    kept = np.arange(len(data))
     if len(data) > MAX_KEPT_ROWS:
         kept = np.sort(np.random.default_rng(0).choice(data.order, MAX_KEPT_ROWS, replace=False))
-    data = replace(data, inputs=details.pop("inputs", data.inputs))
-    model = Model(front.chosen, data.inputs, data.target, validation=validation, sources=prepared.sources, **details)
     candidates = [
         c._replace(
             calibration=c.calibration and c.calibration.within(data.target, model.constraints),

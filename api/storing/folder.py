@@ -9,9 +9,9 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import Content, PathLike, write_folder
 from formulafit.core.host import PluginError, host
 from formulafit.core.model import Model
+from formulafit.core.rowsfile import rows_path
 from formulafit.core.stopping import stoppable
 from formulafit.core.table import describe_headers
-from formulafit.core.rowsfile import rows_path
 
 MODEL_FILE = "model.json"
 

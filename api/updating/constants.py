@@ -55,7 +55,8 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     formula, how = recalibrated(prepared)
     new = scored(
         Front.of(formula), prepared, refit, inputs=columns, origin="recalibrated", family=model.family,
-        settings=model.settings, seed=options.seed, constraints=model.constraints,
+        settings=model.settings, seed=options.seed, constraints=model.constraints, marks=model.marks,
+        conditions=model.conditions,
     )  # fmt: skip
     part = "test" if "test" in new.scores else "train"
     rows = prepared.held_out if prepared.held_out.any() else ~prepared.held_out

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from formulafit.analysis.nearness import training_rows
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
@@ -17,8 +16,8 @@ from formulafit.core.table.units import unit_key
 from formulafit.fitting.grouping import grouped
 
 
-def new_rows(model: Model, table: Any, target: str | None, group_by: str | None) -> tuple[Dataset, list[str], str]:
-    """The rows whose mixes the formula was not fitted to, with notes, and a sentence on their groups."""
+def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset, list[str]]:
+    """The rows that the model can predict, with as many of its inputs as the table has, and notes."""
     headers, units = list(table.columns), table.attrs["units"]
     others = list(model.symbols)
     if not model.used:
@@ -42,20 +41,28 @@ def new_rows(model: Model, table: Any, target: str | None, group_by: str | None)
         # The inputs that the formula ignores still tell one mix from another.
         with suppress(FormulaFitError):
             cells = input_values(table, [column], others=others)[column.header][present]
-            if column.header not in values and not column.blank(cells).any():
-                values[column.header] = cells
+            if column.header not in values and not (gaps := column.blank(cells)).all():
+                values[column.header] = np.where(gaps, column.typical or ("" if column.is_category else 0.0), cells)
     columns = [column for column in model.inputs if column.header in values]
     strange = np.logical_or.reduce([column.blank(values[column.header]) for column in columns])
     if strange.all():
         raise FormulaFitError("The model can read none of the rows. Check the categories' names and the units.")
     if strange.any():
         notes.append(f"Left out {name_rows(found.rows[strange])}, where the model does not know a category.")
-    data = Dataset.of(columns, model.target, values, found.y, found.rows).take(~strange)
-    seen = np.zeros(len(data), dtype=bool)
-    if (old := training_rows(model)) is not None:
+    return Dataset.of(columns, model.target, values, found.y, found.rows).take(~strange), notes
+
+
+def new_rows(model: Model, table: Any, target: str | None, group_by: str | None) -> tuple[Dataset, list[str], str]:
+    """The rows whose mixes the formula was not fitted to, with notes, and a sentence on their groups."""
+    data, notes = read_results(model, table, target)
+    seen = model.was_fitted(grouped(table, data, "auto")[0])
+    if "train" in model.scores and not model.marks:
+        notes.append("This model's file is too old to know which rows it was fitted on, so all are taken as new.")
+    # The rows themselves also show a fitted mix that was weighed or typed a little differently.
+    if old := model.training:
         both = {header: np.concatenate([new, old.values[header]]) for header, new in data.values.items()}
         groups, _ = find_groups(Dataset.of(data.inputs, data.target, both, np.concatenate([data.y, old.y])))
-        seen = np.isin(groups[: len(data)], groups[len(data) :])
+        seen |= np.isin(groups[: len(data)], groups[len(data) :])
     if seen.all():
         raise FormulaFitError("The formula was fitted on every one of these rows' mixes. Give new test results.")
     if seen.any():

@@ -83,4 +83,4 @@ def test_a_strange_combination_of_usual_values_is_flagged():
     model = fit({"a": a, "b": b, "y": a + 2 * b + generator.normal(0, 1, 200)}, "y", "linear")
     asked = {"a": [50, 10, 500, None], "b": [51, 90, 50, 50]}
     assert flags(model, asked) == ["", "far from any training row", "outside training range: a", "blank or unknown: a"]
-    assert flags(model.without_rows(), asked)[1] == ""
+    assert flags(model.without_rows(), asked) == flags(model, asked)
