@@ -56,6 +56,10 @@ class Table:
         return [[cell.value if isinstance(cell, Number) else _plain(cell) for cell in row] for row in rows]
 
 
+def maths(tex: str) -> Math:
+    return Math((tex,))
+
+
 def shown(cell: Cell) -> str | Number | Math:
     """A bare number gets up to six digits, and None is a blank."""
     if isinstance(cell, Real) and not isinstance(cell, bool):

@@ -6,7 +6,9 @@ from functools import partial
 from formulafit.analysis.statistics import agreement
 from formulafit.analysis.taylor import taylor
 from formulafit.core.metrics import METRICS
-from formulafit.reports.blocks import Block, Cell, Figure, Heading, Number, Table, count, digits, fixed, text
+from formulafit.core.numbers import Number, count, digits, fixed
+from formulafit.core.tabular import Cell, Table
+from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
 from formulafit.reports.figures import accuracy as figures
 from formulafit.reports.figures.comparison import size_and_accuracy
 from formulafit.reports.figures.style import pages
@@ -73,7 +75,7 @@ def _metrics(caption: str, sheet: str, columns: dict[str, tuple[Entry, str]]) ->
     found = [_scores(entry, part) for entry, part in columns.values()]
     labels = [metric.label for metric in METRICS.values()] + list(_FURTHER)
     rows: list[list[Cell]] = [[label, *cells] for label, *cells in zip(labels, *found, strict=True)]
-    return Table(caption, ["", *columns], rows, sheet)
+    return captioned(caption, ["", *columns], rows, sheet)
 
 
 def _scores(entry: Entry, part: str) -> list[Number]:
@@ -96,4 +98,4 @@ def definitions() -> Table:
     rows = [[metric.label, metric.definition] for metric in METRICS.values()] + [
         list(item) for item in _FURTHER.items()
     ]
-    return Table("The metrics, with y measured and p predicted.", ["Metric", "Definition"], rows, "Definitions")
+    return captioned("The metrics, with y measured and p predicted.", ["Metric", "Definition"], rows, "Definitions")

@@ -9,20 +9,9 @@ import numpy as np
 from formulafit.analysis.statistics import FEWEST_GROUPS
 from formulafit.core.messages import show
 from formulafit.core.notes import counted
-from formulafit.reports.blocks import (
-    Block,
-    Bullets,
-    Cell,
-    Figure,
-    Heading,
-    Number,
-    Table,
-    count,
-    digits,
-    fixed,
-    text,
-    with_spread,
-)  # fmt: skip
+from formulafit.core.numbers import Number, count, digits, fixed, with_spread
+from formulafit.core.tabular import Cell, Table
+from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import comparison as figures
 from formulafit.reports.figures.style import pages
 from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Validation
@@ -173,7 +162,7 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
         "The models, most accurate in the folds first; the recommended one is in bold. Fold scores are the mean ± "
         "standard deviation. Size counts operators, functions, variables and constants."
     ) + f" The interval comes from resampling the test groups, and needs {FEWEST_GROUPS} of them." * tested
-    return Table(caption, header, rows, strong=[findings.entries.index(findings.recommended)])
+    return captioned(caption, header, rows, strong=[findings.entries.index(findings.recommended)])
 
 
 def absences(comparison: Comparison) -> list[str]:
@@ -228,7 +217,7 @@ def _fold_table(comparison: Comparison, metric: str, name: str) -> Table:
     if metric == "rmse":
         rows.append(["p, against best", *(_p_value(comparison, label) for label in comparison.contenders)])
     header = ["Source" if folds.kind == "source" else "Fold", *comparison.contenders]
-    return Table(f"{name} in each fold, and over the rows of all folds together.", header, rows, f"Folds {name}")
+    return captioned(f"{name} in each fold, and over the rows of all folds together.", header, rows, f"Folds {name}")
 
 
 def _p_value(comparison: Comparison, label: str) -> Number:
@@ -273,7 +262,7 @@ def _trial_table(label: str, contender: Contender, *, tested: bool) -> Table:
     same = "".join(f", {name}={show(value)}" for name, value in common.items())
     chosen = contender.trials.index(contender.chosen)
     caption = f"The trials of {label}{same}. Trial {chosen + 1} was chosen; having won, its fold score is optimistic."
-    return Table(caption, header, rows, f"Trials {label}", [chosen])
+    return captioned(caption, header, rows, f"Trials {label}", [chosen])
 
 
 def _setting(value: Any) -> Cell:
@@ -313,7 +302,7 @@ def _flattery(comparison: Comparison) -> Iterator[Block]:
         "R² over all folds, by the kind of fold. A positive difference is flattery. Both columns are of the chosen "
         "trial, so a sweep's winner looks a little better here than above. Small differences are chance."
     )
-    yield Table(caption, ["Model", kind.capitalize(), "Plain random folds", "Difference"], rows, "Random split")
+    yield captioned(caption, ["Model", kind.capitalize(), "Plain random folds", "Difference"], rows, "Random split")
     yield Figure(
         "random-split", "How far a plain random split moves each score.", partial(figures.flattery, scores, kind)
     )

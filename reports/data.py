@@ -10,20 +10,9 @@ import numpy as np
 from formulafit.analysis.statistics import correlations, describe
 from formulafit.core.columns import Column, Floats
 from formulafit.core.notes import counted
-from formulafit.reports.blocks import (
-    Block,
-    Bullets,
-    Cell,
-    Figure,
-    Heading,
-    Number,
-    Table,
-    count,
-    digits,
-    exact,
-    fixed,
-    text,
-)
+from formulafit.core.numbers import Number, count, digits, exact, fixed
+from formulafit.core.tabular import Cell, Table
+from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import data as figures
 from formulafit.reports.figures.style import clipped, pages
 from formulafit.reports.findings import Findings
@@ -45,7 +34,7 @@ def data_section(findings: Findings) -> Iterator[Block]:
         yield Bullets(findings.notes)
     roles = ["category" if column.is_category else "input" for column in data.inputs] + ["target"]
     listed = [[c.symbol, c.header, c.unit, role] for c, role in zip(columns, roles, strict=True)]
-    yield Table(
+    yield captioned(
         "The columns, and their symbols in this report.", ["Symbol", "Header", "Unit", "Role"], listed, "Columns"
     )
     yield from _statistics(numbers)
@@ -55,7 +44,7 @@ def data_section(findings: Findings) -> Iterator[Block]:
             for column in categories
             for level, number in Counter(filter(None, data.values[column.header])).most_common(_LISTED)
         ]
-        yield Table("The commonest levels of each category.", ["Category", "Level", "Rows"], rows, "Rows by level")
+        yield captioned("The commonest levels of each category.", ["Category", "Level", "Rows"], rows, "Rows by level")
     marked = " Triangles mark outliers." * any(not outlier.dropped for outlier in findings.outliers)
     for name, shown in pages("histograms", columns):
         draw = partial(figures.histograms, data, shown, findings.outliers)
@@ -81,7 +70,9 @@ def _statistics(numbers: list[tuple[Column, Floats]]) -> Iterator[Table]:
         for name, d in found
     ]
     header = ["Column", "Rows", "Mean", "SD", "Min", "Median", "Max", "Range"]
-    yield Table("Descriptive statistics of all rows. SD is the sample standard deviation.", header, rows, "Statistics")
+    yield captioned(
+        "Descriptive statistics of all rows. SD is the sample standard deviation.", header, rows, "Statistics"
+    )
     rows = [
         [name, exact(d.mode), digits(d.variance), digits(d.standard_error, 3), digits(d.confidence, 3)]
         for name, d in found
@@ -89,7 +80,7 @@ def _statistics(numbers: list[tuple[Column, Floats]]) -> Iterator[Table]:
     rows = [[*row, fixed(d.skewness, 2), fixed(d.kurtosis, 2)] for row, (_, d) in zip(rows, found, strict=True)]
     header = ["Column", "Mode", "Variance", "SE", "95% CI ±", "Skewness", "Kurtosis"]
     caption = "Further statistics. SE and CI are of the mean; kurtosis is the excess over a normal distribution's."
-    yield Table(caption, header, rows, "More statistics")
+    yield captioned(caption, header, rows, "More statistics")
 
 
 def _outliers(findings: Findings) -> Iterator[Block]:
@@ -107,4 +98,4 @@ def _outliers(findings: Findings) -> Iterator[Block]:
         [Number(o.row, str(o.row)), o.column.symbol, exact(o.value)] for o in outliers[:_LISTED]
     ]
     more = f" These are the first {_LISTED} of {len(outliers):,}." * (len(outliers) > _LISTED)
-    yield Table(f"Outliers, by their row in the file.{more}", ["Row", "Column", "Value"], listed, "Outliers")
+    yield captioned(f"Outliers, by their row in the file.{more}", ["Row", "Column", "Value"], listed, "Outliers")

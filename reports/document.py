@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from formulafit.core.exporter import Review
+from formulafit.core.numbers import digits
+from formulafit.core.tabular import Cell, Table
 from formulafit.reports import html, tex, word
 from formulafit.reports.accuracy import accuracy_section, definitions
-from formulafit.reports.blocks import Block, Bullets, Cell, Figure, Heading, Math, Number, Table, text
+from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.comparison import absences, comparison_section, summary_rows, summary_table, verdict
 from formulafit.reports.data import data_section
 from formulafit.reports.figures.style import Rendered, file_name, render
@@ -40,16 +41,13 @@ class Report:
     def word(self) -> bytes:
         return word.document(self.title, self._blocks, self._rendered)
 
-    def sheets(self) -> list[Review]:
-        """The tables for the workbook, with numbers as numbers."""
-        tables = [block for block in self._blocks if isinstance(block, Table) and block.sheet]
-        found = [
-            _sheet(t.sheet, [t.caption], map(_plain, t.header), [map(_plain, row) for row in t.rows]) for t in tables
-        ]
+    def sheets(self) -> list[Table]:
+        """The tables for the workbook."""
+        found = [block for block in self._blocks if isinstance(block, Table) and block.title]
         if comparison := self.findings.comparison:
             rows = summary_rows(self.findings)
-            cells = [[("no", "yes")[v] if isinstance(v, bool) else v for v in row.values()] for row in rows]
-            found.insert(0, _sheet("Comparison", [*verdict(self.findings), *absences(comparison)], rows[0], cells))
+            cells = [list(map(_cell, row.values())) for row in rows]
+            found.insert(0, Table("Comparison", [*verdict(self.findings), *absences(comparison)], [*rows[0]], cells))
         return found + review_sheets(self.findings.entries)
 
     @cached_property
@@ -66,7 +64,7 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     yield Heading("Summary")
     yield text(" ".join(verdict(findings)))
     if is_one_equation(recommended.model):
-        yield from equation_blocks(recommended.model, unicode=unicode)
+        yield from equation_blocks(recommended, unicode=unicode)
     if comparison:
         yield summary_table(findings, comparison)
         if absent := absences(comparison):
@@ -90,14 +88,10 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     if comparison:
         yield text("The file study.json holds this record. To run the study again, in the folder of that file:")
         yield text("formulafit compare --replay study.json --out again")
-    yield Table("What this report was made from.", ["Item", "Value"], list(findings.record.items()), "Record")
+    yield captioned("What this report was made from.", ["Item", "Value"], list(findings.record.items()), "Record")
     yield definitions()
     yield from review_section(findings)
 
 
-def _plain(cell: Cell) -> Any:
-    return cell.value if isinstance(cell, Number) else ", ".join(cell.pieces) if isinstance(cell, Math) else cell
-
-
-def _sheet(title: str, summary: list[str], header: Any, rows: list[Any]) -> Review:
-    return Review(title, tuple(summary), tuple(header), tuple(map(tuple, rows)))
+def _cell(value: Any) -> Cell:
+    return ("no", "yes")[value] if isinstance(value, bool) else digits(value, 3) if isinstance(value, float) else value

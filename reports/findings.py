@@ -13,10 +13,10 @@ from formulafit.analysis.sensitivity import Importance, Sensitivity, permutation
 from formulafit.analysis.statistics import score_intervals
 from formulafit.core.columns import Column, Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
-from formulafit.core.exporter import Review
 from formulafit.core.host import host
 from formulafit.core.metrics import Scores, score
 from formulafit.core.model import Model
+from formulafit.core.tabular import Table
 
 
 class Outlier(NamedTuple):
@@ -133,7 +133,7 @@ class Entry:
         return permutation_importance(self.model.formula, self.model.used, self.data.take(rows))
 
     @cached_property
-    def reviews(self) -> list[Review]:
+    def reviews(self) -> list[Table]:
         return host().reviews(self.model)
 
 

@@ -9,7 +9,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup, escape
 
-from formulafit.reports.blocks import Block, Cell, Math, Number
+from formulafit.core.numbers import Number
+from formulafit.core.tabular import Cell, Math, shown
+from formulafit.reports.blocks import Block
 from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.templates import render
 
@@ -32,9 +34,9 @@ def data_uri(figure: Rendered) -> str:
 
 
 def _inline(cell: Cell) -> Markup:
-    if isinstance(cell, Math):
-        return Markup(", ").join(map(mathml, cell.pieces))
-    return escape(cell.text if isinstance(cell, Number) else cell)
+    if isinstance(found := shown(cell), Math):
+        return Markup(", ").join(map(mathml, found.pieces))
+    return escape(found.text if isinstance(found, Number) else found)
 
 
 def mathml(tex: str, display: bool = False) -> Markup:

@@ -9,7 +9,9 @@ import numpy as np
 from formulafit.analysis.dependence import partial_dependence
 from formulafit.analysis.sensitivity import SHUFFLES
 from formulafit.core.columns import Column
-from formulafit.reports.blocks import Block, Cell, Figure, Heading, Table, digits, fixed, text
+from formulafit.core.numbers import digits, fixed
+from formulafit.core.tabular import Cell, Table
+from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
 from formulafit.reports.comparison import short_alternative
 from formulafit.reports.figures import influence as figures
 from formulafit.reports.figures.style import file_name, pages
@@ -73,7 +75,7 @@ def _single_table(entry: Entry) -> Table:
         for s, i in zip(entry.sensitivities, entry.importances, strict=True)
     ]
     header = ["Input", "Range", "Share (%)", "−20% (%)", "+20% (%)", "±20% (%)", "Importance", "Its SD"]
-    return Table("The sensitivities and the permutation importance.", header, rows, "Sensitivity")
+    return captioned("The sensitivities and the permutation importance.", header, rows, "Sensitivity")
 
 
 def _tables(entries: Sequence[Entry], columns: Sequence[Column]) -> list[Table]:
@@ -83,7 +85,7 @@ def _tables(entries: Sequence[Entry], columns: Sequence[Column]) -> list[Table]:
             [c.symbol, *(fixed(f.get(c.header, np.nan), decimals) for f in found)] for c in columns
         ]
         note = " A dash marks an input that is not used, or to which the measure does not apply."
-        return Table(caption + note, ["Input", *(entry.label for entry in entries)], rows, sheet)
+        return captioned(caption + note, ["Input", *(entry.label for entry in entries)], rows, sheet)
 
     return [
         table("Sensitivity share (%).", "Sensitivity share", 1, lambda e: [100 * s.share for s in e.sensitivities]),

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from formulafit.core.exporter import Review
-from formulafit.reports.blocks import Block, Bullets, Heading, Table, text
+from formulafit.core.tabular import Cell, Table
+from formulafit.reports.blocks import Block, Bullets, Heading, captioned, text
 from formulafit.reports.findings import Entry, Findings
 
 
@@ -23,22 +23,26 @@ def review_section(findings: Findings) -> Iterator[Block]:
         yield _table(findings.recommended.label, review)
 
 
-def review_sheets(entries: Sequence[Entry]) -> list[Review]:
+def review_sheets(entries: Sequence[Entry]) -> list[Table]:
     """One sheet for each kind of review, with all the models in it."""
-    rows: dict[tuple[str, tuple[str, ...]], list[tuple[str, ...]]] = {}
+    rows: dict[tuple[str, tuple[Cell, ...]], list[tuple[Cell, ...]]] = {}
     for entry in entries:
         for review in entry.reviews:
-            rows.setdefault((review.title, review.columns), []).extend((entry.label, *row) for row in review.rows)
-    return [Review(title, (), ("Model", *columns), tuple(found)) for (title, columns), found in rows.items()]
+            rows.setdefault((review.title, tuple(review.columns)), []).extend(
+                (entry.label, *row) for row in review.rows
+            )
+    return [Table(title, (), ("Model", *columns), tuple(found)) for (title, columns), found in rows.items()]
 
 
-def _table(label: str, review: Review) -> Table:
+def _table(label: str, review: Table) -> Table:
     """A page has room for one column of sentences, so the later ones join the first, under their headings."""
-    names = review.columns
-    ends = [sum(row[i].endswith(".") for row in review.rows) for i in range(len(names))]
-    first = next((i for i, count in enumerate(ends) if count > len(review.rows) / 2), len(names) - 1)
-    rows = []
-    for row in review.rows:
-        later = (f"{names[i]}: {row[i].removesuffix('.')}." for i in range(first + 1, len(names)) if row[i])
-        rows.append([*row[:first], " ".join([row[first], *later])])
-    return Table(f"{review.title} of {label}.", names[: first + 1], rows)
+    names, *texts = review.texts()
+    ends = [sum(row[i].endswith(".") for row in texts) for i in range(len(names))]
+    first = next((i for i, count in enumerate(ends) if count > len(texts) / 2), None)
+    rows: list[Sequence[Cell]] = list(review.rows)
+    if first is not None:
+        for position, row in enumerate(texts):
+            later = (f"{names[i]}: {row[i].removesuffix('.')}." for i in range(first + 1, len(names)) if row[i])
+            rows[position] = [*rows[position][:first], " ".join([row[first], *later])]
+        names = names[: first + 1]
+    return captioned(f"{review.title} of {label}.", names, rows)

@@ -12,12 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.reports.blocks import Block, Bullets, Cell, Equations, Figure, Heading, Math, Number, Paragraph, Table
+from formulafit.core.formula.latex.fitting import GAP, Part, fitted
+from formulafit.core.numbers import Number
+from formulafit.core.tabular import Cell, Math, Table, shown
+from formulafit.reports.blocks import Block, Bullets, Equations, Figure, Heading, Paragraph
 from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.reports.html import data_uri
-from formulafit.reports.page import GAP, ROOM, Part, fitted
 from formulafit.reports.word_styles import restyled
 
+# The text's width, in em of a table's type.
+_ROOM = 53.0
 _PLAIN: list[Any] = ["", [], []]
 
 _UPRIGHT = re.compile(r"\\mathrm\{((?:\\.|[^{}\\])*)\}")
@@ -66,7 +70,7 @@ def _math(kind: str, tex: str) -> Element:
 
 def _inlines(*cells: Cell) -> list[Element]:
     found = []
-    for cell in cells:
+    for cell in map(shown, cells):
         if isinstance(cell, Math):
             for position, piece in enumerate(cell.pieces):
                 found += [*_inlines(", " * bool(position)), _math("InlineMath", piece)]
@@ -95,8 +99,9 @@ def _elements(block: Block, figures: Mapping[str, Rendered], numbers: Counter[st
                 "Captioned Figure", [_element("Image", [size, _inlines(caption), [data_uri(figures[name]), ""]])]
             )
             yield _styled("Image Caption", _inlines(f"{kind} {numbers[kind]}. {caption}"))
-        case Table(caption):
-            for position, part in enumerate(fitted(block)):
+        case Table(_, summary):
+            caption = " ".join(summary)
+            for position, part in enumerate(fitted(block, _ROOM)):
                 yield _table(part, f"{kind} {numbers[kind]}" + (", continued." if position else f". {caption}"))
 
 
@@ -105,7 +110,7 @@ def _table(part: Part, caption: str) -> Element:
     aligns = [_element("AlignRight" if numeric else "AlignLeft") for numeric in table.numeric]
 
     def row(cells: Sequence[Cell], strong: bool) -> list[Any]:
-        texts = [[_element("Strong", _inlines(cell))] if strong else _inlines(cell or " ") for cell in cells]
+        texts = [[_element("Strong", _inlines(cell))] if strong else _inlines(cell) or _inlines(" ") for cell in cells]
         return [
             _PLAIN,
             [[_PLAIN, align, 1, 1, [_styled("Table Text", t)]] for align, t in zip(aligns, texts, strict=True)],
@@ -113,8 +118,8 @@ def _table(part: Part, caption: str) -> Element:
 
     sizes = [size + GAP for size in part.widths]
     # A narrow table is widened a little, so that its headings need not wrap.
-    whole = max(sum(sizes), min(ROOM, ROOM / 1.5))
+    whole = max(sum(sizes), _ROOM / 1.5)
     columns = [[align, _element("ColWidth", size / whole)] for align, size in zip(aligns, sizes, strict=True)]
     body = [row(cells, number in table.strong) for number, cells in enumerate(table.rows)]
-    head, title = [_PLAIN, [row(table.header, False)]], [None, [_element("Plain", _inlines(caption))]]
+    head, title = [_PLAIN, [row(table.columns, False)]], [None, [_element("Plain", _inlines(caption))]]
     return _element("Table", [_PLAIN, title, columns, head, [[_PLAIN, 0, [], body]], [_PLAIN, []]])

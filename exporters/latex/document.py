@@ -7,12 +7,13 @@ from collections.abc import Iterator
 import msgspec
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.formula import Compare, IsIn
 from formulafit.core.formula.latex import Equation, aligned, make_layout
-from formulafit.core.formula.latex_text import escape
+from formulafit.core.formula.latex.cells import inline
+from formulafit.core.formula.latex.notation import math_number
+from formulafit.core.formula.latex.statement import Statement
+from formulafit.core.formula.latex.tabular import tabular
 from formulafit.core.model import Model
 from formulafit.exporters.latex import LatexSettings, facts
-from formulafit.exporters.latex.body import Body
 from formulafit.templates import render
 
 _MM_PER_EM = 3.515
@@ -30,20 +31,18 @@ def document(model: Model, settings: LatexSettings) -> str:
     label = _label(model, settings.label)
     layout = make_layout(model.formula, model.symbols, model.target.symbol, text_width)
     names = layout.names
-    body = Body(model.formula, layout, text_width, settings.max_rules)
-    around = (
-        facts.constant_table(model, names),
-        facts.symbol_table(model, names),
-        facts.score_table(model),
-        facts.interval_table(model.calibration, names.target, facts.unit(model.target)),
-    )
+    body = Statement(model.formula, layout, model.errors, settings.max_rules)
+    around = {
+        "symbols": facts.symbol_table(model, names),
+        "scores": facts.score_table(model),
+        "interval": facts.interval_table(model.calibration),
+    }
+    placement = None if len(body.tables) > _MOST_FLOATS else "htbp" if settings.fragment else "H"
     tables = {
-        table.name: table.tex(label, text_width, floating=settings.fragment, long=len(body.tables) > _MOST_FLOATS)
-        for table in (*body.tables, *around)
+        name: tabular(table, text_width, "small", f"{label}:{name}", placement)
+        for name, table in (body.tables | around).items()
         if table
     }
-    mathematics = "".join([*(equation.tex for equation in body.equations), tables.get("coefficients", "")])
-    tests = any(isinstance(node, Compare | IsIn) for node in model.formula.nodes())
     return render(
         "latex/fragment.tex.j2" if settings.fragment else "latex/document.tex.j2",
         model=model,
@@ -55,9 +54,8 @@ def document(model: Model, settings: LatexSettings) -> str:
         target=names.target,
         quantity=facts.quantity(model.target),
         unit=facts.unit(model.target),
-        brackets=tests and bool(re.search(r"(?<!\\sqrt)(?<!\{)\[(?!htbp\]|H\])", mathematics)),
-        angles=bool(re.search(r"\\(arc)?(sin|cos|tan)(?!h)", mathematics)),
-        escape=lambda text: escape(text, breakable=True),
+        inline=inline,
+        number=math_number,
     )
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
-from formulafit.core.formula.latex_rules import is_cut, leaf_depths
+from formulafit.core.formula.leaves import RulePrinter, ends, is_cut
 from formulafit.core.model import Model
-from formulafit.core.numbers import number
+from formulafit.core.numbers import digits, exact, whole
 from formulafit.reports.figures import style
 
 # In inches: a character at the trees' font size, and a leaf's row.
@@ -15,7 +15,7 @@ _FONT, _CHARACTER, _ROW = 7, 0.061, 0.175
 # A page shrinks a wider figure, and past this its letters would be too small.
 _WIDEST = 1.2 * style.WIDTH
 _MOST_ROWS = int(style.TALLEST / _ROW) - 1
-_SIGNS = {"mul": "×", "div": "/", "pow": "^", "neg": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
+_SIGNS = {"mul": "×", "div": "/", "pow": "^", "neg": "−", **RulePrinter.signs}
 _FILLS = {"operator": "#ececec", "input": "#d3e7f4", "number": "#ffffff", "step": "#fbe0cc"}
 
 
@@ -56,7 +56,7 @@ def expression_trees(model: Model) -> list[Twig] | None:
 def decision_tree(model: Model) -> tuple[Twig, bool]:
     """The tree of conditions, and whether it is whole. One too large for a page is cut off at some depth."""
     root = model.formula.result
-    deepest = max(depth for _, depth in leaf_depths(root))
+    deepest = max(len(leaf.conditions) for leaf in ends(root))
     depths = range(min(deepest, 12), 0, -1)
     depth = next((depth for depth in depths if _fits([_decision(root, model, depth)], 1.3)), 1)
     return _decision(root, model, depth), depth == deepest
@@ -64,10 +64,6 @@ def decision_tree(model: Model) -> tuple[Twig, bool]:
 
 def _fits(trees: Sequence[Twig], spacing: float) -> bool:
     return spacing * sum(tree.rows + 0.5 for tree in trees) <= _MOST_ROWS and max(t.reach for t in trees) <= _WIDEST
-
-
-def _number(value: float) -> str:
-    return number(value).replace("-", "−")
 
 
 def _membership(node: IsIn, model: Model, joint: str) -> str:
@@ -81,7 +77,7 @@ def _expression(node: Node, model: Model) -> Twig:
 
     match node:
         case Const(value, name=name):
-            return Twig(name or _number(value), "number")
+            return Twig(name or whole(value).text, "number")
         case Var(header):
             return Twig(model.symbols[header], "input")
         case IsIn():
@@ -100,14 +96,14 @@ def _expression(node: Node, model: Model) -> Twig:
 
 
 def _decision(node: Node, model: Model, depth: int, edge: str = "") -> Twig:
-    if not isinstance(node, Branch) or not is_cut(node):
-        value = f"{node.value:.4g}".replace("-", "−") if isinstance(node, Const) else "formula"
+    if not isinstance(node, Branch) or not is_cut(node.test):
+        value = digits(node.value).text if isinstance(node, Const) else "formula"
         return Twig(node.name if isinstance(node, Ref) else value, "step", edge=edge)
     if not depth:
-        return Twig(f"{len(list(leaf_depths(node))):,} leaves", "operator", edge=edge)
+        return Twig(f"{len(ends(node)):,} leaves", "operator", edge=edge)
     match node.test:
         case Compare(op, Var(header), Const(threshold)):
-            test = f"{model.symbols[header]}\n{_SIGNS.get(op, op)} {_number(float(f'{threshold:.6g}'))}"
+            test = f"{model.symbols[header]}\n{_SIGNS.get(op, op)} {exact(threshold).text}"
         case other:
             assert isinstance(other, IsIn)
             test = _membership(other, model, "\n")

@@ -57,7 +57,7 @@ def test_each_family_is_printed_as_it_predicts(family, pdf):
     assert_prints_the_model(model, fresh_rows(model))
     text = pdf(model.export("latex"))
     assert f"{model.scores['test']['r2']:.3f}" in text
-    assert "Held out" in text
+    assert "Unseen mixes" in text
 
 
 @pytest.mark.parametrize("width", [80, 160])
@@ -153,7 +153,7 @@ def test_a_fragment_of_many_small_trees_compiles(pdf):
 
 def test_a_network_has_its_weights_in_a_table():
     model = fitted_model("ann")
-    table = model.export("latex").partition(":weights}\n")[2].partition(r"\end{tabular}")[0]
+    table = model.export("latex").partition(":weights}\n")[2].partition(r"\end{table}")[0]
     printed = re.findall(r"& \$(-?[\d.]+)(?: \\times 10\^\{(-?\d+)\})?\$", table)
     weights = [term.weight.value for step in model.formula.steps for term in step.node.args[0].terms]
     weights += [term.weight.value for term in model.formula.result.terms if term.factor]
@@ -185,7 +185,7 @@ def test_named_constants_have_their_standard_errors(pdf):
 def test_the_interval_is_given_for_the_levels_that_the_rows_support():
     calibration = Calibration.of(2.0, 0.1, tuple(np.arange(-9.0, 10)))
     tex = model_of(Formula(Var("x")), calibration=calibration).export("latex")
-    assert r"90\% & $18 + 0.9\,\lvert y\rvert$ & $16 + 0.8\,\lvert y\rvert$" in tex
+    assert r"90\% & $9$ & $8$" in tex and r"$2 + 0.1\,\lvert y\rvert$" in tex
     assert r"99\%" not in tex
     assert "Either side" not in model_of(Formula(Var("x")), calibration=Calibration.of(1, 0, (1.0,))).export("latex")
 

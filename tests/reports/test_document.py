@@ -14,11 +14,13 @@ import pytest
 from study_tables import mixes
 
 import formulafit
-from formulafit.core.formula.latex_text import math_text
+from formulafit.core.formula.latex.fitting import GAP, fitted
+from formulafit.core.formula.latex.text import math_text
+from formulafit.core.numbers import digits, fixed, with_spread
+from formulafit.core.tabular import Table, maths
 from formulafit.reports import word
-from formulafit.reports.blocks import Paragraph, Table, digits, fixed, maths, with_spread
+from formulafit.reports.blocks import Paragraph
 from formulafit.reports.figures import style
-from formulafit.reports.page import GAP, ROOM, fitted
 
 HEADER, TARGET, LEVEL = "<b>&%_#", r"$\strength^$ </title><script> (MPa)", "<i>$x&%_#</i>"
 FIGURES = (
@@ -133,9 +135,9 @@ def test_the_workbook_holds_the_comparison_as_numbers(study, folder):
 
 def test_a_wide_table_is_cut_to_the_page_and_loses_nothing():
     row = ["a_long_name " * 9, *(digits(-1234.5678 * 10.0**-power) for power in range(25))]
-    parts = fitted(Table("", [f"heading {n}" for n in range(26)], [row]))
+    parts = fitted(Table("", (), [f"heading {n}" for n in range(26)], [row]), 53)
     assert [cell for part in parts for cell in part.table.rows[0][1:]] == row[1:]
-    assert all(sum(part.widths) + GAP * (len(part.widths) - 1) <= ROOM + 1e-6 for part in parts)
+    assert all(sum(part.widths) + GAP * (len(part.widths) - 1) <= 53 + 1e-6 for part in parts)
 
 
 def test_the_labels_of_twenty_inputs_neither_collide_nor_leave_the_figure():

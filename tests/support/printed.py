@@ -13,7 +13,7 @@ from functools import cache
 
 import numpy as np
 
-from formulafit.core.formula.latex_text import escape, math_text
+from formulafit.core.formula.latex.text import escape, math_text
 
 
 def import_python(source):
@@ -66,7 +66,7 @@ def read_latex(tex, model, values):
             continue
         term = "1" if row[0] == "Constant" else row[0].strip("$")
         for name, cell in zip(names, row[1:], strict=False):
-            definitions[name] += "" if cell == "--" else rf" + ({cell.strip('$')}) \cdot {term}"
+            definitions[name] += "" if cell == r"\textendash{}" else rf" + ({cell.strip('$')}) \cdot {term}"
     return _worked(definitions, target, headers, values, lambda level: rf"\text{{{escape(level)}}}")
 
 
@@ -76,13 +76,18 @@ def read_equations(equations, symbols, values, *, unicode):
     return _worked(definitions, equations[0].name, symbols, values, lambda v: math_text(v, unicode=unicode))
 
 
-_TABLE = r"\\caption[^\n]*\\label\{[^\n]*:(\w+)\}[^\n]*\n(.*?)\\end\{(?:tabular|longtable)\}"
+_TABLE = r"\\caption[^\n]*\\label\{[^\n]*:(\w+)\}[^\n]*\n(.*?)\n\\end(?:\{table\}|group)"
 
 
 def _rows(body):
-    body = re.sub(r"\\endfirsthead.*?\\endfoot", "", body, flags=re.DOTALL).replace(r"\raggedright\hspace{0pt}", "")
-    lines = re.findall(r"^(.*) (?:\\\\|\\tabularnewline)\*?$", body, re.MULTILINE)
-    return [[cell.strip() for cell in line.split(" & ")] for line in lines]
+    """A table's rows. One that was cut to the page is put together again."""
+    whole = []
+    for part in re.split(r"\\end\{(?:tabular|longtable)\}$", body, flags=re.MULTILINE):
+        part = re.sub(r"\\endfirsthead.*?\\endfoot", "", part, flags=re.DOTALL).replace(r"\raggedright\hspace{0pt}", "")
+        lines = re.findall(r"^(.*) (?:\\\\|\\tabularnewline)$", part, re.MULTILINE)
+        rows = [[re.sub(r"\$\{([^$]*)\}\$", r"$\1$", cell.strip()) for cell in line.split(" & ")] for line in lines]
+        whole = [row + more[1:] for row, more in zip(whole, rows, strict=True)] if whole and rows else whole or rows
+    return whole
 
 
 def _worked(definitions, target, headers, values, spell):
@@ -190,9 +195,6 @@ class _Reader:
         return items
 
     def condition(self):
-        # A rule's conditions may each be wrapped in braces.
-        if self.takes("{"):
-            return self.closed(self.condition(), "}")
         left, links = self.sum(), []
         while sign := self.takes(*_RELATIONS):
             links.append(_apply(_RELATIONS[sign], left, left := self.sum()))

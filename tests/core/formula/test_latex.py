@@ -9,7 +9,7 @@ from random_formulas import INPUTS, awkward_rows, random_formula, well_condition
 
 from formulafit.core.formula import Formula, Var, evaluate, parse, weighted_sum
 from formulafit.core.formula.latex import equations, make_layout, notebook_equation
-from formulafit.core.formula.latex_text import can_set, escape, math_text
+from formulafit.core.formula.latex.text import can_set, escape, math_text
 
 SYMBOLS = {column.header: column.symbol for column in INPUTS}
 

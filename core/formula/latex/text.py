@@ -4,19 +4,25 @@ import re
 import unicodedata
 from itertools import groupby
 
+from pylatexenc.latexencode import get_builtin_conversion_rules, get_builtin_uni2latex_dict
 
-def _commands(pairs: str) -> dict[str, str]:
-    """Each word of `pairs` is a character and then its command."""
-    return {pair[0]: pair[1:] for pair in pairs.split()}
-
-
-GREEK = _commands(
-    r"α\alpha β\beta γ\gamma δ\delta ε\varepsilon ζ\zeta η\eta θ\theta ι\iota κ\kappa λ\lambda μ\mu ν\nu ξ\xi π\pi "
-    r"ρ\rho σ\sigma τ\tau υ\upsilon φ\varphi χ\chi ψ\psi ω\omega ϵ\epsilon ϑ\vartheta ϕ\phi ς\varsigma "
-    r"Γ\Gamma Δ\Delta Θ\Theta Λ\Lambda Ξ\Xi Π\Pi Σ\Sigma Υ\Upsilon Φ\Phi Ψ\Psi Ω\Omega"
-)
-# TeX has no commands for the Greek letters that look like Latin ones.
-_LOOKALIKES = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+_KNOWN = {chr(code): command for code, command in get_builtin_uni2latex_dict().items()}
+# The library also lists commands that need a package, or that no package has. These need none.
+_PLAIN = "ßæÆœŒøØłŁı–—‘’“”€£¥§‰©®†¿¡‐′″−±⋅≤≥≠≈∞∆→•"
+# These exist in the T1 font encoding alone, and a fragment cannot know its document's.
+_IN_T1 = "đĐðÐþÞ«»„"
+_ALPHABET = [sign for sign in _KNOWN if sign in "ϵϑϕ" or "Α" <= sign <= "Ω" or "α" <= sign <= "ω"]
+GREEK = {sign: found[1] for sign in _ALPHABET if (found := re.fullmatch(r"\\ensuremath\{(.*)\}", _KNOWN[sign]))}
+# Its second list has the accents themselves, but for the dot and the comma below.
+_ACCENTS = {
+    chr(code): command
+    for code, command in get_builtin_conversion_rules("unicode-xml")[0].rule.items()
+    if unicodedata.combining(chr(code)) and len(command) == 2
+} | {"\u0323": r"\d", "\u0326": r"\c"}
+# In text these would come from a font that is a bitmap in many installations.
+_AS_MATH = {"°": r"^\circ", "×": r"\times", "·": r"\cdot", "÷": r"\div", "√": r"\surd", "∑": r"\Sigma"}
+_AS_MATH |= dict.fromkeys("∅⌀", r"\emptyset")
+_T1 = r"{{\fontencoding{{T1}}\selectfont{}}}".format
 
 _RESERVED = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -32,31 +38,12 @@ _RESERVED = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "]": "{]}",
     "*": "{*}",
 }
-_MATH = _commands(
-    r"°^\circ ′' ″'' −- ×\times ·\cdot ⋅\cdot ÷\div ±\pm ≤\le ≥\ge ≠\ne ≈\approx ∞\infty √\surd ∆\Delta ∑\Sigma "
-    r"∅\emptyset ⌀\emptyset →\rightarrow •\bullet"
-)
-_TEXT = _commands(
-    r"ß\ss æ\ae Æ\AE œ\oe Œ\OE ø\o Ø\O ł\l Ł\L ı\i –\textendash —\textemdash ‘\textquoteleft ’\textquoteright "
-    r"“\textquotedblleft ”\textquotedblright €\texteuro £\pounds ¥\textyen §\S ‰\textperthousand ©\textcopyright "
-    r"®\textregistered †\dag ¿\textquestiondown ¡\textexclamdown"
-)
-# These exist in the T1 font encoding alone, and a fragment cannot know its document's.
-_IN_T1 = _commands(r"đ\dj Đ\DJ ð\dh Ð\DH þ\th Þ\TH «\guillemotleft »\guillemotright")
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327\u0326\u0328",
-        "`'^~=u.\"rHvdcck",
-        strict=True,
-    )
-)
 _SIGNS = (
-    _RESERVED
-    | _LOOKALIKES
-    | {"⁄": "/", "‐": "-", "„": "''"}
-    | {sign: rf"\ensuremath{{{command}}}" for sign, command in (GREEK | _MATH).items()}
-    | {sign: f"{command}{{}}" for sign, command in _TEXT.items()}
-    | {sign: rf"{{\fontencoding{{T1}}\selectfont{command}}}" for sign, command in _IN_T1.items()}
+    {sign: _KNOWN[sign] + "{}" * bool(re.fullmatch(r"\\\w+", _KNOWN[sign])) for sign in (*_PLAIN, *_ALPHABET)}
+    | {sign: _T1(_KNOWN[sign]) for sign in _IN_T1}
+    | {sign: rf"\ensuremath{{{command}}}" for sign, command in _AS_MATH.items()}
+    | {"⁄": "/"}
+    | _RESERVED
 )
 
 # The AMS Cyrillic font comes with every TeX and needs no package; these are its slots. It is loaded, within
@@ -153,6 +140,6 @@ def _character(sign: str) -> str:
         if not base.isascii():
             return letter
         for mark in marks:
-            letter = rf"\{_ACCENTS[mark]}{{{letter}}}"
-        return rf"{{\fontencoding{{T1}}\selectfont{letter}}}" if "\u0328" in marks else letter
+            letter = f"{_ACCENTS[mark]}{{{letter}}}"
+        return _T1(letter) if "\u0328" in marks else letter
     return f"{{[}}U+{ord(sign):04X}{{]}}"

@@ -6,7 +6,7 @@ The figures are Computer Modern's, rounded up. Times and most journals' fonts ar
 import re
 from collections.abc import Iterator
 
-from formulafit.core.formula.latex_text import CYRILLIC_FONT
+from formulafit.core.formula.latex.text import CYRILLIC_FONT
 
 _TOKEN = re.compile(r"\\char\d+|\\kern0pt|\\fontencoding\{T1\}|\\[A-Za-z]+|\\.|\[3\]|.")
 _SCRIPT = 0.82
@@ -25,7 +25,8 @@ _LETTERS = {
     )
     for sign in signs
 }
-_FUNCTIONS = ("ln", "log", "exp", "sin", "cos", "tan", "tanh", "arcsin", "arccos", "arctan", "min", "max")
+# The functions that TeX has commands for.
+FUNCTIONS = ("ln", "log", "exp", "sin", "cos", "tan", "tanh", "arcsin", "arccos", "arctan", "min", "max")
 _COMMANDS = {
     command: em
     for em, commands in (
@@ -37,11 +38,11 @@ _COMMANDS = {
         (0.73, r"\cdot"),
         (1.05, r"\sqrt \quad \textemdash"),
         (1.23, r"\times \pm"),
-        (1.34, r"\le \ge \ne \in \notin"),
+        (1.34, r"\le \ge \ne \leq \geq \neq \in \notin"),
         (1.8, r"\sum"),
     )
     for command in commands.split()
-} | {"\\" + name: 0.5 * len(name) + 0.35 for name in _FUNCTIONS}
+} | {"\\" + name: 0.5 * len(name) + 0.35 for name in FUNCTIONS}
 _OPERATORS = {" ": 0.0, "+": 1.23, "-": 1.23, "=": 1.34, "<": 1.34, ">": 1.34, ",": 0.45, "f": 0.6, "j": 0.5}
 
 
@@ -71,7 +72,7 @@ def _item(token: str, tokens: Iterator[str], math: bool) -> float:
             return sum(_item(inner, tokens, True) for inner in iter(lambda: next(tokens, "$"), "$"))
         case r"\frac":
             return max(argument(math), argument(math)) + 0.25
-        case r"\text" | r"\mathrm":
+        case r"\text" | r"\mathrm" | r"\operatorname":
             return argument(False)
         case "^" | "_":
             return _SCRIPT * argument(True) + 0.06

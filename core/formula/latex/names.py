@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count
 
 from formulafit.core.formula.formula import Formula
-from formulafit.core.formula.latex_text import GREEK, can_set, math_text
-from formulafit.core.formula.latex_width import width
+from formulafit.core.formula.latex.text import GREEK, can_set, math_text
+from formulafit.core.formula.latex.width import width
 from formulafit.core.formula.nodes import Const, Node, Ref
 
 _LETTERS = GREEK | {command[1:]: command for command in GREEK.values()}

@@ -1,12 +1,12 @@
-"""A formula as LaTeX equations, for documents, notebooks and reports."""
+"""Formulas and tables set for a page: in LaTeX, from which notebooks, browsers and Word take their equations too."""
 
 from collections.abc import Mapping, Sequence
 
 from formulafit.core.formula.formula import Formula
-from formulafit.core.formula.latex_layout import Equation, Layout
-from formulafit.core.formula.latex_names import Names
-from formulafit.core.formula.latex_notation import math_number
-from formulafit.core.formula.latex_text import math_text
+from formulafit.core.formula.latex.layout import Equation, Layout
+from formulafit.core.formula.latex.names import Names
+from formulafit.core.formula.latex.notation import math_number
+from formulafit.core.formula.latex.text import math_text
 
 __all__ = ["Equation", "aligned", "equations", "make_layout", "notebook_equation"]
 
@@ -42,11 +42,11 @@ def equations(
 
 
 def aligned(found: Sequence[Equation], labels: Sequence[str] | None = None) -> str:
-    """The body of an `align` or `aligned`. With `labels`, each equation has one number, on its last line."""
+    """The body of an `aligned`; with `labels`, even none, of an `align` that numbers each equation's last line."""
     blocks = []
     for position, (name, lines) in enumerate(found):
         joint = " \\\\\n" if labels is None else " \\notag \\\\\n"
-        label = "" if labels is None else rf" \label{{{labels[position]}}}"
+        label = "" if not labels else rf" \label{{{labels[position]}}}"
         blocks.append(f"{name} &= " + (joint + r"  &\quad ").join(lines) + label)
     return " \\\\\n".join(blocks)
 

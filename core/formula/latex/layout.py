@@ -7,10 +7,10 @@ one becomes a named part with an equation of its own.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from formulafit.core.formula.latex_names import Names
-from formulafit.core.formula.latex_notation import MathPrinter
-from formulafit.core.formula.latex_rules import is_cut, leaf_depths, rules
-from formulafit.core.formula.latex_width import width
+from formulafit.core.formula.latex.names import Names
+from formulafit.core.formula.latex.notation import MathPrinter
+from formulafit.core.formula.latex.width import width
+from formulafit.core.formula.leaves import ends
 from formulafit.core.formula.nodes import MINUS_ONE, ONE, Branch, Call, Compare, Const, IsIn, Node, Sum, Term, children
 
 # In em: the equals sign and the equation's number; a continued line's indent and sign; the frame of `cases`.
@@ -93,9 +93,10 @@ class Layout:
 
     def _as_rules(self, node: Branch) -> list[tuple[str, str]] | None:
         """A small tree, each leaf with all of its conditions, if they fit."""
-        if not is_cut(node) or not 2 < len(list(leaf_depths(node))) <= _MOST_CASES:
+        if not 2 < len(leaves := ends(node)) <= _MOST_CASES:
             return None
-        found = [(rule.leaf, r"\text{if } " + r",\; ".join(rule.conditions)) for rule in rules(node, self.printer)]
+        rules = ((leaf.node, self.printer.conditions(leaf.conditions)) for leaf in leaves)
+        found = [(leaf, r"\text{if } " + r",\; ".join(rule)) for leaf, rule in rules if rule]
         room = self.room - _CASES - max(width(conditions) for _, conditions in found)
         if room < _PART:
             return None

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from formulafit.core.formula.latex_names import Names
-from formulafit.core.formula.latex_text import math_text
-from formulafit.core.formula.latex_width import width
+from formulafit.core.formula.latex.names import Names
+from formulafit.core.formula.latex.text import math_text
+from formulafit.core.formula.latex.width import FUNCTIONS, width
+from formulafit.core.formula.leaves import RulePrinter
 from formulafit.core.formula.nodes import ONE, Call, Compare, Const, IsIn, Node, Ref, Sum
 from formulafit.core.formula.operators import OPERATORS
-from formulafit.core.formula.printer import Binding, Piece, Printer
+from formulafit.core.formula.printer import Binding, Piece
 from formulafit.core.numbers import number
 
-RELATIONS = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne", "<": "<", ">": ">"}
 _TALL = re.compile(r"\\frac|\\sqrt|\\sum|\\left")
 _SHORTEST_SERIES = 12
 
@@ -21,11 +21,17 @@ def math_number(value: float) -> str:
     return rf"{mantissa} \times 10^{{{exponent}}}" if exponent else mantissa
 
 
-class MathPrinter(Printer):
-    """A test that stands for a number is set in square brackets. Branches are left to the layout."""
+class MathPrinter(RulePrinter):
+    """A test that stands for a number is set in square brackets. Branches are left to the layout.
+
+    `conventions` gathers what has been printed that a reader needs explained.
+    """
+
+    signs = {"<=": r"\le", ">=": r"\ge", "==": "=", "!=": r"\ne"}  # noqa: RUF012
 
     def __init__(self, names: Names) -> None:
         self.names = names
+        self.conventions: set[str] = set()
 
     def piece(self, node: Node) -> Piece:
         match node:
@@ -35,21 +41,17 @@ class MathPrinter(Printer):
                 text = math_number(value)
                 return Piece(text, Binding.PRODUCT if value < 0 or " " in text else Binding.ATOM)
             case Compare() | IsIn():
+                self.conventions.add("brackets")
                 return Piece(_fenced("[", self.condition(node), "]"))
         return super().piece(node)
 
-    def condition(self, test: Compare | IsIn) -> str:
-        if isinstance(test, IsIn):
-            return self.membership(test.header, test.levels)
-        return f"{self(test.left)} {RELATIONS[test.op]} {self(test.right)}"
-
-    def membership(self, header: str, levels: Sequence[str], *, holds: bool = True) -> str:
+    def membership(self, header: str, levels: Sequence[str], *, holds: bool) -> str:
         listed = r",\, ".join(math_text(level, unicode=self.names.unicode) for level in levels)
         subject, among = self.variable(header), r"\in" if holds else r"\notin"
         if width(listed) > 1.2 * self.names.limit:
             return f"{subject} {among} {self.names.set_of(tuple(levels))}"
         if len(levels) == 1:
-            return f"{subject} {RELATIONS['==' if holds else '!=']} {listed}"
+            return f"{subject} {self.signs['==' if holds else '!=']} {listed}"
         return rf"{subject} {among} \{{{listed}\}}"
 
     def bracket(self, text: str) -> str:
@@ -108,8 +110,12 @@ class MathPrinter(Printer):
             return Piece(rf"\left|{inner}\right|")
         if name in ("sqrt", "cbrt"):
             return Piece(rf"\sqrt{'[3]' if name == 'cbrt' else ''}{{{inner}}}", Binding.POWER)
+        spelt = OPERATORS[name].spelt("latex")
+        if re.fullmatch("(arc)?(sin|cos|tan)", spelt):
+            self.conventions.add("angles")
+        command = "\\" + spelt if spelt.partition("_")[0] in FUNCTIONS else rf"\operatorname{{{spelt}}}"
         # As a base it is bracketed, since ln(x)² is read in two ways.
-        return Piece("\\" + OPERATORS[name].spelt("latex") + self.bracket(inner), Binding.POWER)
+        return Piece(command + self.bracket(inner), Binding.POWER)
 
 
 def _fenced(opening: str, text: str, closing: str) -> str:
