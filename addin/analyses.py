@@ -10,6 +10,7 @@ from formulafit.addin.options import pairs_of
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
 from formulafit.core.table import table_from_cells
+from formulafit.core.tabular import stacked
 
 
 def audit(model: Model, ranges: Cells | None) -> Rows:
@@ -44,15 +45,16 @@ def sensitivity(model: Model, data: Cells | None) -> Rows:
 
 
 def optimize(model: Model, problem: Cells, others: Cells | None, caller: Caller) -> Rows:
-    from formulafit.design import optimize
+    from formulafit.design import design_tables, optimize
 
     models = from_blocks(others or [])
     if others and not models:
         raise FormulaFitError("others must be a range that holds further model blocks, side by side.")
-    return optimize(
+    design = optimize(
         model,
         problem,
         models={other.target.symbol: other for other in models},
         load_model=lambda cell: read_model([[cell]], caller),
         tradeoff=False,
-    ).cells()
+    )
+    return stacked(design_tables(design))

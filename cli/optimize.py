@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from formulafit.cli.display import heading, say, table
+from formulafit.cli.display import heading, say, show_table
 from formulafit.cli.options import PATH, model_argument
 
 if TYPE_CHECKING:
     from formulafit.core.model import Model
-    from formulafit.design import Table
 
 
 @click.command(short_help="Design a mix: the cheapest inputs that meet your requirements.")
@@ -49,7 +48,7 @@ def optimize(
     """
     from formulafit.core.modelfile import load
     from formulafit.core.settings import pairs
-    from formulafit.design import design_json, save_design
+    from formulafit.design import design_json, design_tables, save_design
     from formulafit.design import optimize as optimized
 
     paths = pairs(others, "--model")
@@ -58,22 +57,10 @@ def optimize(
     if as_json:
         click.echo(design_json(design), nl=False)
         return
-    for part in design.tables():
-        _show(part)
+    for part in design_tables(design):
+        show_table(part)
     if written:
         heading("Written")
         say(", ".join(map(str, written)), "  ")
     elif design.tradeoff:
         click.echo("\nFor a plot of the trade-off, add --out DIR.")
-
-
-def _show(part: Table) -> None:
-    heading(part.title)
-    for line in part.summary:
-        say(line, "  ", "    ")
-    if part.rows:
-        # The design has the digits that keep it on its side of every threshold.
-        digits = 6 if part.title == "Design" else 4 if part.title == "Trade-off" else 5
-        rows = [[f"{c:.{digits}g}" if isinstance(c, float) else c or "" for c in row] for row in part.rows]
-        numeric = [i for i, cells in enumerate(zip(*part.rows, strict=True)) if float in map(type, cells)]
-        table([part.columns, *rows], right=numeric)

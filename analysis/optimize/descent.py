@@ -11,7 +11,7 @@ from formulafit.core.columns import Floats, Mask
 # For a point's bytes: the aim and each limit's slack, and their slopes.
 Computed = Callable[[bytes], tuple[Floats, Floats]]
 
-_MAX_CALLS = 120
+_MAX_CALLS = 60
 
 
 class _StalledError(Exception):
@@ -60,7 +60,7 @@ def descend(
             found = minimize(
                 aim, visited[0], method="SLSQP", jac=slope(0), bounds=[*zip(low, high, strict=True), (0, None)],
                 constraints=[{"type": k, "fun": value(rows), "jac": slope(rows)} for k, rows in kinds if len(rows)],
-                callback=lambda x: visited.append(x.copy()), options={"maxiter": 60, "ftol": 1e-9},
+                callback=lambda x: visited.append(x.copy()), options={"maxiter": 40, "ftol": 1e-9},
             )  # fmt: skip
         visited.append(found.x)
     except _StalledError:

@@ -4,144 +4,106 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from formulafit.analysis.nearness import Neighbourhood
+from formulafit.analysis.optimize.batch import batched
 from formulafit.analysis.optimize.conflicts import feasible
-from formulafit.analysis.optimize.design import Design, Outcome, Prediction, RealMix
+from formulafit.analysis.optimize.design import Check, Design, Outcome, Prediction
+from formulafit.analysis.optimize.gauge import Gauge, judged
+from formulafit.analysis.optimize.inputs import ConflictError
 from formulafit.analysis.optimize.landscape import Landscape
 from formulafit.analysis.optimize.problem import Problem
-from formulafit.analysis.optimize.regions import clearance
-from formulafit.analysis.optimize.solver import QUICK, THOROUGH, Search
+from formulafit.analysis.optimize.solver import QUICK, THOROUGH, Answer, Search
 from formulafit.analysis.optimize.terms import outputs_in
 from formulafit.analysis.optimize.tradeoff import axes, compromises, tradeoff
-from formulafit.analysis.optimize.wording import basis, described, ends_reached
+from formulafit.analysis.optimize.wording import at_worst, basis, described, ends_reached
 from formulafit.core.columns import Floats
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
-
-_NEAREST = 3
 
 
 def solve(problem: Problem, models: Mapping[str, Model], *, with_tradeoff: bool = True) -> Design:
     """The best design found. `models` are by the names that the problem's formulas use."""
     landscape = Landscape(problem, models)
-    compared = axes(landscape)
+    box, compared = landscape.box, axes(landscape)
     search = Search(landscape, landscape.aim, landscape.limits)
     best = search.best(THOROUGH)
     if best.violation:
         best = search.best(QUICK, [feasible(landscape, best)])
-    points = np.array([best.point])
-    if with_tradeoff and compared:
-        points = np.array([answer.point for answer in compromises(landscape, best)])
     shown = [landscape.aim, *compared, *landscape.quantities.values(), *(limit.slack for limit in landscape.limits)]
-    idle = set(landscape.box.index) - landscape.depends_on(shown)
-    idle -= {header for predictor in landscape.predictors.values() for header in predictor.formula.headers}
-    points = np.array([_with_usual(landscape, search, point, idle) for point in points])
+    idle = set(box.index).difference(landscape.depends_on(shown), *(e.inputs for e in landscape.evidence.values()))
+    if (batch := batched(search, _with_usual(search, best, idle)) or batched(search, best)) is None:
+        raise ConflictError("No batch weights were found that meet every limit throughout the tolerance. Relax one.")
+    points = np.array([batch.point])
+    if with_tradeoff and compared:
+        points = compromises(landscape, points[0])
     # The trade-off's searches may have come upon something better.
-    point = np.array(min(search.answers(points)).point)
-    nudged = _nudged(landscape, point)
-    totals = landscape.at(point[None], [landscape.objective, *landscape.quantities.values()])[:, 0].tolist()
-    aim = f"{'Most' if problem.maximize else 'Least'} {problem.objective}{basis(landscape, landscape.objective)}"
+    aims = judged(landscape, points, [landscape.aim])[0]
+    point, aim = points[aims.argmin()], f"{problem.objective}{basis(landscape, landscape.objective)}"
+    totals = landscape.at(point[None], list(landscape.quantities.values()))[:, 0].tolist()
     return Design(
-        aim, totals[0], landscape.box.example(point), dict(zip(landscape.quantities, totals[1:], strict=True)),
-        {name: _prediction(landscape, name, point) for name in models}, _outcomes(landscape, nudged, idle),
-        tuple(real for name in landscape.near for real in _nearest(landscape, name, point)),
+        f"{'Most' if problem.maximize else 'Least'} {aim}{', at worst' * bool(outputs_in(landscape.aim))}",
+        float(-aims.min() if problem.maximize else aims.min()), box.example(point),
+        {header: share for header, share in zip(box.index, landscape.tolerances.tolist(), strict=True) if share},
+        dict(zip(landscape.quantities, totals, strict=True)),
+        {name: _prediction(landscape, name, point) for name in models},
+        _outcomes(search, point, idle), _checks(search.gauge, point),
+        tuple(real for n, e in landscape.evidence.items() if e.results for real in e.results.listed(n, point)),
         tradeoff(landscape, points, point) if with_tradeoff and compared else None,
-        (*_cliffs(landscape, nudged), *_doubts(landscape, point), *_notes(landscape, point, idle)),
-        problem.level or 0.95, landscape.box.columns,
+        (*_unchecked(search.gauge), *_notes(landscape, point, idle)), problem.level or 0.95, box.columns,
     )  # fmt: skip
 
 
-def _with_usual(landscape: Landscape, search: Search, point: Floats, idle: set[str]) -> Floats:
-    """`point` with the inputs that nothing depends on as they are in the nearest real row."""
-    box, usual = landscape.box, point.copy()
-    for name in reversed(landscape.near) if idle else ():
-        row = box.points(
-            {h: np.array([x], dtype=object) for h, x in _nearest(landscape, name, point)[0].mix.items()}, 1
-        )
-        taken = np.isfinite(row[0]) & [column.header in idle for column in box.columns]
-        usual = np.where(taken, np.clip(row[0], box.low, box.high), usual)
-    return point if search.answers(usual[None])[0].violation else usual
+def _with_usual(search: Search, best: Answer, idle: set[str]) -> Answer:
+    """`best` with the inputs that nothing depends on as they are in the nearest real mix, if the limits allow."""
+    box, usual = search.box, np.array([best.point])
+    for results in (e.results for e in reversed(search.landscape.evidence.values()) if e.results and idle):
+        row = results.points[results.nearest(usual)[1][0, 0]]
+        taken = np.isfinite(row) & [header in idle for header in box.index]
+        usual = np.where(taken, np.clip(row, box.low, box.high), usual)
+    (found,) = search.answers(usual)
+    return best if found.violation else found
 
 
-def _nudged(landscape: Landscape, point: Floats) -> Floats:
-    """`point`, then `point` with each input a little lower, then a little higher: enough to cross a threshold."""
-    box = landscape.box
-    moves = np.diag(np.where(box.whole, 0, 3 * clearance(box, point)))
-    return np.clip(np.vstack([point, point - moves, point + moves]), box.low, box.high)
+def _outcomes(search: Search, point: Floats, idle: set[str]) -> tuple[Outcome, ...]:
+    """A limit binds if one input more or less by its tolerance, which covers the rounding, would break it."""
+    landscape, box, found = search.landscape, search.box, list[Outcome]()
+    moves = np.diag(np.where(box.whole, 0, np.maximum(2 * landscape.tolerances, 1e-3) * np.abs(point)))
+    shortfall = search.measured(np.clip(np.vstack([point - moves, point + moves]), box.low, box.high))[1]
+    for limit, short in zip(landscape.limits, shortfall, strict=True):
+        value = float(landscape.at(point[None], [limit.subject])[0, 0])
+        worst = None if limit.nominal else at_worst(landscape, limit, point)
+        found.append(Outcome(described(landscape, limit), value, bool(limit.exact or short.any()), worst))
+    ends = {header: text for header, text in ends_reached(landscape, point).items() if header not in idle}
+    return *found, *(Outcome(text, float(point[box.index[header]]), True) for header, text in ends.items())
 
 
-def _outcomes(landscape: Landscape, nudged: Floats, idle: set[str]) -> tuple[Outcome, ...]:
-    found = []
-    for limit in landscape.limits:
-        slack, subject = landscape.at(nudged, [limit.slack, limit.subject])
-        found.append(Outcome(described(landscape, limit), float(subject[0]), limit.exact or not (slack > 0).all()))
-    for header, text in ends_reached(landscape, nudged[0]).items():
-        if header not in idle:
-            found.append(Outcome(text, float(nudged[0, landscape.box.index[header]]), True))
-    return tuple(found)
+def _checks(gauge: Gauge, point: Floats) -> tuple[Check, ...]:
+    ends = gauge.landscape.tolerated(point[None])
+    return tuple(
+        Check(name, side, source, float(value[0]))
+        for kind, name in gauge.outputs
+        for side, said in gauge.opinions(kind, name, point[None], gauge.reaches[name](*ends, thorough=True)).items()
+        for source, value in said.items()
+    )
 
 
 def _prediction(landscape: Landscape, name: str, point: Floats) -> Prediction:
-    predicted = landscape.predictors[name](landscape.box.values(point[None]), 1)
+    predicted = landscape.models[name].predict(landscape.own(name, landscape.box.values(point[None])))
     try:
-        lower, upper = (float(landscape.bound(kind, name, predicted)[0]) for kind in ("lower", "upper"))
+        lower, upper = (float(landscape.evidence[name].bound(side, predicted)[0]) for side in ("lower", "upper"))
     except FormulaFitError:
         return Prediction(float(predicted[0]), None, None)
     return Prediction(float(predicted[0]), lower, upper)
 
 
-def _nearest(landscape: Landscape, name: str, point: Floats) -> list[RealMix]:
-    """The nearest tested rows, held-out ones included, each from another group."""
-    model = landscape.models[name]
-    assert model.data is not None
-    data, found = model.data, dict[int, RealMix]()
-    rows, distances = Neighbourhood(data, model.inputs).ranked(landscape.own(name, landscape.box.values(point[None])))
-    # A result at another age, say, is no guide to one at the fixed age.
-    box = landscape.box
-    points = box.points(landscape.shared(name, data.values), len(data))[rows]
-    alike = ((points == box.low) | np.isnan(points))[:, box.low == box.high].all(axis=1)
-    if alike.any() and distances[alike][0] <= 2 * distances[0] + 0.1:
-        rows, distances = rows[alike], distances[alike]
-    for row, distance in zip(rows, distances.tolist(), strict=True):
-        if len(found) == _NEAREST:
-            break
-        mix = {h: cells[row : row + 1].tolist()[0] for h, cells in landscape.shared(name, data.values).items()}
-        found.setdefault(data.groups[row], RealMix(name, int(data.rows[row]), distance, mix, float(data.y[row])))
-    return list(found.values())
-
-
-def _cliffs(landscape: Landscape, nudged: Floats) -> list[str]:
-    """An optimum is drawn to the good side of a jump, where a real batch may fall on the other."""
-    notes, box, columns = [], landscape.box, landscape.box.columns
-    for name, predictor in landscape.predictors.items():
-        predicted = predictor(box.values(nudged), len(nudged))
-        changes = np.nan_to_num(predicted[1:] - predicted[0])
-        # A steep slope goes on as it began, and a jump does not.
-        further = predictor(box.values(np.clip(2 * nudged - nudged[0], box.low, box.high)), len(nudged))
-        changes[~(np.abs(changes) > 10 * np.abs(further - predicted)[1:])] = 0
-        worst = int(np.abs(changes).argmax())
-        if abs(changes[worst]) > 0.01 * abs(predicted[0]) > 0:
-            symbol, move = columns[worst % len(columns)].symbol, "more" if worst >= len(columns) else "less"
-            notes.append(
-                f"The design stands at a jump in the model of {name}: with a trace {move} {symbol}, the prediction "
-                f"changes by {changes[worst]:+.3g}. The material has no such jump, so confirm it with a trial."
-            )
-    return notes
-
-
-def _doubts(landscape: Landscape, point: Floats) -> list[str]:
-    """An optimum is also drawn to where a model is too hopeful, which the tests around it can show."""
-    formulas = [landscape.objective, *(limit.slack for limit in landscape.limits)]
-    notes = []
-    for kind, name in dict.fromkeys(found for formula in formulas for found in outputs_in(formula)):
-        if kind in ("lower", "upper") and name in landscape.near:
-            bound = getattr(_prediction(landscape, name, point), kind)
-            sign, side = (1, "below") if kind == "lower" else (-1, "above")
-            if all(sign * (bound - real.measured) > 0 for real in _nearest(landscape, name, point)):
-                notes.append(
-                    f"The nearest real mixes all measured {side} the design's {kind} bound of {name}, {bound:.4g}. "
-                    "The model may be too hopeful here, so confirm it with a trial."
-                )
+def _unchecked(gauge: Gauge) -> list[str]:
+    landscape, notes = gauge.landscape, []
+    for name in dict.fromkeys(name for kind, name in gauge.outputs if kind != "predicted"):
+        if not landscape.evidence[name].folds:
+            notes.append(f"The model of {name} keeps no folds' formulas, so the design is not checked against them.")
+        if not landscape.problem.near_data:
+            notes.append(f"With near_data = false, the design is not checked against real results of {name}.")
+        elif not landscape.evidence[name].results:
+            notes.append(f"The design is not checked against real results of {name}. Give the table of tests.")
     return notes
 
 

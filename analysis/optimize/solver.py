@@ -7,30 +7,32 @@ from typing import NamedTuple
 import numpy as np
 
 from formulafit.analysis.optimize.descent import descend
+from formulafit.analysis.optimize.gauge import Gauge
 from formulafit.analysis.optimize.landscape import Landscape
-from formulafit.analysis.optimize.regions import Region, compiled
 from formulafit.analysis.optimize.terms import Limit, outputs_in
 from formulafit.core.columns import Floats
-from formulafit.core.formula import Branch, Formula
-from formulafit.core.formula.leaves import leaf_numbers
+from formulafit.core.formula import Formula
 
 # Aims and limits are measured in their spreads over the ranges.
 _TOLERANCE, _EXACT_TOLERANCE = 1e-10, 1e-7
 # The price of breaking a limit; the margin that keeps rounding from doing so; and how near a miss earns the next
 # attempt. Limits that leave no room between them cannot spare a margin.
-_ATTEMPTS = ((30.0, 1e-7, 0.1), (1000.0, 1e-7, 1e-5), (1000.0, 0.0, 0.0))
+_ATTEMPTS = ((30.0, 1e-7, 0.1), (1000.0, 1e-6, 1e-5), (1000.0, 0.0, 0.0))
 _PENALTY, _UNDEFINED = 10.0, 1e3
 _STEP = 1e-7
 _POPULATION = 100
 
 
 class Effort(NamedTuple):
+    """How many leaves and other starts to descend from, how long to evolve, and which share of the pool to try."""
+
     regions: int
     starts: int
     generations: int
+    stride: int
 
 
-THOROUGH, QUICK, GLANCE = Effort(40, 16, 80), Effort(8, 3, 15), Effort(6, 2, 8)
+THOROUGH, QUICK, GLANCE = Effort(12, 6, 40, 1), Effort(4, 3, 10, 2), Effort(2, 1, 0, 6)
 
 
 class Answer(NamedTuple):
@@ -46,56 +48,54 @@ class Search:
 
     def __init__(self, landscape: Landscape, aim: Formula, limits: Sequence[Limit]) -> None:
         self.landscape, self.box = landscape, landscape.box
-        self.formulas = [aim, *(limit.slack for limit in limits)]
+        formulas = [aim, *(limit.slack for limit in limits)]
+        self.gauge = Gauge(landscape, formulas, [not outputs_in(aim), *(limit.nominal for limit in limits)])
         self.exact = np.array([limit.exact for limit in limits], dtype=bool)
-        self.models = sorted({name for f in self.formulas for kind, name in outputs_in(f) if kind != "distance"})
-        self.scales = np.array([_spread(row) for row in landscape.at(landscape.pool[::8], self.formulas)])
-        self._equations = [
-            f for f, exact in zip(self.formulas[1:], self.exact, strict=True) if exact and not outputs_in(f)
-        ]
+        self.scales = np.array([_spread(row) for row in landscape.at(landscape.pool[::8], formulas)])
+        self.span = np.where(self.box.high > self.box.low, self.box.high - self.box.low, 1.0)
+        self._forest = any(landscape.evidence[name].alone.trees > 1 for name in self.gauge.reaches)
+        self._equations = [limit.slack for limit in limits if limit.exact and not outputs_in(limit.slack)]
         self._correction = self._newton_step() if self._equations else None
 
     def best(self, effort: Effort, known: Sequence[Answer] = (), *, any_will_do: bool = False) -> Answer:
-        pool = self._repaired(self.landscape.pool)
-        order = np.argsort(self._merit(pool), kind="stable")
-        pool, real = pool[order], pool[order[order < self.landscape.real_starts]]
-        starts = [np.array(answer.point) for answer in known]
-        best = min(self.answers(np.array([*starts, *pool[:200]])))
+        pool = self._repaired(self.landscape.pool[:: effort.stride])
+        pool = pool[np.argsort(self._merit(pool), kind="stable")]
+        starts = [np.array(point) for point in dict.fromkeys(answer.point for answer in known)]
+        best = min(self.answers(np.array([*starts, *pool[:100]])))
         if (any_will_do and not best.violation) or (self.box.low == self.box.high).all():
             return best
-        if any(len(self.landscape.predictors[name].trees) > 1 for name in self.models):
+        if self._forest:
             # A forest's smooth regions are specks, so there evolution does the work.
-            effort = Effort(1, 2, 3 * effort.generations)
-        starts += [self._evolved(np.array([*starts, *pool[: _POPULATION - len(starts)]]), effort.generations)]
-        for start in [*starts, *self._varied(pool, effort), *real[: effort.starts // 2]]:
-            best = min(best, self._polished(start))
+            effort = Effort(1, 1, 2 * effort.generations + 10, effort.stride)
+        starts += self._evolved(np.array([*starts, *pool[: _POPULATION - len(starts)]]), effort.generations)
+        for start in [*starts, *self._varied(pool[:500], effort)]:
+            best = min(best, self.polished(start))
             if any_will_do and not best.violation:
                 return best
-        if any_will_do:
-            return best
-        # Each training row has its own patch of allowed ground, and the next one's may reach further.
-        apart = np.linalg.norm((pool - best.point) / self._span, axis=1)
-        for start in [np.array(best.point), *pool[np.argsort(apart)[: effort.starts // 2]]]:
-            best = min(best, self._polished(start))
-        return best
+        # Evolution can follow the edge that real results draw, and cross into the leaves next to the best point.
+        around = pool[np.argsort(np.linalg.norm((pool - best.point) / self.span, axis=1))[:_POPULATION]]
+        around = best.point + (around - best.point) * np.linspace(0, 1, len(around))[:, None] ** 0.5
+        return min([best, *map(self.polished, self._evolved(around, effort.generations))])
 
-    def answers(self, points: Floats) -> list[Answer]:
-        value, shortfall = self._measured(points)
-        allowed = np.where(self.exact, _EXACT_TOLERANCE, _TOLERANCE)[:, None]
+    def answers(self, points: Floats, play: Floats | float = 0, *, thorough: bool = False) -> list[Answer]:
+        """`play` is how far each equation may be off."""
+        value, shortfall = self.measured(points, thorough=thorough)
+        allowed = np.where(self.exact, np.maximum(play, _EXACT_TOLERANCE), _TOLERANCE)[:, None]
         violation = np.where(shortfall > allowed, shortfall, 0).sum(axis=0) + np.where(np.isnan(value), _UNDEFINED, 0)
         return list(map(Answer, violation.tolist(), np.nan_to_num(value).tolist(), map(tuple, points.tolist())))
 
-    @property
-    def _span(self) -> Floats:
-        return np.where(self.box.high > self.box.low, self.box.high - self.box.low, 1.0)
-
-    def _measured(self, points: Floats) -> tuple[Floats, Floats]:
-        found = self.landscape.at(points, self.formulas) / self.scales[:, None]
+    def measured(self, points: Floats, *, thorough: bool = False) -> tuple[Floats, Floats]:
+        """The aim at each point, and how far it falls short of each limit."""
+        found = self._worst(self.gauge, points, thorough)
         shortfall = np.where(self.exact[:, None], np.abs(found[1:]), np.maximum(-found[1:], 0))
         return found[0], np.nan_to_num(shortfall, nan=_UNDEFINED)
 
+    def _worst(self, gauge: Gauge, points: Floats, thorough: bool) -> Floats:
+        found = gauge(points, thorough=thorough)
+        return np.vstack([found.high[0], found.low[1:]]) / self.scales[:, None]
+
     def _merit(self, points: Floats) -> Floats:
-        value, shortfall = self._measured(points)
+        value, shortfall = self.measured(points)
         return np.nan_to_num(value, nan=1e300) + _PENALTY * shortfall.sum(axis=0)
 
     def _newton_step(self) -> Floats:
@@ -113,9 +113,11 @@ class Search:
             points = np.clip(points - (self._correction @ errors).T, self.box.low, self.box.high)
         return points
 
-    def _evolved(self, population: Floats, generations: int) -> Floats:
+    def _evolved(self, population: Floats, generations: int) -> list[Floats]:
         from scipy.optimize import differential_evolution
 
+        if not generations:
+            return []
         free = self.box.low < self.box.high
 
         def points(columns: Floats) -> Floats:
@@ -128,39 +130,31 @@ class Search:
             strategy="randtobest1bin", maxiter=generations, tol=0, seed=0, polish=False, init=population[:, free],
             updating="deferred", integrality=self.box.whole[free], vectorized=True,
         )  # fmt: skip
-        return points(found.x[:, None])[0]
+        return list(points(found.x[:, None]))
 
     def _varied(self, pool: Floats, effort: Effort) -> list[Floats]:
         """From points in order of merit, the best of each leaf and category, and the best few that lie apart."""
-        values, keys = self.box.values(pool), [np.zeros(len(pool)), *pool[:, self.box.whole].T]
-        for predictor in (self.landscape.predictors[name] for name in self.models):
-            if len(predictor.trees) == 1:
-                keys.append(predictor(values, len(pool)))
-            elif not predictor.trees and isinstance(predictor.formula.result, Branch):
-                keys.append(leaf_numbers(predictor.formula, values, len(pool)))
+        leaves = [self.landscape.evidence[name].alone.leaves(pool) for name in self.gauge.reaches if not self._forest]
+        keys = [np.zeros(len(pool)), *pool[:, self.box.whole].T, *leaves]
         firsts = np.sort(np.unique(np.column_stack(keys), axis=0, return_index=True)[1])
         chosen, far = firsts[: effort.regions].tolist(), np.ones(len(pool), dtype=bool)
         for count in range(effort.starts):
             chosen.append(int(far.argmax()))
             # The later starts lie further apart, to reach other valleys.
-            far &= np.linalg.norm((pool - pool[chosen[-1]]) / self._span, axis=1) > 0.1 + 0.02 * count
+            far &= np.linalg.norm((pool - pool[chosen[-1]]) / self.span, axis=1) > 0.1 + 0.02 * count
         return [pool[index] for index in dict.fromkeys(chosen)]
 
-    def _polished(self, start: Floats) -> Answer:
-        region = Region(self.box, start, self.landscape.values(start[None], self.formulas))
-        smooth = {name: compiled(region.smooth(self.landscape.predictors[name].formula)) for name in self.models}
-        formulas = [region.smooth(formula) for formula in self.formulas] + region.conditions
-        free = region.low < region.high
+    def polished(self, start: Floats, *, thorough: bool = False) -> Answer:
+        """The best point that SLSQP reaches from `start` without bringing a further jump within the tolerance."""
+        gauge, least, most = self.gauge.around(start)
+        best, free = self.answers(start[None], thorough=thorough)[0], least < most
         if not free.any():
-            return self.answers(start[None])[0]
-        functions = [compiled(formula) for formula in formulas]
-        scales = np.append(self.scales, np.ones(len(region.conditions)))
-        exact = np.concatenate([[False], self.exact, np.zeros(len(region.conditions), dtype=bool)])
-        span = self._span[free]
-        low, high = region.low[free] / span, region.high[free] / span
+            return best
+        span = self.span[free]
+        low, high = least[free] / span, most[free] / span
 
         def placed(scaled: Floats) -> Floats:
-            points = np.tile(region.low, (len(scaled), 1))
+            points = np.tile(least, (len(scaled), 1))
             points[:, free] = scaled * span
             return points
 
@@ -169,23 +163,23 @@ class Search:
             """Every formula's value and slopes, from one batch of points."""
             here = np.frombuffer(key)
             steps = np.where(here + _STEP <= high, _STEP, -_STEP)
-            with np.errstate(all="ignore"):
-                known = self.landscape.values(placed(np.vstack([here, here + np.diag(steps)])), formulas, smooth)
-                found = np.array([function(known, len(here) + 1) for function in functions]) / scales[:, None]
-            found[np.isinf(found)] = np.nan
+            found = self._worst(gauge, placed(np.vstack([here, here + np.diag(steps)])), thorough)
             values = np.nan_to_num(found[:, 0], nan=-_UNDEFINED)
             values[0] = 1e9 if np.isnan(found[0, 0]) else values[0]
             return values, np.nan_to_num((found[:, 1:] - found[:, :1]) / steps)
 
         here = np.clip(start[free] / span, low, high)
-        best = self.answers(start[None])[0]
         for price, margin, nearly in _ATTEMPTS:
-            here = descend(computed, here, low, high, exact, price, margin)
+            here = descend(computed, here, low, high, np.append(False, self.exact), price, margin)
             point = placed(here[None])
-            point = np.where(point - region.low < 1e-9 * self._span, region.low, point)
-            point = np.where(region.high - point < 1e-9 * self._span, region.high, point)
-            best = min(best, found := self.answers(point)[0])
-            if not 0 < found.violation < nearly:
+            point = np.where(point - least < 1e-9 * self.span, least, point)
+            point = np.where(most - point < 1e-9 * self.span, most, point)
+            # The descent is blind to the real results, so the best may lie on the way there.
+            way = point + (start - point) * np.linspace(0, 1, 12)[:, None] ** 2
+            best = min(best, *self.answers(way, thorough=thorough))
+            values = computed(here.tobytes())[0][1:]
+            missed = np.where(self.exact, np.abs(values) - _EXACT_TOLERANCE, -values).max(initial=0)
+            if not 0 < missed < nearly:
                 break
         return best
 

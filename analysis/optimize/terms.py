@@ -18,7 +18,10 @@ _COMPARISONS = ("<=", "<", ">=", ">", "==", "=")
 
 
 def output(kind: str, model: str) -> str:
-    """The key of a model's "predicted", "lower", "upper" or "distance"; "cautious" awaits a choice among them."""
+    """The key of a model's "predicted", "lower", "upper" or "distance"; "cautious" awaits a choice among them.
+
+    "banded" is a prediction that is checked on both sides against the folds and the real results.
+    """
     return f"\0{kind} {model}"
 
 
@@ -29,13 +32,19 @@ def outputs_in(formula: Formula) -> list[tuple[str, str]]:
 
 @dataclass(frozen=True)
 class Limit:
-    """`slack` is 0 or more where the limit holds, or just 0 if it is `exact`. `subject` is the side worth showing."""
+    """`slack` is 0 or more where the limit holds, or just 0 if it is `exact`. `subject` is the side worth showing.
+
+    A `nominal` limit is for the batch weights as written; any other holds throughout their tolerance.
+    A `ceiling` limits its subject from above.
+    """
 
     label: str
     slack: Formula
     subject: Formula
     exact: bool = False
     two_sided: bool = False
+    nominal: bool = False
+    ceiling: bool = False
 
 
 class Vocabulary:
@@ -92,7 +101,8 @@ class Vocabulary:
         for (sign, _, _), ((left, (start, _)), (right, (_, end))) in zip(signs, pairwise(sides), strict=True):
             more, less = (right, left) if "<" in sign else (left, right)
             slack, subject = Formula(more.result - less.result), left if left.headers else right
-            limits.append(Limit(text[start:end].strip(), slack, subject, sign[0] == "=", len(signs) > 1))
+            exact = sign[0] == "="
+            limits.append(Limit(text[start:end].strip(), slack, subject, exact, len(signs) > 1, exact, subject is less))
         return limits
 
     def _define(self, name: str, formula: Formula) -> None:

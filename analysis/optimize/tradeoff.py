@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from formulafit.analysis.optimize.batch import batched
 from formulafit.analysis.optimize.design import Compromise, Tradeoff
+from formulafit.analysis.optimize.gauge import judged
 from formulafit.analysis.optimize.landscape import Landscape
-from formulafit.analysis.optimize.solver import QUICK, Answer, Search
+from formulafit.analysis.optimize.solver import GLANCE, QUICK, Effort, Search
 from formulafit.analysis.optimize.terms import Limit, output, outputs_in
 from formulafit.core.columns import Floats
 from formulafit.core.formula import Formula, evaluate
@@ -16,25 +18,36 @@ def axes(landscape: Landscape) -> list[Formula]:
     return [landscape.settled(landscape.words.formula(text), low_is_bad=False) for text in landscape.problem.tradeoff]
 
 
-def compromises(landscape: Landscape, best: Answer) -> list[Answer]:
-    """The two ends, then the least of the first quantity under evenly spaced caps on the second."""
+def compromises(landscape: Landscape, best: Floats) -> Floats:
+    """Batch weights for the two ends, and for the least of the first quantity under even caps on the second."""
     first, second = axes(landscape)
     found = [best]
+
+    def add(aim: Formula, effort: Effort, cap: float | None = None) -> None:
+        def search(give: float) -> Search:
+            slack = [] if cap is None else [Formula(cap + give * abs(cap) - second.result)]
+            caps = [Limit("", formula, second, nominal=not outputs_in(second)) for formula in slack]
+            return Search(landscape, aim, [*landscape.limits, *caps])
+
+        strict = search(0)
+        answer = strict.best(effort, strict.answers(np.array([found[0], found[-1]])))
+        # The cap only spaces the designs, so it gives way to round numbers.
+        if not answer.violation and (batch := batched(search(0.003), answer)):
+            found.append(np.array(batch.point))
+
     for aim in (first, second):
-        same = aim == landscape.aim
-        found.append(best if same else Search(landscape, aim, landscape.limits).best(QUICK._replace(starts=8), [best]))
-    most, least = landscape.at(np.array([answer.point for answer in found[1:]]), [second])[0]
-    for cap in np.linspace(least, most, _BETWEEN + 2)[1:-1] if most - least > 1e-6 * abs(most) else ():
-        capped = Limit("", Formula(float(cap) - second.result), second)
-        found.append(
-            Search(landscape, first, [*landscape.limits, capped]).best(QUICK._replace(starts=6), [found[-1], found[1]])
-        )
-    return [answer for answer in found if not answer.violation]
+        if aim != landscape.aim:
+            add(aim, QUICK)
+    x, y = judged(landscape, np.array(found), [first, second])
+    least, most = y.min(), y[x.argmin()]
+    for cap in np.linspace(least, most, _BETWEEN + 2)[1:-1] if most - least > 1e-3 * abs(most) else ():
+        add(first, GLANCE, float(cap))
+    return np.array(found)
 
 
 def tradeoff(landscape: Landscape, points: Floats, chosen: Floats) -> Tradeoff:
     formulas = axes(landscape)
-    x, y = landscape.at(points, formulas)
+    x, y = judged(landscape, points, formulas)
     front: list[Compromise] = []
     close = 1e-6 * np.abs(x).max(), 1e-6 * np.abs(y).max()
     for i in np.lexsort((y, x)):
@@ -42,7 +55,7 @@ def tradeoff(landscape: Landscape, points: Floats, chosen: Floats) -> Tradeoff:
             if front and x[i] <= front[-1].x + close[0]:
                 front.pop()
             front.append(Compromise(float(x[i]), float(y[i]), landscape.box.example(points[i])))
-    own_x, own_y = landscape.at(chosen[None], formulas)[:, 0].tolist()
+    own_x, own_y = judged(landscape, chosen[None], formulas)[:, 0].tolist()
     first, second = landscape.problem.tradeoff
     return Tradeoff((first, second), tuple(front), (own_x, own_y), _tested(landscape, formulas))
 
@@ -55,8 +68,10 @@ def _tested(landscape: Landscape, formulas: list[Formula]) -> tuple[tuple[float,
     rows = len(model.data)
     values = landscape.shared(name, model.data.values)
     used = {found for limit in landscape.limits for found in outputs_in(limit.slack)}
-    values[output("predicted", name)] = model.data.y
-    values |= {output(k, name): landscape.bound(k, name, model.data.y) for k in ("lower", "upper") if (k, name) in used}
+    values |= {output(kind, name): model.data.y for kind in ("predicted", "banded")}
+    for side in ("lower", "upper"):
+        if (side, name) in used:
+            values[output(side, name)] = landscape.evidence[name].bound(side, model.data.y)
     if not all(set(formula.headers) <= set(values) for formula in formulas):
         return ()
     points = box.points(values, rows)

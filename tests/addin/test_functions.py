@@ -115,7 +115,7 @@ def test_optimize_with_a_second_model(ff):
     data = [["a", "b", "y", "w"], *([a, b, a + b, a - b] for a in range(11) for b in range(11))]
     first, second = (ff("TRAIN", data, name, "linear", "inputs=a, b") for name in "yw")
     problem = [["input", "cost"], ["a", 2], ["b", 1], ["minimize", "cost"], ["requirement", "y >= 8"]]
-    rows = ff("OPTIMIZE", first, [*problem, ["requirement", "w >= 2"], ["level", "none"]], second)
+    rows = ff("OPTIMIZE", first, [*problem, ["requirement", "w >= 2"], ["level", "none"], ["tolerance", 0]], second)
     mix = {row[0]: row[1] for row in reversed(rows)}
     assert (mix["a"], mix["b"]) == pytest.approx((5, 3), abs=1e-3), rows
 

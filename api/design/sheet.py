@@ -10,7 +10,9 @@ from formulafit.core.table.cells import cell_text
 from formulafit.core.table.units import split_unit
 
 _LIMITS = ("constraint", "constraints", "requirement", "requirements")
-_KEYWORDS = (*_LIMITS, "minimize", "maximize", "define", "model", "near_data", "tradeoff", "level", "version")
+_OPTIONS = ("minimize", "maximize", "near_data", "tradeoff", "level", "tolerance", "version")
+_KEYWORDS = (*_LIMITS, *_OPTIONS, "define", "model")
+_TABLES = {"fixed": "fixed", "levels": "bounds", "tolerance": "tolerances"}
 _ENDS = {"min": 0, "minimum": 0, "low": 0, "lower": 0, "max": 1, "maximum": 1, "high": 1, "upper": 1}
 _REMARKS = ("", "unit", "units", "note", "notes", "comment", "comments", "source")
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False, "1.0": True, "0.0": False, "1": True, "0": False}
@@ -41,7 +43,7 @@ def from_cells(rows: Iterable[Sequence[Any]], numbers: Iterable[int] | None = No
             raise FormulaFitError(
                 f"Row {number} of the problem starts with {filled[0]!r}. Put inputs under a row such as input | cost | "
                 "min | max | fixed, and start other rows with constraint, requirement, define, minimize, maximize, "
-                "model, level, near data or tradeoff."
+                "model, level, tolerance, near data or tradeoff."
             )
     return stated
 
@@ -76,7 +78,7 @@ def _input_row(stated: dict[str, Any], headings: list[str], cells: list[Any], nu
             continue
         if heading in _ENDS:
             stated["bounds"].setdefault(name, [None, None])[_ENDS[heading]] = cell
-        elif heading in ("fixed", "levels"):
-            stated["fixed" if heading == "fixed" else "bounds"][name] = cell
+        elif heading in _TABLES:
+            stated.setdefault(_TABLES[heading], {})[name] = cell
         else:
             stated["totals"].setdefault(heading, {})[name] = cell
