@@ -1,6 +1,6 @@
-"""Interval coverage, the cost of constraints, and the time that an audit, a design and a prediction take.
+"""Interval coverage, the score's scatter, the cost of constraints, and the time of an audit and a design.
 
-    python benchmarks/reliability.py [coverage] [constraints] [times] [--families NAME ...] [--work N]
+    python benchmarks/reliability.py [coverage] [few] [seeds] [constraints] [times] [--families NAME ...] [--work N]
 
 The tables are read from ../shared/data/tables, or from --tables. Their `fold` column is the split.
 """
@@ -14,60 +14,65 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from tables import FOLDER, TARGETS, read, splits
 
 import formulafit
-from formulafit.applying.predictions import flags
 from formulafit.core.host import host
+from formulafit.fitting.preparation import prepare
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLE = ROOT / "examples" / "mix_design" / "problem.toml"
-TARGETS = {
-    "concrete": "strength",
-    "msand": "strength",
-    "uhpc": "strength",
-    "slump": "strength",
-    "punching_shear": "shear_kn",
-    "airfoil": "sound_level",
-}
-OTHER_OUTPUTS = {"slump": ["slump", "flow"]}
+FEW_GROUPS = 25
 CONSTRAINTS = {"increasing": ["age"], "decreasing": ["water"], "require": ["slag"]}
 
 
-def splits(folder, name):
-    table = pd.read_csv(folder / f"{name}.csv").drop(columns=OTHER_OUTPUTS.get(name, []))
-    fold = table.pop("fold")
-    for number in sorted(fold.unique()):
-        yield int(number), table[fold != number], table[fold == number]
-
-
-def coverage(options):
-    """Each fold's model is fitted and calibrated, with default options, on the other four folds."""
+def coverage(options, groups=None):
+    """Each fold is predicted by the default fit to the other four, or to `groups` of their groups."""
     print("| Family | Table | In the 90% interval | Above the 95% bound | Flagged as far |\n|---|---|---|---|---|")
     for family in options.families or ["gp", "m5p", "linear"]:
         means = []
         for name, target in TARGETS.items():
             shares = []
-            for number, train, test in splits(options.tables, name):
-                model = formulafit.fit(train, target, family, seed=number, work=options.work)
-                result, y = formulafit.predict_table(model, test), test[target].to_numpy()
-                inside = (result["lower_90"] <= y) & (y <= result["upper_90"]) if "lower_90" in result else np.nan
-                above = result["lower_bound_95"] <= y if "lower_bound_95" in result else np.nan
-                shares.append([np.mean(inside), np.mean(above), np.mean([f[:3] == "far" for f in flags(model, test)])])
-            means.append(pd.DataFrame(shares).mean())
+            for number, train, test in splits(name, options.tables):
+                given = {"seed": number, "work": options.work}
+                if groups:
+                    found = prepare(train, target).data.groups
+                    some = np.isin(found, np.random.default_rng(number).choice(np.unique(found), groups, replace=False))
+                    train, given = train.assign(group=found)[some], given | {"group_by": "group"}
+                result, y = formulafit.predict_table(formulafit.fit(train, target, family, **given), test), test[target]
+                inside, above = (result["lower_90"] <= y) & (y <= result["upper_90"]), result["lower_bound_95"] <= y
+                shares.append([inside.mean(), above.mean(), result["flag"].str.startswith("far").mean()])
+            means.append(np.mean(shares, axis=0))
             print(f"| {family} | {name} | {percentages(means[-1])} |", flush=True)
-        print(f"| {family} | **mean** | {percentages(pd.DataFrame(means).mean())} |")
+        print(f"| {family} | **mean** | {percentages(np.mean(means, axis=0))} |")
+
+
+def few(options):
+    coverage(options, FEW_GROUPS)
+
+
+def seeds(options):
+    """The default score of `concrete` over ten seeds."""
+    print("| Family | Mean R² | Standard deviation | Range |\n|---|---|---|---|")
+    table = read("concrete", options.tables)[0]
+    for family in options.families or ["linear", "gp"]:
+        r2 = [
+            formulafit.fit(table, "strength", family, seed=s, work=options.work).scores["test"]["r2"] for s in range(10)
+        ]
+        print(
+            f"| {family} | {np.mean(r2):.3f} | {np.std(r2, ddof=1):.4f} | {min(r2):.3f} to {max(r2):.3f} |", flush=True
+        )
 
 
 def percentages(shares):
-    return " | ".join("too few groups" if np.isnan(share) else f"{share:.1%}" for share in shares)
+    return " | ".join(f"{share:.1%}" for share in shares)
 
 
 def constraints(options):
     print("| Family | Median test R², free | Constrained | Cost | Proved by the audit |\n|---|---|---|---|---|")
     for family in options.families or ["gp"]:
         scores, proved = [], 0
-        for number, train, test in splits(options.tables, "concrete"):
+        for number, train, test in splits("concrete", options.tables):
             shared = {"seed": number, "work": options.work, "test_fraction": 0}
             models = [formulafit.fit(train, "strength", family, **shared, **wanted) for wanted in ({}, CONSTRAINTS)]
             y = test["strength"].to_numpy()
@@ -111,12 +116,12 @@ def command(*words, code=0):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coverage, constraints, times)}
+    parts = {part.__name__: part for part in (coverage, few, seeds, constraints, times)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--families", nargs="+")
     parser.add_argument("--work", type=int, help="the searches' budget; their default if not given")
-    parser.add_argument("--tables", type=Path, default=ROOT.parent / "shared" / "data" / "tables")
+    parser.add_argument("--tables", type=Path, default=FOLDER)
     arguments = parser.parse_args()
     for chosen in arguments.parts:
         parts[chosen](arguments)
