@@ -93,10 +93,10 @@ def write_files(
     _finish_saves(first)
     leaving, results = {path.name for path in contents if path.exists()}, read_inventory(folder)
     if leaving & results.sets.get("model", {}).keys():
-        if formula is None:
-            raise FormulaFitError(f"{first} is one of the model's own files. Choose another name.")
         if _identity(formula) != results.formula:
             leaving.update([NAME], *results.sets.values())
+            if formula is None or any(_is_among(folder / name, protect) for name in leaving):
+                raise FormulaFitError(f"{first} is one of a saved model's own files. Choose another name.")
     with _explained(first):
         if len({*leaving, *new}) > 1:
             with settled(folder):
@@ -161,8 +161,8 @@ def _check_place(path: Path, inputs: list[PathLike]) -> None:
     folder = next((parent for parent in path.absolute().parents if parent.exists()), path.parent)
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise FormulaFitError(f"Cannot write {path}: {folder} is not a folder you may write in. Choose another.")
-    if path.is_dir():
-        raise FormulaFitError(f"Cannot write {path}: it is a folder. Give a file name.")
+    if path.exists() and not path.is_file():
+        raise FormulaFitError(f"Cannot write {path}: it is a folder or a device. Give a file name.")
     if _is_among(path, inputs):
         raise FormulaFitError(f"Writing {path} would overwrite an input. Choose another output name.")
 

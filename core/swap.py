@@ -2,7 +2,7 @@
 
 The folder itself cannot be renamed: it holds the user's files too, and Windows refuses while anything in it is open.
 So the new files are written to a stage inside it, all the old ones move out, a mark is set, and the new ones move in.
-Old and new are never seen together. After a kill, `settle` goes back if there is no mark, and on if there is.
+Old and new are never seen together. After a kill, `settled` goes back if there is no mark, and on if there is.
 """
 
 import logging
@@ -29,8 +29,9 @@ def settled(folder: Path) -> Iterator[None]:
             yield
         finally:
             # filelock removes it on Windows. Elsewhere a waiter sees that it is gone, and locks a new one.
-            with suppress(OSError):
-                lock.unlink()
+            if os.name != "nt":
+                with suppress(OSError):
+                    lock.unlink()
 
 
 def swap(folder: Path, contents: Mapping[str, bytes], leaving: Iterable[str], is_spare: Callable[[str], bool]) -> None:
@@ -38,14 +39,14 @@ def swap(folder: Path, contents: Mapping[str, bytes], leaving: Iterable[str], is
 
     If the old files cannot be replaced, the new ones go to a folder of their own, and the error has a note on it.
     """
-    present = [name for name in _in_order({*leaving, *contents}) if (folder / name).is_file()]
-    drafted = False
+    names, drafted = _in_order({*leaving, *contents}), False
     try:
         for name, content in contents.items():
             write_draft(folder / _NEW / name, content, folder / name)
         drafted = True
-        for name in reversed(present):
-            _move(folder / name, folder / (_OLD if is_spare(name) else _KEPT) / name)
+        for name in reversed(names):
+            if (folder / name).is_file():
+                _move(folder / name, folder / (_OLD if is_spare(name) else _KEPT) / name)
         (folder / _MARK).touch()
         _move_all(folder / _NEW, folder)
     except BaseException as error:
@@ -60,7 +61,7 @@ def swap(folder: Path, contents: Mapping[str, bytes], leaving: Iterable[str], is
         raise
     finally:
         _settle(folder)
-        for parent in sorted({p for name in (*present, *contents) for p in Path(name).parents[:-1]}, reverse=True):
+        for parent in sorted({p for name in names for p in Path(name).parents[:-1]}, reverse=True):
             with suppress(OSError):
                 (folder / parent).rmdir()  # Fails unless it is empty.
 

@@ -172,6 +172,8 @@ def test_one_file_of_another_model_does_not_join_a_folder(tmp_path):
     write_folder(tmp_path, "model", OLD, formula="old")
     with pytest.raises(FormulaFitError, match="model's own files"):
         write_file(tmp_path / "model.xlsx", "predictions")
+    with pytest.raises(FormulaFitError, match="model's own files"):
+        write_file(tmp_path / "model.xlsx", "another size", formula="new", protect=[tmp_path / "model.json"])
     write_file(tmp_path / "model.json", "new", formula="new")
     assert held(tmp_path) == {"model.json": "new"} | {f"formulafit-backup-1/{name}": "old" for name in OLD}
 
