@@ -37,11 +37,10 @@ def predict(
     from formulafit.core.table import load_table
     from formulafit.storing.predictions import save_predictions
 
-    table = load_table(data, reading)
     model = replace(model, sources=(*model.sources, model_path))
-    result = save_predictions(model, table, out or sys.stdout.buffer, **levels)
+    result = save_predictions(model, load_table(data, reading), out or sys.stdout.buffer, **levels)
     sys.stdout.flush()
     kinds = Counter(flag.partition(":")[0] for flag in result["flag"] if flag)
     flagged = [f"{count} of {len(result)} rows: {kind} (see the flag column)." for kind, count in kinds.most_common()]
-    for message in (*[f"Wrote {out}"] * bool(out), *table.notes, *result.attrs["messages"], *flagged):
+    for message in (*[f"Wrote {out}"] * bool(out), *result.attrs["messages"], *flagged):
         click.echo(spelled(message), err=True)

@@ -92,11 +92,10 @@ def write_files(
 
     _finish_saves(first)
     leaving, results = {path.name for path in contents if path.exists()}, read_inventory(folder)
-    if leaving & results.sets.get("model", {}).keys():
-        if _identity(formula) != results.formula:
-            leaving.update([NAME], *results.sets.values())
-            if formula is None or any(_is_among(folder / name, protect) for name in leaving):
-                raise FormulaFitError(f"{first} is one of a saved model's own files. Choose another name.")
+    if leaving & results.sets.get("model", {}).keys() and _identity(formula) != results.formula:
+        leaving.update([NAME], *results.sets.values())
+        if formula is None or any(_is_among(folder / name, protect) for name in leaving):
+            raise FormulaFitError(f"{first} is one of a saved model's own files. Choose another name.")
     with _explained(first):
         if len({*leaving, *new}) > 1:
             with settled(folder):

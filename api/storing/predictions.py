@@ -20,10 +20,10 @@ from formulafit.applying.predictions import predict_table
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, check_writable, write_file
 from formulafit.core.model import Model
-from formulafit.core.table import DataTable, TableColumn, load_table, split_unit
+from formulafit.core.table import DataTable, TableColumn, load_table, match_columns, split_unit
 
 # A spreadsheet takes these for the start of a formula in a CSV file, unless they are a signed number or a dash.
-_FORMULA = re.compile(r"'+[=+\-@\t\r]|(?![+-](?:[\d.,][\d., ]*(?:[eE][+-]?\d+)? ?%?)?\Z)(?: *[=+\-@]|[\t\r])")
+_FORMULA = re.compile(r"'+(?: *[=+\-@]|[\t\r\n])|(?![+-](?:[\d.,][\d., ]*(?:[eE][+-]?\d+)? ?%?)?\Z)(?: *[=+\-@]|[\t\r])")
 _DECIMAL = re.compile(r"-?\d+(?:\.(\d+))?(?:[eE][+-]?\d+)?", re.ASCII)
 _DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 _DATES = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd", dt.time: "hh:mm:ss", dt.timedelta: "[h]:mm:ss"}
@@ -52,9 +52,14 @@ def save_predictions(
         raise FormulaFitError(f"Predictions cannot be written as {suffix}. Name a .xlsx or .csv file.")
     check_writable(filter(None, [path]), protect=protect)
     result = predict_table(model, table, level, lower_level)
+    used = match_columns(table.columns, model.used, others=model.symbols, units=table.units).values()
+    # What was made of the other columns does not matter, since their cells come back as they were.
+    notes = [*table.layout_notes, *(note for header in used for note in table.columns[header].notes)]
+    result.attrs["messages"] = [*map(str, notes), *result.attrs["messages"]]
     names, own = list(result.columns), _own_cells(table)
     if suffix == ".xlsx" and table.separator:
         amounts = {column.header for column in (*model.inputs, model.target) if not column.is_category}
+        amounts |= {header for header in used if not table.columns[header].is_text}
         own = [
             _typed(cells, table.decimal, header in amounts) for header, cells in zip(table.headers, own, strict=True)
         ]

@@ -77,7 +77,7 @@ def _add_report(outputs: Outputs, findings: Findings, prefix: str, word: bool) -
 
 def _listed_apart(folder: Path, places: Iterable[Path]) -> dict[str, str]:
     """With inventories of version 1, a study of several targets had one in each target's folder."""
-    listed = {}
+    listed: dict[str, str] = {}
     for place in set(places) - {folder}:
         with suppress(OSError, KeyError):
             files = {**read_inventory(place).sets["report"], NAME: file_digest(place / NAME)}

@@ -34,7 +34,8 @@ def cells(path):
 
 
 def test_csv_to_csv_changes_no_cell(tmp_path):
-    save_predictions(MODEL, text_file(tmp_path / "in.csv", LABELS), tmp_path / "out.csv")
+    result = save_predictions(MODEL, text_file(tmp_path / "in.csv", LABELS), tmp_path / "out.csv")
+    assert "Chloride" not in str(result.attrs["messages"])
     written = fields(tmp_path / "out.csv")
     assert [row[:7] for row in written] == LABELS
     assert [row[7] for row in written] == ["predicted", "75.125", "77.5", ""]
