@@ -6,6 +6,7 @@ from functools import partial
 from formulafit.analysis.statistics import agreement
 from formulafit.analysis.taylor import taylor
 from formulafit.core.metrics import METRICS
+from formulafit.core.model import Model
 from formulafit.core.numbers import Number, count, digits, fixed
 from formulafit.core.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
@@ -31,17 +32,23 @@ _FURTHER = {
 def accuracy_section(findings: Findings) -> Iterator[Block]:
     entries = findings.entries
     yield Heading("Accuracy")
+    model, folded = entries[0].model, entries[0].unseen is not None
+    rest = "Every other score comes" if folded else "Every score and figure here comes"
     yield text(
-        "Every score and figure comes from the formulas exactly as they are printed and exported. "
+        f"{model.validation.meaning(model.folds)} The figures below show those predictions. "
+        * folded
+        + f"{rest} from the formulas exactly as they are printed and exported. "
         "The metrics are defined in the section Record."
     )
     if len(entries) == 1:
-        yield _metrics(
-            "The model's scores.", "Scores by part", {part.capitalize(): (entries[0], part) for part in findings.parts}
-        )
+        caption = "The scores." + " Those on unseen mixes are the method's, over all folds." * folded
+        yield _metrics(caption, "Scores by part", {part.capitalize(): (entries[0], part) for part in entries[0].pairs})
+        if model.folds and findings.comparison is None:
+            yield _folds(model)
     else:
         for part in findings.parts:
             yield _metrics(f"Scores on the {part} rows.", f"Scores {part}", {e.label: (e, part) for e in entries})
+    by_folds = " A row of an unseen mix is predicted by the fit that left its fold out." * folded
     for name, draw, caption in (
         (
             "measured-predicted",
@@ -60,7 +67,7 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
         ),
     ):
         for page, shown in pages(name, entries, 12):
-            yield Figure(page, caption, partial(draw, shown))
+            yield Figure(page, caption + by_folds, partial(draw, shown))
     caption = (
         "Taylor diagram. The angle gives the correlation, the radius the spread of the predictions, and the distance "
         "from the star the centred RMSE (dotted arcs), both relative to the measured spread. It does not show bias."
@@ -71,6 +78,20 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
         yield Figure("size", caption, partial(size_and_accuracy, entries, None))
 
 
+def _folds(model: Model) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            str(number),
+            count(fold.rows),
+            *(None if v is None else write(v) for write, v in ((fixed, fold.r2), (digits, fold.rmse))),
+        ]
+        for number, fold in enumerate(model.folds, 1)
+    ]
+    return captioned(
+        "The method's score on the unseen mixes of each fold.", ["Fold", "Rows", "R²", "RMSE"], rows, "Folds"
+    )
+
+
 def _metrics(caption: str, sheet: str, columns: dict[str, tuple[Entry, str]]) -> Table:
     found = [_scores(entry, part) for entry, part in columns.values()]
     labels = [metric.label for metric in METRICS.values()] + list(_FURTHER)
@@ -79,7 +100,7 @@ def _metrics(caption: str, sheet: str, columns: dict[str, tuple[Entry, str]]) ->
 
 
 def _scores(entry: Entry, part: str) -> list[Number]:
-    y, p = entry.data.y[entry.parts[part]], entry.predicted[entry.parts[part]]
+    y, p = entry.pairs[part]
     line, spread, scores = agreement(y, p), taylor(y, p), entry.scores[part]
     return [
         *((count if name in _COUNTS else digits if name in _AMOUNTS else fixed)(scores[name]) for name in METRICS),

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from formulafit.analysis.statistics import FEWEST_GROUPS
-from formulafit.core.messages import show
+from formulafit.core.messages import show, spell
 from formulafit.core.notes import counted
 from formulafit.core.numbers import Number, count, digits, fixed, with_spread
 from formulafit.core.tabular import Cell, Table
+from formulafit.core.validation import spread
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import comparison as figures
 from formulafit.reports.figures.style import pages
@@ -54,8 +55,7 @@ def short_alternative(findings: Findings) -> Entry | None:
 def verdict(findings: Findings) -> list[str]:
     entry, comparison = findings.recommended, findings.comparison
     if comparison is None:
-        size = f"This {entry.label} model has size {entry.model.size:,}."
-        return [size, _test_sentence(entry, "fitting"), *[findings.split] * (findings.judged_on == "all")]
+        return [f"This {entry.label} model has size {entry.model.size:,}.", *_own_scores(findings)]
 
     def scored(label: str) -> str:
         size = next(other.model.size for other in findings.entries if other.label == label)
@@ -89,16 +89,31 @@ def verdict(findings: Findings) -> list[str]:
     return sentences + _unscored(findings)
 
 
+def _own_scores(findings: Findings) -> list[str]:
+    """A model's score by folds is quoted from its file, since the report's rows need not be those that gave it."""
+    entry, model = findings.recommended, findings.recommended.model
+    sentences = []
+    if meaning := model.validation.meaning(model.folds):
+        scores, sd = model.scores["test"], spread(model.folds)
+        among = "" if sd is None else f" (SD {fixed(sd).text} among the folds)"
+        error = f"{digits(scores['rmse']).text} {model.target.unit}".strip()
+        sentences += [f"On unseen mixes, R² is {fixed(scores['r2']).text}{among} and the RMSE {error}.", meaning]
+    if not meaning or findings.judged_on != "training":
+        sentences.append(_test_sentence(entry, "fitting"))
+    return sentences + [findings.split] * (findings.judged_on == "all")
+
+
 def _unscored(findings: Findings) -> list[str]:
-    """A score over the rows that a formula can predict must not pass for one over all of them."""
     part = findings.judged_on
     gaps = {e.label: int(e.scores[part]["undefined"]) for e in findings.entries if e is not findings.recommended}
     listed = ", ".join(f"{label} ({counted(rows, 'row')})" for label, rows in gaps.items() if rows)
-    return [f"These models' {part} scores leave out rows that they cannot predict: {listed}."] * bool(listed)
+    return [f"These models' {part} scores count a blind guess for rows that they cannot predict: {listed}."] * bool(
+        listed
+    )
 
 
 def _test_sentence(entry: Entry, uses: str) -> str:
-    part, scores = list(entry.scores.items())[-1]
+    scores = entry.scores[part := list(entry.parts)[-1]]
     low, high = entry.intervals["r2"]
     # Resampling the training rows says nothing about new ones.
     interval = f" (95% interval {fixed(low).text} to {fixed(high).text})" * bool(
@@ -118,7 +133,7 @@ def _test_sentence(entry: Entry, uses: str) -> str:
     elif part == "training":
         sentence += " It was fitted to those rows, so that flatters it; there are no test rows."
     if scores["undefined"]:
-        sentence += f" It has no prediction for {counted(int(scores['undefined']), 'further row')}."
+        sentence += f" It has no prediction for {counted(int(scores['undefined']), 'row')}, scored as a blind guess."
     return sentence
 
 
@@ -166,7 +181,7 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
 
 
 def absences(comparison: Comparison) -> list[str]:
-    failed = [f"{label} failed. {why}" for label, why in comparison.failures.items()]
+    failed = [f"{label} failed. {spell(why)}" for label, why in comparison.failures.items()]
     # The first sentence is the reason. What follows is a cure, and may name folders on this machine.
     return failed + [
         f"{label} was left out. {why.split('. ')[0].rstrip('.')}." for label, why in comparison.left_out.items()
@@ -239,7 +254,9 @@ def _sweeps(findings: Findings, comparison: Comparison) -> Iterator[Block]:
         yield Figure(name, "The error of each trial.", partial(figures.sweeps, shown, findings.data.target))
     for label, contender in swept:
         yield _trial_table(label, contender, tested="test" in findings.parts)
-        if failed := [f"Trial {n} failed. {trial.error}" for n, trial in enumerate(contender.trials, 1) if trial.error]:
+        if failed := [
+            f"Trial {n} failed. {spell(trial.error)}" for n, trial in enumerate(contender.trials, 1) if trial.error
+        ]:
             yield Bullets(failed)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from formulafit.analysis.statistics import correlations, describe
 from formulafit.core.columns import Column, Floats
+from formulafit.core.messages import spell
 from formulafit.core.notes import counted
 from formulafit.core.numbers import Number, count, digits, exact, fixed
 from formulafit.core.tabular import Cell, Table
@@ -26,12 +27,12 @@ def data_section(findings: Findings) -> Iterator[Block]:
     columns = [*data.inputs, data.target]
     numbers = [(c, data.values[c.header]) for c in data.inputs if not c.is_category] + [(data.target, data.y)]
     yield Heading("Data")
-    yield text(
-        f"The table has {len(data):,} usable rows and {counted(len(data.inputs), 'input')}. {findings.split} "
-        "No synthetic rows were added."
-    )
+    size = f"The table has {len(data):,} usable rows and {counted(len(data.inputs), 'input')}."
+    guided = ", ".join(entry.label for entry in findings.entries if entry.model.guide_rows)
+    synthetic = f" The search by {guided} also fitted synthetic rows, as described with its formula." * bool(guided)
+    yield text(f"{size} {spell(findings.split)} Only measured rows are scored.{synthetic}")
     if findings.notes:
-        yield Bullets(findings.notes)
+        yield Bullets(list(map(spell, findings.notes)))
     roles = ["category" if column.is_category else "input" for column in data.inputs] + ["target"]
     listed = [[c.symbol, c.header, c.unit, role] for c, role in zip(columns, roles, strict=True)]
     yield captioned(

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from formulafit.core.account import method
+from formulafit.core.messages import spell
 from formulafit.core.numbers import digits
 from formulafit.core.tabular import Cell, Table
 from formulafit.reports import html, tex, word
@@ -62,7 +64,7 @@ class Report:
 def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     comparison, recommended = findings.comparison, findings.recommended
     yield Heading("Summary")
-    yield text(" ".join(verdict(findings)))
+    yield text(" ".join([*verdict(findings), recommended.model.conditions_text]).strip())
     if is_one_equation(recommended.model):
         yield from equation_blocks(recommended, unicode=unicode)
     if comparison:
@@ -79,8 +81,9 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     for entry in entries:
         if comparison:
             yield Heading(entry.label + " (recommended)" * (entry is recommended), 2)
+        yield text(" ".join([*method(entry.model), entry.model.conditions_text]).strip())
         yield from formula_blocks(entry, file_name(entry.label, findings.entries.index(entry)), unicode=unicode)
-        if notes := [note for note in entry.model.notes if note not in findings.notes]:
+        if notes := [spell(note) for note in entry.model.notes if note not in findings.notes]:
             yield Bullets(notes)
         yield from review_summaries(entry)
     yield from influence_section(findings)

@@ -100,17 +100,36 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A model with its predictions for the report's rows. `parts` marks training rows first, then test rows."""
+    """A model with its predictions for the report's rows. `parts` marks training rows first, then test rows.
+
+    `unseen` has each training row's prediction by the fold that left it out, if the model was scored that way.
+    """
 
     label: str
     model: Model
     data: Dataset
     predicted: Floats
     parts: Mapping[str, Mask]
+    unseen: Floats | None = None
+
+    @cached_property
+    def pairs(self) -> dict[str, tuple[Floats, Floats]]:
+        """The measured and predicted values behind each score."""
+        found = {}
+        for part, rows in self.parts.items():
+            found[part] = self.data.y[rows], self.predicted[rows]
+            if part == "training" and self.unseen is not None:
+                found[self.model.validation.label("test")] = self.data.y[rows], self.unseen[rows]
+        return found
+
+    @property
+    def plotted(self) -> dict[str, tuple[Floats, Floats]]:
+        """Each row once, and by its fold's prediction where it has one."""
+        return {part: pair for part, pair in self.pairs.items() if part != "training" or self.unseen is None}
 
     @cached_property
     def scores(self) -> dict[str, Scores]:
-        return {part: score(self.data.y[rows], self.predicted[rows]) for part, rows in self.parts.items()}
+        return {part: score(*pair) for part, pair in self.pairs.items()}
 
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:

@@ -1,17 +1,15 @@
 """The report on one model."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Column, Mask
+from formulafit.core.columns import Column, Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, check_writable
-from formulafit.core.groups import find_groups
 from formulafit.core.messages import option, show
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
@@ -20,6 +18,7 @@ from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import as_table, input_values, row_numbers
 from formulafit.fitting.front import predictions
+from formulafit.fitting.grouping import grouped
 from formulafit.reports.findings import Entry, Findings
 from formulafit.study import record as records
 from formulafit.study.options import Documents
@@ -41,7 +40,7 @@ def report(
 ) -> list[Path]:
     """Write the report on one model into the folder `out`, and return the files.
 
-    The rows are those of `table`, or else the model's own. Rows that the model was fitted on count as
+    The rows are those of `table`, or else the model's own. Rows of mixes that it was fitted on count as
     training rows, and all others as test rows. `target` names the measured column if its header has changed.
     """
     documents, reading = take(Documents, given), make_settings(ReadOptions, given)
@@ -68,28 +67,32 @@ def report(
 def findings_on(model: Model, table: Any, target: str | None = None) -> Findings:
     """The model on the rows of `table`, or on its own. A typed model takes its ranges from those rows."""
     notes = list(model.notes)
-    if table is not None:
+    if table is None:
+        if (data := model.data) is None:
+            raise FormulaFitError("This model holds no rows. Give a table of measurements too.")
+        fitted, unseen, split = _own_parts(model, data)
+    else:
         data, left_out = _rows(model, table, target)
         if len(left_out):
-            notes.append(
-                f"Left out {counted(len(left_out), 'row')} with a blank or an unknown level: {name_rows(left_out)}."
-            )
-    elif (own := model.data) is not None:
-        data = own
-    else:
-        raise FormulaFitError("This model holds no rows. Give a table of measurements too.")
-    parts, split = _parts(model, data)
+            rows = counted(len(left_out), "row")
+            notes.append(f"Left out {rows} with a blank or an unknown level: {name_rows(left_out)}.")
+        fitted, unseen, split = _parts(model, data)
+        data = replace(data, inputs=tuple(c for c in data.inputs if not c.blank(data.values[c.header]).any()))
+    if unseen is not None and fitted is not None and np.isnan(unseen[fitted]).sum() > model.scores["test"]["undefined"]:
+        # The scoring was stopped before the last folds, or some fitted rows are not the model's own.
+        unseen = None
     measured = {column.header: column for column in data.measured().inputs}
     inputs = tuple(c if c.typical is not None else measured.get(c.header, c) for c in model.inputs)
     described = model.target if model.target.typical is not None else model.target.measured(data.y)
     data = replace(data, inputs=tuple(c for c in inputs if c.header in measured), target=described)
-    model = replace(model, inputs=inputs, target=described)
-    predicted = predictions(model.formula, data)
+    model = replace(model, inputs=inputs, target=described, unseen=unseen)
+    everything = np.ones(len(data), dtype=bool)
     if table is not None:
         # The workbook shows the report's rows, in the columns that the table has.
-        held_out = ~parts.get("training", np.zeros(len(data), dtype=bool))
-        model = replace(model, inputs=data.inputs, data=data, held_out=held_out)
-    entry = Entry(model.family, model, data, predicted, parts)
+        model = replace(model, inputs=data.inputs, data=data, held_out=everything if fitted is None else ~fitted)
+    named = {"all": everything} if fitted is None else {"training": fitted, "test": ~fitted}
+    parts = {part: rows for part, rows in named.items() if rows.any()}
+    entry = Entry(model.family, model, data, predictions(model.formula, data), parts, unseen)
     return Findings(data, parts, [entry], entry, split, notes, outliers_of(data))
 
 
@@ -117,50 +120,75 @@ def _rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
                 found = input_values(table, [column], others=headers)[column.header]
             except FormulaFitError:
                 continue
-            if not column.blank(found[keep]).any():
+            if not column.blank(found[keep]).all():
                 values[column.header] = found
     inputs, numbers = tuple(c for c in model.inputs if c.header in values), row_numbers(table)
     data = Dataset(inputs, model.target, values, y, numbers, np.arange(len(y))).take(keep)
-    return replace(data, groups=find_groups(data.measured())[0]) if inputs else data, numbers[~keep]
+    whole = replace(data, inputs=tuple(c for c in inputs if not c.blank(data.values[c.header]).any())).measured()
+    return replace(data, groups=grouped(table, whole, "auto")[0].groups) if whole.inputs else data, numbers[~keep]
 
 
-def _parts(model: Model, data: Dataset) -> tuple[dict[str, Mask], str]:
-    """The training rows and the test rows of `data`, and a sentence on them."""
-    own, everything = model.data, np.ones(len(data), dtype=bool)
-    fitted = model.scores.get("train", {}).get("rows", 0)
-    if not fitted:
-        typed = "The formula was typed, not fitted, so every row tests it unless its authors used these rows."
-        return {"all": everything}, typed
-    if own is None or model.held_out is None or (~model.held_out).sum() < fitted:
-        if data is own and model.held_out is not None:
-            return _named(~model.held_out), f"{model.split} These are a sample of the rows."
-        return {"all": everything}, (
-            "The model file does not hold all the rows that it was fitted on, so they cannot be told from new ones. "
-            "If this table has any of them, the scores flatter the model."
-        )
+class _Parts(NamedTuple):
+    """Which rows were fitted, if that can be told; their predictions by the folds; and a sentence on them."""
 
-    def keys(rows: Dataset) -> list[tuple[Any, ...]]:
-        columns = (rows.rows, rows.y, *(rows.values[c.header] for c in model.used))
-        return list(zip(*(values.tolist() for values in columns), strict=True))
+    fitted: Mask | None
+    unseen: Floats | None
+    split: str
 
-    marks, found = dict(zip(keys(own), model.held_out.tolist(), strict=True)), keys(data)
-    seen = own.take(~model.held_out)
-    training = np.array(
-        [not marks[key] if key in marks else _is_among(seen, model.used, key[1:]) for key in found], dtype=bool
+
+_TYPED = _Parts(
+    None, None, "The formula was typed, not fitted, so every row tests it unless its authors used these rows."
+)
+_EDITED = "The formula was edited, perhaps with these rows in view, so no score on them is sure to be fair."
+
+
+def _unsplit(model: Model) -> _Parts | None:
+    if model.origin == "edited":
+        return _Parts(None, None, _EDITED)
+    return None if "train" in model.scores else _TYPED
+
+
+def _own_parts(model: Model, own: Dataset) -> _Parts:
+    fitted = np.ones(len(own), dtype=bool) if model.held_out is None else ~model.held_out
+    sample = fitted.sum() < model.scores.get("train", {}).get("rows", 0)
+    return _unsplit(model) or _Parts(
+        fitted, model.unseen, model.split + " These are a sample of the rows." * bool(sample)
     )
-    if set(found) == marks.keys():
-        return _named(training), model.split
-    return _named(training), f"{training.sum():,} of the {len(data):,} rows match one that the model was fitted on."
 
 
-def _is_among(rows: Dataset, used: Sequence[Column], row: Sequence[Any]) -> bool:
-    """Whether `rows` has this measurement and these inputs, give or take rounding."""
-    same = np.flatnonzero(np.abs(rows.y - row[0]) <= _ROUNDING * abs(row[0]))
-    for column, value in zip(used, row[1:], strict=True):
-        values = rows.values[column.header][same]
-        same = same[values == value if column.is_category else np.abs(values - value) <= _ROUNDING * abs(value)]
-    return bool(len(same))
+def _parts(model: Model, data: Dataset) -> _Parts:
+    if unsplit := _unsplit(model):
+        return unsplit
+    flattered = "If this table has any of them, the scores flatter the model."
+    if not model.marks:
+        return _Parts(None, None, f"The model file is too old to know the rows that it was fitted on. {flattered}")
+    try:
+        fitted = model.was_fitted(data)
+    except FormulaFitError as error:
+        return _Parts(None, None, f"{error} {flattered}")
+    unseen, split = None, ""
+    if (own := model.data) is not None and model.held_out is not None:
+        source, same = _sources(own, model, data)
+        found, held_out = source >= 0, model.held_out[source]
+        # A row that was held out stays a test row, even where its mix was not kept whole.
+        fitted = (fitted | (found & ~held_out)) & ~(same & held_out)
+        if model.unseen is not None and fitted.any():
+            unseen = np.where(found, model.unseen[source], np.nan)
+        split = model.split if len(set(source)) == len(own) == same.sum() == len(data) else ""
+    return _Parts(fitted, unseen, split or f"{fitted.sum():,} of the {len(data):,} rows are of mixes that were fitted.")
 
 
-def _named(training: Mask) -> dict[str, Mask]:
-    return {part: rows for part, rows in (("training", training), ("test", ~training)) if rows.any()}
+def _sources(own: Dataset, model: Model, data: Dataset) -> tuple[Ints, Mask]:
+    """For each row, the closest of the model's own that equals it but for rounding, or -1; and whether it is exact."""
+    source, same = np.full(len(data), -1), np.zeros(len(data), dtype=bool)
+    for row, y in enumerate(data.y):
+        near = np.flatnonzero(np.abs(own.y - y) <= _ROUNDING * abs(y))
+        for column in model.used:
+            values, value = own.values[column.header][near], data.values[column.header][row]
+            near = near[values == value if column.is_category else np.abs(values - value) <= _ROUNDING * abs(value)]
+        if len(near):
+            shared = own.values.keys() & data.values.keys()
+            differences = sum((own.values[h][near] != data.values[h][row] for h in shared), 1 * (own.y[near] != y))
+            best = np.lexsort((own.rows[near] != data.rows[row], differences))[0]
+            source[row], same[row] = near[best], differences[best] == 0
+    return source, same

@@ -1,6 +1,6 @@
 """Predictions against measurements, a panel for each model, and the Taylor diagram."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,24 +29,29 @@ def _limits(values: Floats, reach: Floats) -> tuple[float, float]:
     return reach.min(initial=low) - span / 30, reach.max(initial=high) + span / 30
 
 
-def _points(axes: Any, entry: Entry, x: Floats, y: Floats, box: Sequence[tuple[float, float]]) -> list[Any]:
+def _points(axes: Any, points: Mapping[str, tuple[Floats, Floats]], box: Sequence[tuple[float, float]]) -> list[Any]:
     """The rows of each part. Those beyond the axes are counted in a corner."""
     handles = []
-    for part, rows in entry.parts.items():
-        index, colour = style.some(rows), style.part_colour(part)
-        marker, alpha = ("o", 0.4) if part == "training" else ("^", 0.75)
-        size = 2.4 if len(entry.data) > 200 else 3.6
-        handles += axes.plot(x[index], y[index], marker, color=colour, alpha=alpha, markersize=size, markeredgewidth=0)
+    x, y = np.hstack(list(points.values()))
+    for part, (across, up) in points.items():
+        index, colour = style.some(np.ones(len(up), dtype=bool)), style.part_colour(part)
+        marker, alpha = ("o", 0.4) if colour == style.BLUE else ("^", 0.75)
+        size = 2.4 if len(x) > 200 else 3.6
+        handles += axes.plot(across[index], up[index], marker, color=colour, alpha=alpha, ms=size, markeredgewidth=0)
     axes.set(xlim=box[0], ylim=box[1])
     if off := int(((x < box[0][0]) | (x > box[0][1]) | (y < box[1][0]) | (y > box[1][1])).sum()):
         axes.text(0.98, 0.02, f"{off} off the scale", transform=axes.transAxes, ha="right", va="bottom", fontsize=6)
     return handles
 
 
+def _predictions(entries: Sequence[Entry]) -> Floats:
+    return np.concatenate([p for entry in entries for _, p in entry.plotted.values()])
+
+
 def parity(entries: Sequence[Entry]) -> Any:
     figure, grid = _panels(entries, 0.98)
     data = entries[0].data
-    ends = _limits(data.y, np.concatenate([entry.predicted for entry in entries]))
+    ends = _limits(data.y, _predictions(entries))
     line = np.array([ends[0], np.clip(0, *ends), ends[1]])
     for axes, entry in zip(grid, entries, strict=True):
         bands = [
@@ -54,15 +59,15 @@ def parity(entries: Sequence[Entry]) -> Any:
             for band, grey in ((0.2, "#ececec"), (0.1, "#d6d6d6"))
         ]
         ideal = axes.plot(line, line, color=style.INK, linewidth=0.6)
-        handles = _points(axes, entry, data.y, entry.predicted, (ends, ends))
-        for place, (part, rows) in enumerate(entry.parts.items()):
-            found, colour = agreement(data.y[rows], entry.predicted[rows]), style.part_colour(part)
+        handles = _points(axes, entry.plotted, (ends, ends))
+        for place, (part, pair) in enumerate(entry.plotted.items()):
+            found, colour = agreement(*pair), style.part_colour(part)
             axes.plot(line, found.slope * line + found.intercept, "--", color=colour, linewidth=0.8)
             words = f"R² {fixed(entry.scores[part]['r2']).text}, slope {fixed(found.slope, 2).text}"
             axes.annotate(
                 words, (0, 1), (3, -8 - 8.5 * place), "axes fraction", "offset points", color=colour, size=6.5
             )
-    style.legend(figure, [*handles, *ideal, *bands[::-1]], [*entries[0].parts, "1:1", "±10%", "±20%"], 1.7)
+    style.legend(figure, [*handles, *ideal, *bands[::-1]], [*entries[0].plotted, "1:1", "±10%", "±20%"], 1.7)
     name = style.axis_label(data.target, 38).replace("\n", " ") if len(grid) > 1 else style.axis_label(data.target, 38)
     figure.supxlabel(f"Measured {name}")
     figure.supylabel(f"Predicted {style.axis_label(data.target, 38 if len(grid) > 3 else 26)}", ma="center")
@@ -72,14 +77,14 @@ def parity(entries: Sequence[Entry]) -> Any:
 def residuals(entries: Sequence[Entry]) -> Any:
     figure, grid = _panels(entries, 0.72)
     data = entries[0].data
-    predicted = np.concatenate([entry.predicted for entry in entries])
-    errors = np.abs(np.tile(data.y, len(entries)) - predicted)
+    predicted = _predictions(entries)
+    errors = np.abs(np.concatenate([y - p for entry in entries for y, p in entry.plotted.values()]))
     reach = 1.08 * min(errors[np.isfinite(errors)].max(initial=0), np.ptp(data.y)) or 1.0
     for axes, entry in zip(grid, entries, strict=True):
         axes.axhline(0, color=style.INK, linewidth=0.6)
         box = _limits(data.y, predicted), (-reach, reach)
-        handles = _points(axes, entry, entry.predicted, data.y - entry.predicted, box)
-    style.legend(figure, handles, entries[0].parts, 1.7)
+        handles = _points(axes, {part: (p, y - p) for part, (y, p) in entry.plotted.items()}, box)
+    style.legend(figure, handles, entries[0].plotted, 1.7)
     figure.supxlabel(f"Predicted {style.axis_label(data.target, 38)}")
     figure.supylabel(style.in_unit("Residual", data.target))
     return figure
@@ -90,25 +95,25 @@ def ratio_histograms(entries: Sequence[Entry]) -> Any:
     edges = np.linspace(0.475, 1.525, 22)
     for axes, entry in zip(grid, entries, strict=True):
         handles = [axes.axvspan(0.9, 1.1, color="#e6e6e6", linewidth=0)]
-        for part, rows in entry.parts.items():
-            found = np.clip(ratios(entry.data.y[rows], entry.predicted[rows]), 0.5, 1.5)
+        for part, pair in entry.plotted.items():
+            found = np.clip(ratios(*pair), 0.5, 1.5)
             shares = 100 * np.histogram(found, edges)[0] / max(len(found), 1)
-            paint = {"fill": True, "alpha": 0.5} if part == "training" else {"linewidth": 1.0}
+            paint = {"fill": True, "alpha": 0.5} if style.part_colour(part) == style.BLUE else {"linewidth": 1.0}
             handles.append(axes.stairs(shares, edges, color=style.part_colour(part), **paint))
         axes.set_xticks([0.5, 0.75, 1, 1.25, 1.5], ["≤0.5", "0.75", "1", "1.25", "≥1.5"])
-    style.legend(figure, [*handles[1:], handles[0]], [*entries[0].parts, "±10%"])
+    style.legend(figure, [*handles[1:], handles[0]], [*entries[0].plotted, "±10%"])
     figure.supxlabel("Predicted / measured")
     figure.supylabel("Share of rows (%)")
     return figure
 
 
 def taylor_diagram(entries: Sequence[Entry]) -> Any:
-    parts = entries[0].parts
+    parts = entries[0].plotted
     figure = style.new_figure(style.WIDTH if len(parts) > 1 else 3.6, 3.55)
-    for axes, (part, rows) in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts.items(), strict=True):
-        found = [taylor(entry.data.y[rows], entry.predicted[rows]) for entry in entries]
+    for axes, part in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
+        found = [taylor(*entry.plotted[part]) for entry in entries]
         handles = _taylor_panel(axes, found, [entry.label for entry in entries])
-        axes.set_title(f"{part.capitalize()} rows")
+        axes.set_title(part.capitalize() + " rows" * (part in entries[0].parts))
     style.legend(figure, handles, ["measured", *(entry.label for entry in entries)])
     return figure
 

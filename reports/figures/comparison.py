@@ -110,12 +110,17 @@ def size_and_accuracy(entries: Sequence[Entry], comparison: Comparison | None) -
             own = np.nan_to_num(contender.validation.pooled["r2"], nan=_LEAST_R2)
             grid[0].plot(entry.model.size, max(own, _LEAST_R2), markersize=5, zorder=3, **paint)
             least[0] = min([least[0], own, *scores])
+    labels, name = [entry.label for entry in entries], "Training R²"
+    if not comparison and "test" in (model := entries[0].model).scores:
+        sizes, scores = np.array([(other.size, other.scores["test"]["r2"]) for other in model.front]).T
+        handles += grid[0].plot(sizes, np.maximum(scores, _LEAST_R2), "^--", color=style.ORANGE, ms=3, linewidth=0.7)
+        labels, name, least[1] = ["training", model.validation.label("test")], "R²", min([least[1], *scores])
     grid[0].set_ylabel(_r2_label(least[0], floor=floor))
-    grid[-1].set_ylabel(_r2_label(least[1], "Training R²"))
+    grid[-1].set_ylabel(_r2_label(least[1], name))
     for axes in grid:
         _log_sizes(axes)
-    if len(entries) > 1:
-        style.legend(figure, handles, [entry.label for entry in entries])
+    if len(labels) > 1:
+        style.legend(figure, handles, labels)
     return figure
 
 

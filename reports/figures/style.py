@@ -109,7 +109,7 @@ def look(position: int) -> dict[str, str]:
 
 
 def part_colour(part: str) -> str:
-    return BLUE if part == "training" else ORANGE
+    return ORANGE if part in ("test", "all") else BLUE
 
 
 def some(rows: Mask) -> Any:

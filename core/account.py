@@ -1,0 +1,34 @@
+"""What every document says of where a formula came from."""
+
+from formulafit.core.formula import Const
+from formulafit.core.formula.leaves import ends
+from formulafit.core.model import Model
+
+_LEAVES = (
+    "A tree's leaves are its formula, and each is drawn from the measurements that reach it: "
+    "where only one does, the leaf can give that measurement away."
+)
+
+
+def method(model: Model) -> list[str]:
+    """How it was made, and what besides the measured rows it was fitted to."""
+    found = f"found by the {model.family} method of formulafit"
+    typed = model.family == "typed"
+    sentence = {
+        "fitted": f"was {found}" + f", with seed {model.seed}" * (model.seed is not None),
+        "typed": "was typed, and "
+        + ("its constants were" if "train" in model.scores else "nothing in it was")
+        + " fitted",
+        "recalibrated": f"was {'typed' if typed else found}, and its constants were later recalibrated on new rows",
+        "edited": "was edited after it was saved, so the scores of the original are not its own",
+    }[model.origin]
+    sentences = [f"The formula {sentence}."]
+    if model.guide_rows:
+        sentences.append(
+            f"Beside the measured rows, the search fitted {model.guide_rows:,} synthetic rows, predicted by a Gaussian "
+            "process that was trained on the same rows. They count in no score."
+        )
+    trees = (ends(node) for node in (model.formula.result, *(step.node for step in model.formula.steps)))
+    if not typed and any(len(leaves) > 1 and all(isinstance(leaf.node, Const) for leaf in leaves) for leaves in trees):
+        sentences.append(_LEAVES)
+    return sentences
