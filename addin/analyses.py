@@ -9,7 +9,7 @@ from formulafit.addin.descriptions import Rows
 from formulafit.addin.options import pairs_of
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
-from formulafit.core.table import table_from_cells
+from formulafit.core.table import load_cells
 from formulafit.core.tabular import stacked
 
 
@@ -39,12 +39,12 @@ def _ranges(cells: Cells) -> dict[str, Any]:
 def sensitivity(model: Model, data: Cells | None) -> Rows:
     from formulafit.study.influence import sensitivity
 
-    found = sensitivity(model, table_from_cells(data) if data else None)
+    found = sensitivity(model, load_cells(data) if data else None)
     # A measure that does not apply is left blank.
     return [list(found.columns), *found.astype(object).where(found.notna(), None).to_numpy().tolist()]
 
 
-def optimize(model: Model, problem: Cells, others: Cells | None, caller: Caller) -> Rows:
+def optimize(model: Model, problem: Cells, others: Cells | None, data: Cells | None, caller: Caller) -> Rows:
     from formulafit.design import design_tables, optimize
 
     models = from_blocks(others or [])
@@ -53,6 +53,7 @@ def optimize(model: Model, problem: Cells, others: Cells | None, caller: Caller)
     design = optimize(
         model,
         problem,
+        load_cells(data) if data else None,
         models={other.target.symbol: other for other in models},
         load_model=lambda cell: read_model([[cell]], caller),
         tradeoff=False,

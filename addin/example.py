@@ -28,19 +28,34 @@ _MIXES = [
     [620, 0, 0, 175, 5, 1000, 700, 28],
 ]
 _PROBLEM: list[list[Any]] = [
-    ["input", "cost", "fixed"],
-    ["cement", 0.12],
-    ["slag", 0.07],
-    ["fly ash", 0.05],
-    ["water", 0.002],
-    ["superplasticizer", 2.5],
-    ["coarse aggregate", 0.015],
-    ["fine aggregate", 0.012],
-    ["age", None, 28],
+    ["input", "cost (per kg)", "density (kg/m³)", "min", "max", "fixed", "tolerance"],
+    ["cement", 0.13, 3150, 200, 450],
+    ["slag", 0.1, 2900],
+    ["fly ash", 0.06, 2300],
+    ["water", 0.002, 1000, 150, 200],
+    ["superplasticizer", 1.8, 1100, None, None, None, 0.03],
+    ["coarse aggregate", 0.018, 2680, None, None, None, 0.02],
+    ["fine aggregate", 0.015, 2640, None, None, None, 0.02],
+    ["age", None, None, None, None, 28],
     [],
     ["minimize", "cost"],
+    ["tolerance", 0.01],
+    ["define", "binder", "cement + slag + fly_ash"],
+    ["define", "air", 0.02],
+    ["define", "yield", "volume + air"],
+    ["define", "sand_share", "fine_aggregate/(fine_aggregate + coarse_aggregate)"],
     ["requirement", "strength >= 30"],
+    ["constraint", "yield == 1"],
+    ["constraint", "water/cement <= 0.65"],
+    ["constraint", "water/binder <= 0.55"],
+    ["constraint", "superplasticizer <= 0.015*binder"],
+    ["constraint", "superplasticizer >= 0.08*(195 - water)"],
+    ["constraint", "fly_ash <= 0.35*binder"],
+    ["constraint", "slag <= 0.5*binder"],
+    ["constraint", "0.38 <= sand_share <= 0.48"],
 ]
+# Rows of the problem's range and of the design's array that are left free for the user's own constraints.
+_SPARE_ROWS = 10
 _START = (
     "Every formulafit function, on 1,030 concrete tests. The formulas need the add-in: formulafit addin install",
     "The sheet Train holds the model block. Its name is Model, and the other sheets refer to it.",
@@ -55,11 +70,15 @@ _STYLES: dict[str, dict[str, Any]] = {
     "given": {"font_color": "#0000FF", "align": "left"},
     "result": {"align": "left"},
     "rounded": {"align": "left", "num_format": "0.000"},
+    "any": {"align": "left", "text_wrap": True, "valign": "top"},
     "long": {"text_wrap": True, "valign": "top"},
 }
 
 
 def _style(function: str, value: Any) -> str:
+    if function == "FF_OPTIMIZE":
+        # Any row may come to hold a note or a batch weight.
+        return "any"
     # Coefficients keep every digit, so that they give the prediction.
     return "rounded" if isinstance(value, float) and value % 1 and function != "FF_COEFFICIENTS" else "result"
 
@@ -72,7 +91,7 @@ class _Example:
         self.styles = {name: self.book.add_format(style) for name, style in _STYLES.items()}
         self.caller = Caller(str(folder))
         # The value of each reference that a formula uses.
-        self.values: dict[str, Any] = {}
+        self.values: dict[str, Any] = {"": None}
         self.places: dict[str, str] = {}
         self.sheet: Any = None
 
@@ -90,7 +109,7 @@ class _Example:
         for number, row in enumerate(rows):
             self.sheet.write_row(top + number, left, row, self.styles.get(style or ""))
 
-    def show(self, cell: str, name: str, *arguments: str, headed: bool = False) -> Cells:
+    def show(self, cell: str, name: str, *arguments: str, headed: bool = False, spare: int = 0) -> Cells:
         """Enter a function in a cell. Arguments are references in `values`, or literals."""
         values = [self.values[a] if a in self.values else a[1:-1] if a[0] == '"' else float(a) for a in arguments]
         rows = call(name, values, self.caller)
@@ -98,7 +117,7 @@ class _Example:
             raise FormulaFitError(f"The example's {name} failed: {str(rows[0][0]).removeprefix(FAILURE)}")
         top, left = xl_cell_to_rowcol(cell)
         # LibreOffice does not spill, so a block is given all the rows that it can need.
-        height = MAX_BLOCK_ROWS if rows[0][0] == TITLE else len(rows)
+        height = MAX_BLOCK_ROWS if rows[0][0] == TITLE else len(rows) + spare
         shown: list[Any] = [*rows, *[[""] * len(rows[0])] * (height - len(rows))]
         first = "header" if headed else "long" if name == "FF_FORMULA" else _style(name, rows[0][0])
         self.sheet.write_dynamic_array_formula(
@@ -158,12 +177,12 @@ def _predict(example: _Example, headers: list[str]) -> None:
 
 
 def _design(example: _Example) -> None:
-    example.add_sheet("Design", "FF_OPTIMIZE: the cheapest mix that is strong enough. The prices are examples.",
-                      17, 15, 8, 3, 42, *[17] * 10)  # fmt: skip
+    note = "FF_OPTIMIZE: batch weights for the cheapest cubic metre. Prices, densities and limits are examples."
+    example.add_sheet("Design", note, 17, 12, 12, 7, 7, 7, 12, 3, 64, *[10] * 4)
     example.put("A4", _PROBLEM[:1], "header")
-    example.put("A5", _PROBLEM[1:], "given")
-    example.values[area := f"A4:C{3 + len(_PROBLEM)}"] = _PROBLEM
-    example.show("E4", "FF_OPTIMIZE", "Model", area)
+    example.put("A5", [*_PROBLEM[1:], *[[None] * 3] * _SPARE_ROWS], "given")
+    example.values[area := f"A4:G{3 + len(_PROBLEM) + _SPARE_ROWS}"] = _PROBLEM
+    example.show("I4", "FF_OPTIMIZE", "Model", area, "", "Tests", spare=3 * _SPARE_ROWS)
 
 
 def write_example(folder: Path) -> Path:

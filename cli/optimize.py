@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @click.command(short_help="Design a mix: the cheapest inputs that meet your requirements.")
 @model_argument
 @click.argument("problem", type=PATH)
+@click.argument("data", type=PATH, required=False)
 @click.option("--model", "others", multiple=True, metavar="NAME=FILE", help="A further model. May be repeated.")
 @click.option("--out", type=PATH, metavar="DIR", help="Folder for design.json and the plot tradeoff.png.")
 @click.option("--sheet", metavar="NAME", help="The sheet that holds the problem, if PROBLEM is a workbook.")
@@ -26,6 +27,7 @@ def optimize(
     model: Model,
     model_path: Path,
     problem: Path,
+    data: Path | None,
     others: tuple[str, ...],
     out: Path | None,
     sheet: str | None,
@@ -43,7 +45,8 @@ def optimize(
     [fixed]
     age = 28
 
-    The design stays near the training rows, and meets `strength >= 40` with the model's 95% lower bound.
+    The design stays near the training rows. Its batch weights meet `strength >= 40` with the 95% lower bound, even if
+    each is off by 1%, by every fold's formula, and by the nearest real results: the model's rows, or those in DATA.
     With a [co2] table as well, it comes with the trade-off between the two.
     """
     from formulafit.core.modelfile import load
@@ -52,8 +55,9 @@ def optimize(
     from formulafit.design import optimize as optimized
 
     paths = pairs(others, "--model")
-    design = optimized(model, problem, models={n: load(p) for n, p in paths.items()}, sheet=sheet, range=area)
-    written = save_design(design, out, protect=[model_path, problem, *paths.values()]) if out else []
+    design = optimized(model, problem, data, models={n: load(p) for n, p in paths.items()}, sheet=sheet, range=area)
+    protected = [model_path, problem, *paths.values(), *filter(None, [data])]
+    written = save_design(design, out, protect=protected) if out else []
     if as_json:
         click.echo(design_json(design), nl=False)
         return

@@ -27,10 +27,11 @@ class Results:
     def __init__(self, model: Model, data: Dataset, headers: Mapping[str, str], box: Box, exact: Mask) -> None:
         from scipy.spatial import KDTree
 
-        self._values = {new: data.values[old] for old, new in headers.items()}
+        headers = {old: new for old, new in headers.items() if old in data.values}
+        self.values = {new: data.values[old] for old, new in headers.items()}
         self._columns = [(box.index[headers[c.header]], c) for c in model.inputs if c.header in headers]
         self._data, self._box = data, box
-        points = box.points(self._values, len(data))
+        points = box.points(self.values, len(data))
         kept = np.isfinite(points[:, [i for i, _ in self._columns]]).all(axis=1)
         # A result at another age, say, is no guide to one at the fixed age.
         for i in np.flatnonzero(exact):
@@ -62,7 +63,7 @@ class Results:
         ]
 
     def _mix(self, row: int) -> dict[str, float | str]:
-        return {header: cells[row : row + 1].tolist()[0] for header, cells in self._values.items()}
+        return {header: cells[row : row + 1].tolist()[0] for header, cells in self.values.items()}
 
     def _placed(self, points: Floats) -> Floats:
         """Coordinates in which each input's training range counts 1, and so does a change of category."""
@@ -91,7 +92,9 @@ class Evidence:
         self.results = results if results and len(results.rows) else None
 
     def bound(self, side: str, predicted: Floats) -> Floats:
-        """The one-sided "lower" or "upper" bound of predictions."""
+        """The one-sided "lower" or "upper" bound of predictions; for any other kind of output, the predictions."""
+        if side not in ("lower", "upper"):
+            return predicted
         try:
             limit = required_limit(self.model.calibration, "lower" if side == "lower" else "upper", self.level)
         except FormulaFitError as error:
@@ -107,16 +110,13 @@ class Evidence:
         `spans` come from `reach`, and the real results are heard if its `points` are given.
         """
         ends, worst, best = (spans.low, np.min, np.max) if side == "lower" else (spans.high, np.max, np.min)
-        what = f"{side} bound" if margin else "prediction"
+        kind, what = side * margin, f"{side} bound" if margin else "prediction"
 
-        def bounded(predicted: Floats) -> Floats:
-            return self.bound(side, predicted) if margin else predicted
-
-        found = {f"the formula's {what}": bounded(ends[0])}
+        found = {f"the formula's {what}": self.bound(kind, ends[0])}
         if self.folds:
             # A band has no room for the folds' whole spread.
-            folds = worst(ends[1:], axis=0) if margin else ends[1:].mean(axis=0)
-            found[f"the {what} by the {'least favourable fold' if margin else 'mean of the folds'}"] = bounded(folds)
+            source, folds = ("least favourable fold", worst) if margin else ("mean of the folds", np.mean)
+            found[f"the {what} by the {source}"] = self.bound(kind, folds(ends[1:], axis=0))
         if self.results and points is not None:
             # Measurements alone would bar any design between the best mixes, and one of them alone is easily found.
             measured, moved = self.results.at(points)

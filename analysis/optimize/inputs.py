@@ -43,6 +43,10 @@ class Inputs:
         for column in self._columns.values():
             if not column.is_category and not (column.low is not None and column.high is not None):
                 raise FormulaFitError(f"{column.symbol} has no range. Give it both bounds, or a fixed value.")
+        # Without rows, a category that no formula tests has no known levels, and needs none.
+        self._columns = {header: column for header, column in self._columns.items() if column.levels != ()}
+        for name, headers in self.headers.items():
+            self.headers[name] = {old: new for old, new in headers.items() if new in self._columns}
         if not self._columns:
             raise FormulaFitError("The model has no inputs, so there is nothing to design.")
         self.box = Box(list(self._columns.values()))
@@ -79,7 +83,9 @@ class Inputs:
 
     def _merge(self, name: str, model: Model) -> dict[str, str]:
         earlier, headers = list(self._columns.values()), dict[str, str]()
-        for column in (with_open_levels(column, model.formula) for column in model.inputs):
+        formulas = [model.formula, *(fold.formula for fold in model.folds if fold.formula)]
+        used = {header for formula in formulas for header in formula.headers}
+        for column in (with_open_levels(c, *formulas) if c.header in used else c for c in model.inputs):
             free = [c for c in earlier if c.header not in headers.values()]
             known = named_column(column.header, free) or named_column(split_unit(column.header)[0], free)
             known = known or named_column(column.symbol, free)
@@ -121,6 +127,8 @@ def _shared(a: Column, b: Column, model: str) -> Column:
         raise FormulaFitError(
             f"{b.header!r} in the model {model} differs from {a.header!r} in unit or kind. Refit one."
         )
+    if () in (a.levels, b.levels):
+        return replace(a, levels=a.levels or b.levels)
     if a.levels is not None:
         joined = replace(a, levels=tuple(level for level in a.levels if level in (b.levels or ())))
     else:

@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 
-from formulafit.analysis.nearness import Neighbourhood, training_rows
 from formulafit.analysis.optimize.evidence import Evidence
 from formulafit.analysis.optimize.inputs import Inputs
 from formulafit.analysis.optimize.problem import Problem
@@ -19,13 +18,11 @@ from formulafit.core.formula.intervals import Interval
 from formulafit.core.formula.naming import substituted
 from formulafit.core.model import Model
 
-# A design lies no further from a training row than this share of the rows lie from another group's.
-_USUAL_SHARE = 0.9
-_REAL_STARTS, _OTHER_STARTS = 1500, 1000
+_STARTS = 1200
 
 
 class Landscape:
-    """`aim` is to be made small. `pool` holds points to start from: real rows, their neighbours, and others."""
+    """`aim` is to be made small. `pool` holds points to start from: real mixes, their like, and others."""
 
     def __init__(self, problem: Problem, models: Mapping[str, Model]) -> None:
         self.problem, self.models = problem, models
@@ -38,14 +35,7 @@ class Landscape:
             name: Evidence(name, model, self.inputs.headers[name], self.box, exact, problem.level)
             for name, model in models.items()
         }
-        self.near: dict[str, Neighbourhood] = {}
-        real = []
-        for name, model in models.items():
-            if (rows := training_rows(model)) is not None:
-                self.near[name] = Neighbourhood(rows, model.inputs)
-                real.append(self.box.points(self.shared(name, rows.values), len(rows)))
-        self.pool = self._pool(real)
-        self.real_starts = len(self.pool) - 2 * _OTHER_STARTS
+        self.pool = self._pool()
         stated = [limit for text in problem.limits for limit in self.words.limits(text)]
         self.limits = self._with_targets([self._cautious(limit) for limit in stated])
         self.objective = self.settled(self.words.formula(problem.objective), low_is_bad=problem.maximize)
@@ -53,16 +43,15 @@ class Landscape:
         self.quantities = {name: self.settled(formula) for name, formula in self.words.quantities.items()}
         self.inputs.check_extra(self.words.mentioned, self._priced)
         self.inputs.check_twins(self.words.mentioned)
-        for name, near in self.near.items() if problem.near_data else ():
-            radius, distance = float(f"{near.radius(_USUAL_SHARE):.3g}"), Var(output("distance", name))
-            label = f"near the training rows{f' of {name}' if len(models) > 1 else ''} (distance <= {radius:.3g})"
-            self.limits.append(Limit(label, Formula(radius - distance), Formula(distance), nominal=True))
+        for name, model in models.items():
+            if problem.near_data and model.region:
+                usual, distance = model.region.usual, Var(output("distance", name))
+                label = f"near the training rows{f' of {name}' if len(models) > 1 else ''} (distance <= {usual:g})"
+                self.limits.append(Limit(label, Formula(usual - distance), Formula(distance), nominal=True))
 
-    def shared(self, name: str, own: Mapping[str, Values]) -> dict[str, Values]:
-        """A model's values under the design's headers."""
-        return {new: own[old] for old, new in self.inputs.headers[name].items()}
-
-    def own(self, name: str, shared: Mapping[str, Values]) -> dict[str, Values]:
+    def own(self, name: str, points: Floats) -> dict[str, Values]:
+        """The points as arrays by a model's own headers."""
+        shared = self.box.values(points)
         return {old: shared[new] for old, new in self.inputs.headers[name].items()}
 
     def tolerated(self, points: Floats) -> Interval:
@@ -71,10 +60,9 @@ class Landscape:
 
     def output(self, kind: str, name: str, points: Floats) -> Floats:
         """One output of a model at the points themselves."""
-        if kind == "distance":
-            return self.near[name].distance(self.own(name, self.box.values(points)))
-        predicted: Floats = self.evidence[name].alone(points, points).low[0]
-        return self.evidence[name].bound(kind, predicted) if kind in ("lower", "upper") else predicted
+        if kind == "distance" and (region := self.models[name].region):
+            return region.distance(self.own(name, points))
+        return self.evidence[name].bound(kind, self.evidence[name].alone(points, points).low[0])
 
     def values(self, points: Floats, formulas: Iterable[Formula]) -> dict[str, Values]:
         """The inputs at `points`, and those outputs of the models that `formulas` use."""
@@ -149,13 +137,16 @@ class Landscape:
                 sides[output("cautious", name)] = Var(output("lower" if helps == low_is_bad else "upper", name))
         return sides
 
-    def _pool(self, real: list[Floats]) -> Floats:
+    def _pool(self) -> Floats:
         generator, box = np.random.default_rng(0), self.box
-        if not real:
-            return box.sample(2 * _OTHER_STARTS, generator)
-        rows = np.vstack(real)
-        rows = np.where(np.isnan(rows), box.sample(len(rows), generator), rows)
-        rows = generator.permutation(np.unique(np.clip(rows, box.low, box.high), axis=0))[:_REAL_STARTS]
-        shaken = generator.choice(rows, _OTHER_STARTS)
-        shaken += generator.normal(0, 0.05, shaken.shape) * np.where(box.whole, 0, box.high - box.low)
-        return np.vstack([rows, np.clip(shaken, box.low, box.high), box.sample(_OTHER_STARTS, generator)])
+        parts = [generator.permutation(e.results.points)[:_STARTS] for e in self.evidence.values() if e.results]
+        for name, region in ((name, model.region) for name, model in self.models.items() if model.region):
+            cluster, headers = generator.integers(len(region.axes[0].centres), size=_STARTS), self.inputs.headers[name]
+            like = {
+                headers[axis.header]: generator.normal(np.take(axis.centres, cluster), np.take(axis.widths, cluster))
+                for axis in region.axes
+                if axis.level is None
+            }
+            parts.append(box.points(like, _STARTS))
+        pool = np.vstack([*parts, box.sample(_STARTS // max(2 * len(parts), 1), generator)])
+        return np.where(np.isnan(pool), box.sample(len(pool), generator), np.clip(pool, box.low, box.high))

@@ -87,7 +87,7 @@ def _checks(gauge: Gauge, point: Floats) -> tuple[Check, ...]:
 
 
 def _prediction(landscape: Landscape, name: str, point: Floats) -> Prediction:
-    predicted = landscape.models[name].predict(landscape.own(name, landscape.box.values(point[None])))
+    predicted = landscape.models[name].predict(landscape.own(name, point[None]))
     try:
         lower, upper = (float(landscape.evidence[name].bound(side, predicted)[0]) for side in ("lower", "upper"))
     except FormulaFitError:
@@ -122,16 +122,13 @@ def _notes(landscape: Landscape, point: Floats, idle: set[str]) -> list[str]:
     first = next(iter(landscape.models))
     shared = set(landscape.inputs.headers[first].values())
     for name, model in landscape.models.items():
-        values = landscape.own(name, box.values(point[None]))
-        if outside := model.outside(values)[0] if model.used else ():
+        if outside := model.outside(landscape.own(name, point[None]))[0] if model.used else ():
             notes.append(f"The design is outside the training range of {name} in {', '.join(outside)}.")
         predicted, target = _prediction(landscape, name, point).predicted, model.target
         if target.low is not None and target.high is not None and not target.low <= predicted <= target.high:
             notes.append(f"The predicted {name} is outside all that was measured, {target.low:g} to {target.high:g}.")
         if own := [model.symbols[old] for old, new in landscape.inputs.headers[name].items() if new not in shared]:
             notes.append(f"The model of {name} has inputs that the model of {first} lacks: {', '.join(own)}.")
-        if problem.near_data and name not in landscape.near:
-            notes.append(
-                f"The model of {name} holds no rows, so the design keeps to its ranges but may be far from any test."
-            )
+        if problem.near_data and not model.region:
+            notes.append(f"Only the ranges of the tests of {name} are known, so the design may be far from any test.")
     return notes

@@ -61,22 +61,17 @@ def tradeoff(landscape: Landscape, points: Floats, chosen: Floats) -> Tradeoff:
 
 
 def _tested(landscape: Landscape, formulas: list[Formula]) -> tuple[tuple[float, float], ...]:
-    """The first model's rows that have the fixed inputs and meet its requirements with the same margin."""
-    (name, model), box = next(iter(landscape.models.items())), landscape.box
-    if model.data is None:
+    """The first model's real mixes that meet its requirements with the same margin."""
+    name, evidence = next(iter(landscape.evidence.items()))
+    if (results := evidence.results) is None:
         return ()
-    rows = len(model.data)
-    values = landscape.shared(name, model.data.values)
-    used = {found for limit in landscape.limits for found in outputs_in(limit.slack)}
-    values |= {output(kind, name): model.data.y for kind in ("predicted", "banded")}
-    for side in ("lower", "upper"):
-        if (side, name) in used:
-            values[output(side, name)] = landscape.evidence[name].bound(side, model.data.y)
+    rows, values = len(results.rows), {header: cells[results.rows] for header, cells in results.values.items()}
+    for kind, model in {found for f in (*formulas, *(x.slack for x in landscape.limits)) for found in outputs_in(f)}:
+        if model == name and kind != "distance":
+            values[output(kind, name)] = evidence.bound(kind, results.measured)
     if not all(set(formula.headers) <= set(values) for formula in formulas):
         return ()
-    points = box.points(values, rows)
-    fixed = (box.low == box.high) & [column.header in values for column in box.columns]
-    kept = (points == box.low)[:, fixed].all(axis=1)
+    kept = np.ones(rows, dtype=bool)
     for limit in landscape.limits:
         if outputs_in(limit.slack) and not limit.exact and set(limit.slack.headers) <= set(values):
             kept &= evaluate(limit.slack, values, rows) >= 0

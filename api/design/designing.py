@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from formulafit.analysis.optimize.design import Design
 from formulafit.analysis.optimize.solution import solve
+from formulafit.applying.rows import with_table
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike
 from formulafit.core.model import Model
 from formulafit.core.modelfile import load
+from formulafit.core.table import load_table
 from formulafit.design.reading import read_file, read_problem
 from formulafit.design.sheet import from_cells
 
@@ -18,6 +22,7 @@ from formulafit.design.sheet import from_cells
 def optimize(
     model: Model,
     problem: PathLike | Mapping[str, Any] | Sequence[Sequence[Any]],
+    table: Any = None,
     *,
     models: Mapping[str, Model] | None = None,
     load_model: Callable[[Any], Model] | None = None,
@@ -29,6 +34,7 @@ def optimize(
 
     In the problem's formulas `model` goes by its target's name, and each of `models` by its key. A model that
     the problem names is a file beside it, or whatever `load_model` makes of the entry.
+    `table` holds the real results, in place of the model's own rows and for any other model that has none.
     By default the design stays near the training rows, and a requirement is met by the model's 95% bound
     throughout a weighing tolerance of 1%, and holds against the folds' formulas and the nearest real results.
     If no design is found, a `ConflictError` names the parts of the problem that conflict.
@@ -53,4 +59,11 @@ def optimize(
         if model.target.symbol in named:
             raise FormulaFitError(f"{model.target.symbol} already names the first model. Give the other another name.")
         named = {model.target.symbol: model, **named}
+    if table is not None:
+        table = load_table(table)
+        for name, other in named.items():
+            # A further model may be of other tests.
+            with suppress(*[FormulaFitError] * (other is not model)):
+                if other is model or other.data is None:
+                    named[name] = replace(other, data=with_table(other, table).data)
     return solve(stated, named, with_tradeoff=tradeoff)

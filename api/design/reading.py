@@ -21,7 +21,7 @@ _MAX_TOML_BYTES = 2**20
 
 _LISTS = ("constraints", "requirements")
 _OPTIONS = ("version", "minimize", "maximize", "level", "tolerance", "near_data", "tradeoff", *_LISTS)
-_TABLES = ("models", "fixed", "bounds", "tolerances", "define", "cost", "co2", "totals")
+_TABLES = ("models", "fixed", "bounds", "tolerances", "define", "density", "cost", "co2", "totals")
 
 
 def read_file(path: Path, sheet: str | None, area: str | None) -> Mapping[str, Any]:
@@ -46,7 +46,7 @@ def read_file(path: Path, sheet: str | None, area: str | None) -> Mapping[str, A
 def read_problem(stated: Mapping[str, Any]) -> Problem:
     """The problem in a mapping with the keys of a problem file."""
     given = {key_of(key): value for key, value in stated.items()}
-    # Version 2 only adds the tolerances.
+    # Version 2 only adds the tolerances and densities.
     if (version := given.get("version", VERSION)) not in (1, VERSION):
         raise FormulaFitError(f"The problem has format version {version!r}, not 1 or {VERSION}. Upgrade formulafit.")
     for key in given:
@@ -72,12 +72,15 @@ def read_problem(stated: Mapping[str, Any]) -> Problem:
     if not isinstance(near_data, bool):
         raise FormulaFitError(f"near_data must be true or false, not {near_data!r}.")
     bare = level is None or level is False or key_of(level) == "none"
+    compared = _tradeoff(given, list(totals))
+    if tables["density"] and "volume" not in map(key_of, (*totals, *tables["define"])):
+        totals["volume"] = {name: 1 / _density(value, name) for name, value in tables["density"].items()}
     return Problem(
         objective, "maximize" in given, limits, totals, {name: str(text) for name, text in tables["define"].items()},
         tables["fixed"], tables["bounds"], tables["models"],
         None if bare else checked_level(_number(level, "level")), _share(given.get("tolerance", 0.01), "tolerance"),
         {name: _share(share, f"The tolerance of {name}") for name, share in tables["tolerances"].items()},
-        near_data, _tradeoff(given, list(totals)),
+        near_data, compared,
     )  # fmt: skip
 
 
@@ -110,6 +113,12 @@ def _texts(given: Any, name: str) -> list[str]:
     if not all(isinstance(text, str) for text in texts):
         raise FormulaFitError(f'{name} must be a list of formulas in quotes, such as ["a/b <= 0.5"]; not {given!r}.')
     return [text.strip() for text in texts]
+
+
+def _density(given: Any, name: str) -> float:
+    if (density := _number(given, f"The density of {name}")) <= 0:
+        raise FormulaFitError(f"The density of {name} must be above 0, not {given!r}.")
+    return density
 
 
 def _share(given: Any, what: str) -> float:

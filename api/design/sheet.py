@@ -45,6 +45,9 @@ def from_cells(rows: Iterable[Sequence[Any]], numbers: Iterable[int] | None = No
                 "min | max | fixed, and start other rows with constraint, requirement, define, minimize, maximize, "
                 "model, level, tolerance, near data or tradeoff."
             )
+    # A formula that names density means a total by that name.
+    if "density" not in str([stated.get(key) for key in ("constraints", "define", *_OPTIONS)]).casefold():
+        stated["density"] = stated["totals"].pop("density", {})
     return stated
 
 

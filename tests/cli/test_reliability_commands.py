@@ -69,5 +69,5 @@ def test_the_worked_example(folder):
     assert "binding" in output and "Nearest real mixes" in output
     design = json.loads((folder / "design" / "design.json").read_text(encoding="utf-8"))
     assert load(folder / "model.json").lower_bound(design["mix"])[0] >= 40
-    assert design["totals"]["volume"] == pytest.approx(1, abs=2.5e-4)
+    assert design["totals"]["yield"] == pytest.approx(1, abs=2.5e-4)
     assert (folder / "design" / "tradeoff.png").read_bytes().startswith(b"\x89PNG")
