@@ -17,6 +17,10 @@ def check_limit(source: str, count: int, limit: int, what: str) -> None:
         )
 
 
+def within_limits(rows: int, columns: int) -> bool:
+    return rows <= MAX_ROWS and columns <= MAX_COLUMNS and rows * columns <= MAX_CELLS
+
+
 def check_shape(source: str, rows: int, columns: int) -> None:
     check_limit(source, rows, MAX_ROWS, "rows")
     check_limit(source, columns, MAX_COLUMNS, "columns")

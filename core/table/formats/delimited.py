@@ -2,103 +2,72 @@
 
 import csv
 import io
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
-from typing import NamedTuple
+from itertools import islice, takewhile
 
 import numpy as np
 
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.messages import option
 from formulafit.core.reading import SEPARATORS, ReadOptions
 from formulafit.core.table.formats.grid import Grid
 from formulafit.core.table.formats.spaced import split_spaced
 from formulafit.core.table.limits import MAX_ROWS, check_limit, check_shape
 from formulafit.core.table.values.cells import Kind, parse_cell
 
-_NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_SAMPLE_LINES, _SAMPLE_FIELDS = 200, 100
+_SAMPLE_LINES, _SAMPLE_WIDTH = 200, 1000
 _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_NO_TABLE = re.compile(r"\s*(<(!doctype|html|\?xml|table)|%PDF|[\[{]\s*[{\"])|([^\0]*\0){20}", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r'(?<![^\s;|"])([-+−]?\d+(?:\.\d{3})*),(\d+(?:[eE][-+]?\d+)?%?)(?![^\s;|"])')
+# `predict` puts an apostrophe before text that a spreadsheet would take for a formula.
+_GUARD = re.compile(r"\A'(?='*(?: *[-=+@]|[\t\n]))")
+# Left to choose among all code pages, a detector misreads short headers.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
-def _decode(source: str, data: bytes, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
+def _decode(source: str, data: bytes, encoding: str | None) -> tuple[str, str]:
+    from chardet import detect
 
-    if encoding:
-        try:
-            return data.decode(encoding)
-        except LookupError:
-            raise FormulaFitError(f"There is no encoding {encoding!r}. Try utf-8, cp1250 or gbk.") from None
-        except UnicodeError:
-            raise FormulaFitError(f"{source} is not {encoding} text. Give another --encoding.") from None
-    # Left to choose among all code pages, the detector misreads short Western headers. It also scores
-    # text as prose, where `−3` looks wrong, so its scores are not used: valid Unicode is Unicode.
-    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
-    best = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if best is None:
+    name = encoding or detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    try:
+        return data.decode(name), name
+    except LookupError:
+        raise FormulaFitError(f"There is no encoding {name!r}. Try utf-8, cp1250 or gbk.") from None
+    except UnicodeError:
         raise FormulaFitError(
-            f"{source} is not a workbook, nor text in UTF-8, UTF-16 or Windows-1252. "
-            "If it is text, name its encoding, for example --encoding cp1251."
-        )
-    return str(best)
-
-
-def _records(text: str, separator: str) -> Iterator[list[str]]:
-    start = text[:20_000]
-    padded = f'{separator} "' in start or start.count(f"{separator} ") > 0.9 * start.count(separator)
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=padded)
+            f"{source} is not a workbook, and not {name} text. If it is text, name its encoding, for example "
+            f"{option('encoding', 'cp1251')} or {option('encoding', 'gbk')}."
+        ) from None
 
 
 def _numbers(row: list[str]) -> int:
-    """How many fields are numbers, less those that look like two numbers run together."""
-    kinds = [(parse_cell(cell).kind, cell) for cell in row]
-    broken = sum(kind == Kind.WORD and bool(re.fullmatch(r"[-\d.,;|\s]+", cell)) for kind, cell in kinds)
-    return sum(kind in (Kind.NUMBER, Kind.SUFFIXED) for kind, _ in kinds) - broken
+    return sum(parse_cell(cell).kind in (Kind.NUMBER, Kind.SUFFIXED) for cell in row)
 
 
-class _Merit(NamedTuple):
-    """How a separator splits the lines: whether a header agrees with them, and their numbers and fields."""
+def _separator(source: str, text: str) -> str:
+    """The mark that parts the rows of numbers. The comma of a `1,5` that stands by itself is none."""
+    sample = [line[:_SAMPLE_WIDTH].rstrip() for line in islice(io.StringIO(text[:500_000]), _SAMPLE_LINES)]
+    lines = [_DECIMAL_COMMA.sub(r"\1.\2", line) for line in sample if line and not line.startswith("# ")]
+    rows = [line for line in lines if _numbers(re.split(r'[\s;|,"]+', line))] or lines
+    uses = {mark: sum(mark in row for row in rows) for mark in "\t;|,"}
+    spaced = sum(len(row.split()) > 1 and _numbers(row.split()) > 0 for row in rows)
+    marks = [mark for mark, count in uses.items() if count and 2 * count >= max(*uses.values(), spaced, len(rows) / 2)]
+    if len(marks) > 1:
+        from clevercsv import Detector
 
-    agrees: bool
-    numbers: float
-    width: int
-
-
-def _merit(sample: str, separator: str) -> _Merit | None:
-    lines = [line.split() for line in sample.split("\n")] if separator == " " else _records(sample, separator)
-    rows = [row[:_SAMPLE_FIELDS] for row in lines if "".join(row).strip()]
-    data = [row for row in rows if re.search(r"\d", "".join(row)) and not row[0].startswith("# ")]
-    numeric = [row for row in data if _numbers(row) > 0]
-    split = [row for row in numeric or rows if len(row) > 1]
-    if not split or len(split) < 0.5 * len(numeric or rows) or len(split) < 0.2 * len(data):
-        return None
-    width = Counter(map(len, split)).most_common(1)[0][0]
-    above = rows[: rows.index(split[0])] if numeric else []
-    agrees = not above or len(split[0]) != width or any(len(row) >= max(2, width / 2) for row in above)
-    return _Merit(agrees, sum(map(_numbers, split)) / len(split), width)
-
-
-def _separator(text: str, suffix: str) -> str:
-    """The separator that yields the most numbers, so that `1,5;2,5` is not cut at its commas."""
-    sample = "".join(islice(io.StringIO(text[:500_000]), _SAMPLE_LINES))
-    merits = {mark: merit for mark in _NAMES if mark in sample and (merit := _merit(sample, mark))}
-    if spaces := merits.get(" "):
-        # Spaces also stand inside labels and dates, so they are the last resort.
-        weak = spaces.numbers < 2 and ("," in merits or (suffix == ".csv" and spaces.width < 3))
-        lettered = "," in merits and re.search(r'[^\W\d],[^\W\d]|", ?"|\d,[^\W\d].*\d', sample)
-        if weak or merits.keys() - {" ", ","} or (lettered and merits[","].agrees):
-            del merits[" "]
-    if not merits:
-        return ";" if "," in sample else ","
-    best = max(merits, key=lambda mark: merits[mark][:2])
-    # Under a header of one field, the commas of `1,5` are decimal marks.
-    lines = [line for line in sample.split("\n") if re.search(r"\d,\d", line)]
-    if best == "," and not merits[best].agrees and lines and all(_numbers([line]) == 1 for line in lines):
-        return ";"
-    return best
+        dialect = Detector().detect("\n".join([*lines[: lines.index(rows[0])][-1:], *rows[:30]]), delimiters=marks)
+        return dialect.delimiter if dialect and dialect.delimiter else marks[0]
+    if marks:
+        return marks[0]
+    # What is left is `1,234` under `x,y`, columns parted by spaces, or a single column.
+    above = [line for line in takewhile(lambda line: not _DECIMAL_COMMA.search(line), sample) if line]
+    plain = sum(_numbers(row.split()) > 1 for row in rows) > len(rows) / 2
+    if not plain and any("," in line for line in above or sample) and _DECIMAL_COMMA.search("\n".join(sample)):
+        return ","
+    wide = plain or not source.lower().endswith(".csv") or any(len(row.split()) > 2 for row in rows[:1])
+    return " " if wide and 2 * spaced > len(rows) else ";"
 
 
 def _check_quotes(source: str, rows: list[list[str]], separator: str) -> None:
@@ -124,44 +93,45 @@ def _unpadded(rows: list[list[str]]) -> list[list[str]]:
     return rows
 
 
+def _records(source: str, text: str, separator: str) -> list[list[str]]:
+    lines, start = text.count("\n"), text[:20_000]
+    check_shape(source, lines, text.count(separator) // (lines + 1) + 1)
+    padded = f'{separator} "' in start or start.count(f"{separator} ") > 0.9 * start.count(separator)
+    rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=padded))
+    if 0 < len(rows) < lines + (not text.endswith("\n")):
+        _check_quotes(source, rows, separator)
+    return _unpadded(rows) if separator == "\t" else rows
+
+
 def read_delimited(source: str, data: bytes, options: ReadOptions) -> Grid:
-    encoding, suffix = options.encoding, source[-4:].lower()
     check_limit(source, max(data.count(b"\n"), data.count(b"\r")), MAX_ROWS, "rows")
-    text = _decode(source, data, encoding).lstrip("\ufeff").rstrip("\x1a")
-    text = re.sub(r"\r\r?\n?", "\n", text) if "\r\r\n" in text else text.replace("\r\n", "\n").replace("\r", "\n")
-    if re.match(r"\s*(<(!doctype|html|\?xml|table)|%PDF|[\[{]\s*[{\"])", text[:100], re.IGNORECASE) or (
-        text.count("\0", 0, 1000) > 20
-    ):
+    text, encoding = _decode(source, data.rstrip(b"\x1a"), options.encoding)
+    text = text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if _NO_TABLE.match(text[:1000]):
         raise FormulaFitError(
             f"{source} is not a table of text or a workbook. Open it in a spreadsheet and save it as xlsx or "
-            "CSV; if it is text, name its encoding with --encoding."
+            f"CSV; if it is text, name its encoding with {option('encoding')}."
         )
     hint = _HINT.match(text)
     text = text[hint.end() - 1 :] if hint else text
+    given = SEPARATORS.get(options.separator.lower(), options.separator.replace("\\t", "\t"))
+    if len(given) > 1 or given in ('"', "\n", "\r"):
+        raise FormulaFitError(f"{option('separator')} takes one character or {', '.join(SEPARATORS)}, not {given!r}.")
     try:
-        separator = SEPARATORS.get(options.separator, options.separator) or (
-            hint[1] if hint else _separator(text, suffix)
-        )
-        if separator == " ":
-            rows = split_spaced(source, text)
-        else:
-            lines = text.count("\n")
-            check_shape(source, lines, text.count(separator) // (lines + 1) + 1)
-            rows = list(_records(text, separator))
-            if len(rows) < lines + (not text.endswith("\n")) and rows:
-                _check_quotes(source, rows, separator)
+        separator = given or (hint[1] if hint else _separator(source, text))
+        rows = split_spaced(source, text) if separator == " " else _records(source, text, separator)
     except csv.Error as error:
         raise FormulaFitError(
             f"{source} cannot be read as a table: {error}. Look for a quotation mark that is not closed."
         ) from None
-    single = separator not in text
-    if single:
+    if "'" in text:
+        rows = [[_GUARD.sub("", cell) if cell[:1] == "'" else cell for cell in row] for row in rows]
+    if separator not in text:
         # A quoted blank is how programs write a missing value in a lone column.
         rows = [["-"] if row == [""] else row for row in rows]
-    elif separator == "\t":
-        rows = _unpadded(rows)
-    form = "text, one column" if single else f"text, separated by {_NAMES.get(separator, repr(separator))}"
-    return Grid.of(source, rows, form=form, separator="\n" if single else separator)
+        return Grid.of(source, rows, form="text, one column", separator="\n", encoding=encoding)
+    name = next((f"{name}s" for name, mark in SEPARATORS.items() if mark == separator), repr(separator))
+    return Grid.of(source, rows, form=f"text, separated by {name}", separator=separator, encoding=encoding)
 
 
 def split_pasted(grid: Grid, options: ReadOptions) -> Grid:

@@ -1,6 +1,5 @@
 """What calamine does not tell about the sheets of an ods file: their extent, merged cells and percentages."""
 
-from collections import Counter
 from xml.parsers import expat
 from zipfile import ZipFile
 
@@ -17,7 +16,6 @@ class _Walker:
         self.sheets: dict[str, SheetFacts] = {}
         self.facts = SheetFacts(is_ods=True)
         self.row = self.next_row = self.column = 0
-        self.percent_lead: Counter[int] = Counter()
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in ("table:table-cell", "table:covered-table-cell"):
@@ -31,7 +29,6 @@ class _Walker:
         elif tag == "table:table":
             self.facts = self.sheets[attributes.get("table:name", "")] = SheetFacts(is_ods=True)
             self.next_row = 0
-            self.percent_lead.clear()
 
     def _cell(self, attributes: dict[str, str], end: int) -> None:
         facts, kind = self.facts, attributes["office:value-type"]
@@ -42,8 +39,7 @@ class _Walker:
             facts.merged.append(((self.row, self.column), (bottom, right)))
         if kind in ("percentage", "float") and self.row < _FORMAT_ROWS:
             for column in range(self.column, min(end, MAX_COLUMNS)):
-                self.percent_lead[column] += 1 if kind == "percentage" else -1
-                (facts.percent.add if self.percent_lead[column] > 0 else facts.percent.discard)(column)
+                facts.percent[column] += 1 if kind == "percentage" else -1
 
 
 def ods_facts(package: ZipFile) -> dict[str, SheetFacts]:

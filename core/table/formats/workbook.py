@@ -21,7 +21,14 @@ from formulafit.core.table.formats.ods import ods_facts
 from formulafit.core.table.formats.xlsx import SheetFacts, sheet_facts
 from formulafit.core.table.layout.header import find_header
 from formulafit.core.table.layout.page import Page
-from formulafit.core.table.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, check_limit
+from formulafit.core.table.limits import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+    check_limit,
+    within_limits,
+)
 from formulafit.core.table.names import name_key
 from formulafit.core.table.units import is_unit
 from formulafit.core.table.values.cells import UNCOMPUTED, Kind
@@ -31,8 +38,9 @@ if TYPE_CHECKING:
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _GLANCE = 200
-# zipfile raises RuntimeError for an encrypted part and for an unknown method of compression.
-_DAMAGE = (BadZipFile, ParseError, ExpatError, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
+# zipfile raises RuntimeError for an encrypted part and for an unknown method of compression, and a cell's
+# address that is none raises one of the last two.
+_DAMAGE = (BadZipFile, ParseError, ExpatError, zlib.error, EOFError, OSError, RuntimeError, ValueError, AttributeError)
 
 Facts = Callable[[str], SheetFacts]
 
@@ -74,7 +82,7 @@ def _spread_merged(grid: Grid, areas: list[tuple[tuple[int, int], tuple[int, int
 
 def _checked(source: str, name: str, facts: SheetFacts) -> SheetFacts:
     """calamine sets memory aside for a sheet's whole rectangle, however empty it is, so look first."""
-    if facts.width > MAX_COLUMNS or facts.height * facts.width > MAX_CELLS or facts.height > MAX_ROWS:
+    if not within_limits(facts.height, facts.width):
         raise FormulaFitError(
             f"Sheet {name!r} of {source} has content as far as column {xl_col_to_name(facts.width - 1)} and "
             f"row {facts.height}; the limits are {MAX_COLUMNS:,} columns, {MAX_ROWS:,} rows and "
@@ -86,7 +94,7 @@ def _checked(source: str, name: str, facts: SheetFacts) -> SheetFacts:
 def _read_sheet(source: str, book: CalamineWorkbook, facts_of: Facts, name: str) -> Grid:
     facts = facts_of(name)
     sheet = book.get_sheet_by_name(name, load_merged_cells=not facts.is_ods)
-    details = {"sheet": name, "form": "workbook", "percent": frozenset(facts.percent)}
+    details = {"sheet": name, "form": "workbook", "percent": frozenset(+facts.percent)}
     grid = Grid.of(f"Sheet {name!r} of {source}", _rows(sheet, facts), 1, **details)
     _spread_merged(grid, facts.merged if facts.is_ods else sheet.merged_cell_ranges)
     return grid
@@ -159,6 +167,8 @@ def read_workbook(source: str, data: bytes, sheet: str | None) -> Grid:
         facts_of = _survey(source, data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             return _choose(source, book, facts_of, sheet)
+    except FormulaFitError:
+        raise
     except PasswordError:
         raise FormulaFitError(f"{source} is protected by a password. Save a copy without one.") from None
     except (CalamineError, *_DAMAGE) as error:

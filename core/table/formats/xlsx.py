@@ -2,35 +2,34 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-_CHUNK = 8_000_000
+from formulafit.core.table.limits import within_limits
+
+# Of a larger sheet, these first cells stand for the rest where that is safe.
+_GLANCE = 50_000
 # ECMA-376, 18.8.30: the built-in formats 0% and 0.00%.
 _PERCENT_FORMATS = {"9", "10"}
 _SUPERSCRIPTS = str.maketrans("0123456789-−–()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁽⁾")
 _NUMBER_START = re.compile(r"\s*[-−+]?[0-9]")
-_COLUMN = re.compile(rb' r="([A-Z]{1,3})\d+"[^>/]*>')
-_ROW = re.compile(rb' r="[A-Z]{1,3}(\d+)"')
-_FORMULA = re.compile(
-    rb' r="([A-Z]{1,3})(\d+)"([^>/]*)>\s*<(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)'
-    rb"\s*(?:<(?:\w+:)?v>([^<]*))?"
-)
-_STYLED = re.compile(rb' r="([A-Z]{1,3})\d+"[^>/]*? s="(\d+)"(?![^>]* t="s")[^>/]*>')
 
 
 @dataclass
 class SheetFacts:
-    """Rows and columns count from 0. `height` and `width` reach to the last cell with content."""
+    """Rows and columns count from 0. `height` and `width` reach to the last cell with content.
+
+    `percent` has, for each column, how many more of its numbers are shown as percentages than not.
+    """
 
     height: int = 0
     width: int = 0
     uncomputed: list[tuple[int, int]] = field(default_factory=list)
-    percent: set[int] = field(default_factory=set)
+    percent: Counter[int] = field(default_factory=Counter)
     raised: dict[str, str] = field(default_factory=dict)
     # calamine lists the merged cells of every format but ods.
     is_ods: bool = False
@@ -54,14 +53,14 @@ def _sheet_part(package: ZipFile, name: str) -> str | None:
     return None
 
 
-def _percent_styles(package: ZipFile) -> set[bytes]:
+def _percent_styles(package: ZipFile) -> set[str]:
     formats = _PERCENT_FORMATS | {
         custom.get("numFmtId", "")
         for custom in _elements(package, "xl/styles.xml", "numFmt")
         if "%" in re.sub(r'"[^"]*"|\\.', "", custom.get("formatCode", ""))
     }
     styles = _elements(package, "xl/styles.xml", "cellXfs/{*}xf")
-    return {b"%d" % index for index, style in enumerate(styles) if style.get("numFmtId") in formats}
+    return {str(index) for index, style in enumerate(styles) if style.get("numFmtId") in formats}
 
 
 def _raised_digits(package: ZipFile) -> dict[str, str]:
@@ -76,16 +75,9 @@ def _raised_digits(package: ZipFile) -> dict[str, str]:
     return raised
 
 
-def _chunks(package: ZipFile, part: str) -> Iterator[bytes]:
-    """The sheet's XML in pieces that end between rows."""
-    rest = b""
+def _has_formulas(package: ZipFile, part: str) -> bool:
     with package.open(part) as stream:
-        while block := stream.read(_CHUNK):
-            rest += block
-            cut = rest.rfind(b"row>") + 4 if b"row>" in rest else len(rest)
-            yield rest[:cut]
-            rest = rest[cut:]
-    yield rest
+        return any(b"f>" in block for block in iter(lambda: stream.read(8_000_000), b""))
 
 
 def sheet_facts(package: ZipFile, name: str) -> SheetFacts:
@@ -93,31 +85,32 @@ def sheet_facts(package: ZipFile, name: str) -> SheetFacts:
     if (part := _sheet_part(package, name)) is None:
         return facts
     percent, facts.raised = _percent_styles(package), _raised_digits(package)
-    zeros, computed = [], False
-    for number, chunk in enumerate(_chunks(package, part)):
-        end = max(chunk.rfind(tag) for tag in (b"v>", b"is>", b"f>"))
-        if end < 0:
+    zeros, computed, stated, seen, row = [], False, (0, 0), 0, -1
+    for _, element in ElementTree.iterparse(package.open(part)):
+        space, _, tag = element.tag.rpartition("}")
+        if tag == "dimension":
+            stated = xl_cell_to_rowcol(element.get("ref", "").rpartition(":")[2])
+        if tag != "row":
             continue
-        start = chunk.rfind(b' r="', 0, end)
-        if last := _ROW.match(chunk, max(start, 0)):
-            facts.height = max(facts.height, int(last[1]))
-        for letters in set(_COLUMN.findall(chunk, 0, end)):
-            facts.width = max(facts.width, xl_cell_to_rowcol(letters.decode() + "1")[1] + 1)
-        if percent and not number:
-            styled = _STYLED.findall(chunk, 0, min(end, 500_000))
-            for letters in {letters for letters, style in styled if style in percent}:
-                shown = [style in percent for column, style in styled if column == letters]
-                if 2 * sum(shown) > len(shown):
-                    facts.percent.add(xl_cell_to_rowcol(letters.decode() + "1")[1])
-        if b"<f" in chunk or b":f>" in chunk:
-            for letters, row, attributes, value in _FORMULA.findall(chunk):
-                place = (int(row) - 1, xl_cell_to_rowcol(letters.decode() + "1")[1])
-                if value == b"0":
-                    zeros.append(place)
-                elif value or b'"str"' in attributes:
+        row, column = int(element.get("r", row + 2)) - 1, -1
+        for cell in element:
+            column = xl_cell_to_rowcol(cell.get("r"))[1] if "r" in cell.attrib else column + 1
+            if not len(cell):
+                continue
+            facts.height, facts.width = max(facts.height, row + 1), max(facts.width, column + 1)
+            if cell.get("t", "n") == "n":
+                facts.percent[column] += 1 if cell.get("s") in percent else -1
+            if cell[0].tag == f"{space}}}f":
+                if (value := cell.findtext(f"{space}}}v")) == "0":
+                    zeros.append((row, column))
+                elif value or cell.get("t") == "str":
                     computed = True
                 else:
-                    facts.uncomputed.append(place)
+                    facts.uncomputed.append((row, column))
+        glanced, seen = seen < _GLANCE <= seen + len(element) + 1, seen + len(element) + 1
+        element.clear()
+        if glanced and row <= stated[0] and within_limits(*stated) and (computed or not _has_formulas(package, part)):
+            break
     # XlsxWriter stores 0 for every formula, and asks the spreadsheet to compute them on opening.
     settings = _elements(package, "xl/workbook.xml", "calcPr")
     if not computed and any(setting.get("fullCalcOnLoad") in ("1", "true") for setting in settings):

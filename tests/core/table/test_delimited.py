@@ -76,6 +76,10 @@ def test_separators(read, text):
         ("x,y\n1,234\n2,345\n", {"x": [1, 2], "y": [234, 345]}),
         ("Mix name,y\nMix 1,5\nMix 2,7\n", {"Mix name": ["Mix 1", "Mix 2"], "y": [5, 7]}),
         ("x,by\n1,Li; Wu\n2,Ng; Ho\n", {"x": [1, 2], "by": ["Li; Wu", "Ng; Ho"]}),
+        ("f, MPa;w, kg\n1,5;2,5\n3,5;4\n", {"f, MPa": [1.5, 3.5], "w, kg": [2.5, 4]}),
+        ("a b c\n1,5 2,5 3,5\n1,1 2,2 3,3\n", {"a": [1.5, 1.1], "b": [2.5, 2.2], "c": [3.5, 3.3]}),
+        ("1,2\n3,4\n", {"column 1": [1, 3], "column 2": [2, 4]}),
+        ("'=x,'-y,k\n1,2,'+A1\n3,4,'t\n", {"=x": [1, 3], "-y": [2, 4], "k": ["+A1", "'t"]}),
         ("# x y\n1 2\n3 4\n", {"x": [1, 3], "y": [2, 4]}),
         ("Age (d) f (MPa)\n1 2\n3 4\n", {"Age (d)": [1, 3], "f (MPa)": [2, 4]}),
         ("kind shape y\nOPC round 2\nPPC flat 4\n", {"kind": ["OPC", "PPC"], "shape": ["round", "flat"], "y": [2, 4]}),
@@ -83,6 +87,13 @@ def test_separators(read, text):
 )
 def test_narrow_files(read, text, expected):
     assert read(text).to_dict("list") == expected
+
+
+def test_the_separator_can_be_given(read):
+    assert read("x:y\n1:2,5\n", separator=":").to_dict("list") == {"x": [1], "y": [2.5]}
+    assert read("1,5\n2,5\n", separator="semicolon")["column 1"].tolist() == [1.5, 2.5]
+    with pytest.raises(FormulaFitError, match="one character"):
+        read("x,y\n1,2\n", separator="commas")
 
 
 def test_a_blank_in_aligned_columns_stays_in_its_column(read):

@@ -8,6 +8,7 @@ from openpyxl.styles import Font
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.table import load_table, read_table
 from formulafit.core.table.formats import workbook as module
+from formulafit.core.table.formats import xlsx
 
 TABLE = [["w", "c", "y"], [180, 300, 31.5], [175, 350, 38], [170, 400, 47]]
 NOTES = [["Read me"], ["Version", 2], ["Exported by", "the lab"]]
@@ -100,6 +101,16 @@ def test_formatting_in_the_last_cell_is_no_content_but_a_value_there_is_refused(
     assert len(read_table(workbook(format_corner, S=TABLE))) == 3
     with pytest.raises(FormulaFitError, match="column XFD and row 1048576"):
         read_table(workbook(fill_corner, S=TABLE))
+
+
+@pytest.mark.parametrize(("cell", "value", "message"), [("C4", "=A4+1", "C4"), ("XFD9", 1, "column XFD")])
+def test_trouble_past_the_first_cells_of_a_large_sheet_is_found(workbook, monkeypatch, cell, value, message):
+    def change(book):
+        book["S"][cell] = value
+
+    monkeypatch.setattr(xlsx, "_GLANCE", 5)
+    with pytest.raises(FormulaFitError, match=message):
+        read_table(workbook(change, S=TABLE))
 
 
 def test_the_unpacked_size_is_limited(workbook, monkeypatch):
