@@ -85,6 +85,7 @@ class Profile(Struct, frozen=True):
     source: str
     sheet: str | None
     form: str
+    encoding: str
     header_rows: tuple[int, ...]
     first_data_row: int
     last_data_row: int
@@ -202,6 +203,7 @@ def profile(table: DataTable, target: str | None = None) -> Profile:
         source=str(table.path or table.source),
         sheet=table.sheet,
         form=table.form,
+        encoding=table.encoding,
         header_rows=table.header_rows,
         first_data_row=int(table.rows[0]),
         last_data_row=int(table.rows[-1]),
@@ -219,5 +221,5 @@ def profile(table: DataTable, target: str | None = None) -> Profile:
         collinear=collinear,
         inflation=inflation,
         ambiguities=tuple(ambiguities(table, table.columns)),
-        notes=tuple(map(str, table.notes)),
+        notes=tuple(str(note) for note in (table.encoding_note, *table.notes) if note),
     )

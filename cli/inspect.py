@@ -57,7 +57,8 @@ def _print_columns(found: Profile) -> None:
 def _layout(found: Profile) -> Iterator[str]:
     from formulafit.core.notes import counted, name_rows
 
-    yield f"{Path(found.source).name}: {f'sheet {found.sheet!r}' if found.sheet else found.form}"
+    form = f"sheet {found.sheet!r}" if found.sheet else found.form
+    yield f"{Path(found.source).name}: {form}" + (f", in {found.encoding}" if found.encoding else "")
     yield f"Header: {name_rows(found.header_rows) if found.header_rows else 'none'}"
     yield (
         f"Data: {counted(found.rows, 'row')} ({found.first_data_row} to {found.last_data_row}), "

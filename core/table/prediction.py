@@ -12,21 +12,22 @@ from formulafit.core.table.names import match_columns, shown
 from formulafit.core.table.reader import load_table
 from formulafit.core.table.table import TableColumn
 from formulafit.core.table.units import FRACTION, unit_key
-from formulafit.core.table.values.cells import Kind, cell_text, level_key
+from formulafit.core.table.values.cells import Kind, cell_text, level_key, text_key
 from formulafit.core.table.values.columns import numbers_among
 from formulafit.core.table.values.decimals import decimal_question, proved_marks, settle
-from formulafit.core.table.values.scan import scan_column
+from formulafit.core.table.values.scan import is_error_code, scan_column
 from formulafit.core.table.vocabulary import DITTO, TRUTH
 
 
 def _levels(cells: Iterable[Any], column: Column) -> Values:
     texts = [cell_text(cell) for cell in cells]
     levels = column.levels or column.named
-    known = {level_key(level): level for level in levels}
+    known = {text_key(level): level for level in levels}
     found: dict[str, str | None] = {}
     for text in set(texts):
-        key = level_key(text)
-        found[text] = None if key is None else known.get(key, None if column.levels else " ".join(text.split()))
+        found[text] = known.get(
+            text_key(text), None if column.levels or not level_key(text) else " ".join(text.split())
+        )
     found |= {level: level for level in levels}
     return np.array([found[text] for text in texts], dtype=object)
 
@@ -41,7 +42,7 @@ def _numbers(cells: Values, column: Column, marks: Iterable[Values] = ()) -> Flo
     """Cells as numbers. The other columns in `marks` may settle a `1,234`."""
     if cells.dtype != object or all(type(cell) in (float, int) for cell in cells):
         values = cells.astype(np.float64)
-        return np.where(np.isfinite(values), values, np.nan)
+        return np.where(np.isfinite(values) & ~is_error_code(values), values, np.nan)
     scan = scan_column(cells)
     own = proved_marks(scan)
     values, doubts = settle(scan, own, own.union(*(proved_marks(scan_column(c)) for c in marks)), "", "")
@@ -60,9 +61,9 @@ def _numbers(cells: Values, column: Column, marks: Iterable[Values] = ()) -> Flo
 
 def _from_table(read: TableColumn, column: Column) -> Values:
     if column.is_category:
-        # A few rows of 1, 2 and 3a, or of None, are read as numbers or blanks: go back to their text.
-        written = [isinstance(cell, str) and cell.strip() not in {"", *DITTO} for cell in read.cells]
-        return _levels(read.values if read.is_text else np.where(written, read.cells, read.values), column)
+        # A few rows of 1, 2 and 3a, or of a level N/A, are read as numbers or blanks: go back to their text.
+        written = np.array([isinstance(c, str) and c.strip() not in DITTO and bool(c) for c in read.cells], dtype=bool)
+        return _levels(np.where(written & ~(read.present & read.is_text), read.cells, read.values), column)
     if read.ambiguity:
         raise FormulaFitError(read.ambiguity)
     values = _numbers(read.values, column)

@@ -12,6 +12,7 @@ import numpy as np
 
 from formulafit.core.columns import Ints, Mask, Values
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.messages import option
 from formulafit.core.table.names import find_column, name_key, shown
 from formulafit.core.table.units import split_unit
 
@@ -92,6 +93,14 @@ class DataTable:
     def letters(self) -> dict[str, str]:
         return {header: column.letter for header, column in self.columns.items() if column.letter}
 
+    @property
+    def encoding_note(self) -> str:
+        """For a file in a code page, whose bytes would make letters in many others too."""
+        if not self.encoding or "utf" in self.encoding.lower() or "".join(self.columns).isascii():
+            return ""
+        advice = f"name its own, such as {option('encoding', 'gbk')} or {option('encoding', 'cp1251')}"
+        return f"The file was read in the encoding {self.encoding}. If its headers look garbled, {advice}."
+
     def take(self, index: Ints | Mask) -> Self:
         columns = {h: replace(c, values=c.values[index], cells=c.cells[index]) for h, c in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[index])
@@ -106,7 +115,7 @@ class DataTable:
         """Explain why `names` are not among the headers, if the way the table was read is the cause."""
         try:
             yield
-        except FormulaFitError:
+        except FormulaFitError as error:
             labels = [cell for header in self.headers[:2] for cell in self[header][:500] if isinstance(cell, str)]
             for key in (name_key(split_unit(str(name))[0]) for name in names):
                 found = [label for label in labels if len(key) > 1 and name_key(label).startswith(key)]
@@ -115,7 +124,7 @@ class DataTable:
                         f"{shown(found[0])} names a row, not a column: the table lies on its side. Each test needs a "
                         "row and each quantity a column. In Excel, copy the table and use Paste Special, Transpose."
                     ) from None
-            raise
+            raise FormulaFitError(f"{error} {self.encoding_note}".strip()) from None
 
     def to_frame(self) -> DataFrame:
         """The table as `read_table` gives it. `load_table` finds the rest again in its `attrs`."""

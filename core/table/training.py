@@ -1,6 +1,7 @@
 """From a table to the rows and columns that a model learns from."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -17,13 +18,15 @@ from formulafit.core.table.names import shown
 from formulafit.core.table.reader import load_table
 from formulafit.core.table.roles.bookkeeping import Role, bookkeeping, keeps_books
 from formulafit.core.table.roles.inputs import default_inputs
+from formulafit.core.table.roles.leaks import correlation
 from formulafit.core.table.symbols import describe_headers
 from formulafit.core.table.table import DataTable, TableColumn
 from formulafit.core.table.values.cells import cell_text, tidy
 from formulafit.core.table.values.placeholders import ambiguities
-from formulafit.core.table.vocabulary import NOTHING
+from formulafit.core.table.vocabulary import NOT_APPLICABLE, NOTHING
 
 _LISTED_RUNS = 40
+_CLOSE = 0.9
 
 
 def _named(table: DataTable, names: Iterable[str] | None) -> list[str]:
@@ -58,10 +61,27 @@ def _role_notes(table: DataTable, roles: Mapping[str, Role]) -> list[str]:
     return notes + [Private(note) for column in empty for note in column.notes]
 
 
+def _close_inputs(table: DataTable, target: str, inputs: list[str]) -> list[str]:
+    r = {h: correlation(table[h], table[target]) for h in inputs if not table.columns[h].is_text}
+    close = ", ".join(f"{shown(header)} (r = {r[header]:.2f})" for header in r if abs(r[header]) >= _CLOSE)
+    advice = f"If it is another result, not known before the test, leave it out with {option('drop')}."
+    return [f"Kept as an input, though close to the target: {close}. {advice}"] if close and len(inputs) > 1 else []
+
+
 def _gap_advice(column: TableColumn, lacking: Mask) -> str:
-    dashes = any(tidy(cell_text(cell)).casefold() in NOTHING for cell in column.cells[lacking])
-    if dashes and not column.is_text and np.nanmin(column.values) > 0:
-        return f" If a dash there means none, give {option('blank_is_zero', column.header)}."
+    """The option that keeps these rows, if the mark in them may mean none."""
+    marks = [mark for mark, _ in Counter(tidy(cell_text(cell)) for cell in column.cells[lacking]).most_common()]
+    # Only the usual marks are named, so the note gives nothing of the user's away.
+    mark = next((mark for mark in marks if mark.casefold() in (*NOTHING, *NOT_APPLICABLE)), None)
+    zero, keep = option("blank_is_zero", column.header), option("not_missing", f"{column.header}={mark}")
+    if mark and column.is_text:
+        return f" If {mark} there is a level that means none, give {keep}."
+    if mark and np.nanmin(column.values) > 0:
+        return (
+            f" If a dash there means none, give {zero}."
+            if mark.casefold() in NOTHING
+            else f" If {mark} there means none, give {zero} {keep}."
+        )
     return ""
 
 
@@ -144,7 +164,7 @@ def make_dataset(
     excluded = [target, *targets, *_named(table, drop), *([] if chosen else _named(table, reserved))]
     candidates = [header for header in chosen or table.columns if header not in excluded]
     chosen, roles = (candidates, {}) if chosen else default_inputs(table, target, candidates, targets)
-    column_notes = _role_notes(table, roles)
+    column_notes = _role_notes(table, roles) + ([] if as_names(inputs) else _close_inputs(table, target, chosen))
     if not chosen:
         problem = f"No column is left to predict {shown(target)} from."
         raise FormulaFitError(" ".join([problem, *column_notes, f"Name the inputs with {option('inputs')}."]))

@@ -33,19 +33,23 @@ def is_unit(text: str) -> bool:
 
 def unit_key(unit: str) -> str:
     """A form in which two spellings of one unit are equal."""
-    key = re.sub(r"[\s^.·*]", "", plain(unit).casefold())
+    key = re.sub(r"[\s^.·*]|(?<=[a-z])-(?=[a-z])", "", plain(unit).casefold())
     key = "/".join(UNIT_SPELLINGS.get(part, part) for part in key.split("/"))
     return EQUAL_UNITS.get(key, key)
+
+
+def without_in(text: str) -> str:
+    """`%` for `in %`. Before a force, as in `in lb`, it is an inch."""
+    match = re.fullmatch(r"(?:in|en|em) +(?!(?:lbf?|kip)$)([^\d/·*-].*)", text, re.IGNORECASE)
+    return match[1] if match and is_unit(match[1]) else text
 
 
 def _unit_within(bracket: str) -> str:
     """The unit in `MPa, megapascals`, `Fly ash, %` or `% of binder`; empty for `28-day` or `GT`."""
     for part in (part.strip() for part in bracket.split(",")):
         first = part.split(" ")[0]
-        if is_unit(part):
-            return part
-        if first == "in" and is_unit(part[3:]):
-            return part[3:]
+        if is_unit(unit := without_in(part)):
+            return unit
         if is_unit(first) and not WORDLIKE_UNIT.fullmatch(first.casefold()) and (first == "%" or len(first) > 1):
             return part
     return ""
@@ -57,6 +61,8 @@ def split_unit(header: str) -> tuple[str, str]:
     text = " ".join(unicodedata.normalize("NFC", header).replace("（", "(").replace("）", ")").split())
     if len(text) > 300:
         return text, ""
+    if re.fullmatch(r"\([^()]*\)|\[[^\[\]]*\]", text):
+        return text, _unit_within(text[1:-1])
     if match := _LAST_BRACKET.fullmatch(text):
         name, round_, square = match.groups()
         inside = (round_ or square or "").strip()

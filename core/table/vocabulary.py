@@ -11,7 +11,10 @@ NO_NUMBER = re.compile(
     r"n[adrt]|n\.[dmrt]\.?|n/[dmrt]|k\.a\.|none|nil|missing|unknown|tbd|[-+]?inf(inity)?|\*+"
     r"|not (available|applicable|measured|tested|reported|given)|no data"
 )
+# COM hands Excel's errors, #NULL! to #CALC!, to programs as these numbers, and they get saved so.
+ERROR_CODES = range(-2146826288, -2146826237)
 NOTHING = ("-", "--", "nil", "none")
+NOT_APPLICABLE = ("n/a", "na", "n.a.", "n.a", "null", "/", "not applicable")
 TRUTH = {"true": 1.0, "false": 0.0}
 DITTO = frozenset(['"', "''", "”", "“", "„", "〃", "-do-", "ditto", "Ditto", "同上"])
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -40,7 +43,8 @@ IDENTIFIER = re.compile(
     rf"(?:{THING}|s|sl|sr|lfd|original|ref|std|run) ?(?:{_NUMBER}|order)|{_NUMBER} {THING}|.* id|id .*"
     r"|id|no|nr|num|number|nummer|n°|#|idx|index|uid|uuid|name|label|code|designation|bez\b.*|序号|编号"
 )
-UNNAMED = re.compile(r"column \d+|unnamed \d+|i|n|[sl] n|std|order|stt")
+COUNTER = re.compile(r"unnamed \d+(?: \d+)?|[sl] n|stt")
+UNNAMED = re.compile(rf"{COUNTER.pattern}|column \d+|i|n|std|order|")
 REFERENCE = re.compile(
     r"(?:data )?sour[cs]es?|ref|refs|references?(?: no| id)?|authors?|autor|researchers?|investigators?"
     r"|forscher|quelle|study|paper|publication|literature|citation|doi|url|link|operator|technician|tested by"
@@ -55,6 +59,11 @@ SPLIT = re.compile(
     r"(?:cv |k ?)?fold(?: id| no)?|(?:data )?(?:split|set|subset|partition)|train test|is (?:train|test)"
 )
 SPLIT_WORD = re.compile(r"(?:train|test)(?:ing)?|val(?:id(?:ation)?)?|holdout|calibration", re.IGNORECASE)
+
+CODED = re.compile(
+    r"(?:.* )?(?:types?|typ|tipo|kind|class|category|code|method|shape|mode|group|condition|regime|sorte|art)(?: .*)?"
+    r"|.*(?:类型|种类)"
+)
 
 # Words that a symbol can do without.
 LINKS = frozenset(["of", "in", "at", "after", "for", "the", "by", "per", "from", "on"])
@@ -98,3 +107,19 @@ WORDLIKE_UNIT = re.compile(
 )
 RATIOS = frozenset(["w/c", "c/w", "a/c", "s/c", "s/a", "a/d", "l/d", "h/d", "d/t", "w/cm", "n/a", "l/h"])
 NO_UNIT = frozenset(["-", "--", "/", "ratio", "unit", "units", "unit:", "units:", "einheit", "unité", "unidad"])
+# Searched for in the header of a column that holds another's unit.
+UNIT_HEADER = re.compile(r"\b(?:units?(?: of measure(?:ment)?| of| for)?|uom|einheit|unites?|unidad(?:es)?)\b|单位")
+UNIT_SYSTEM = re.compile(r"si|us|uscs|us customary|metric|imperial|english|british|inch-pound|ip|mks|cgs")
+# For each quantity its units' sizes, from the most to the least preferred. A pound or a kilogram may be a force.
+_IN, _LB, _LBF = 25.4, 0.45359237, 4.4482216152605
+SIZES: list[dict[str, float]] = [
+    {"mm": 1, "m": 1e3, "cm": 10, "μm": 1e-3, "in": _IN, "ft": 12 * _IN},
+    {"mm2": 1, "m2": 1e6, "cm2": 100, "in2": _IN**2, "ft2": (12 * _IN) ** 2},
+    {"kg": 1, "g": 1e-3, "lb": _LB},
+    {"kn": 1e3, "n": 1, "kgf": 9.80665, "tf": 9806.65, "kip": 1e3 * _LBF, "lbf": _LBF, "lb": _LBF},
+    {"mpa": 1, "gpa": 1e3, "kpa": 1e-3, "pa": 1e-6, "bar": 0.1, "kgf/cm2": 0.0980665, "kg/cm2": 0.0980665}
+    | {"ksi": 1e3 * _LBF / _IN**2, "psi": _LBF / _IN**2, "psf": _LBF / (12 * _IN) ** 2},
+    {"knm": 1e6, "nm": 1e3, "nmm": 1, "kipft": 12e3 * _LBF * _IN, "kipin": 1e3 * _LBF * _IN, "lbin": _LBF * _IN},
+    {"kg/m3": 1, "g/cm3": 1e3, "lb/yd3": _LB / 0.9144**3, "lb/ft3": _LB / 0.3048**3, "pcf": _LB / 0.3048**3},
+    {"d": 24, "h": 1, "min": 1 / 60, "s": 1 / 3600, "wk": 168},
+]

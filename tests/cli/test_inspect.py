@@ -18,7 +18,7 @@ def run(tmp_path):
 
 def test_the_report_says_how_the_file_was_read(run):
     lines = [" ".join(line.split()) for line in run().splitlines()]
-    assert lines[:2] == ["lab.csv: text, separated by semicolons", "Header: rows 3-4"]
+    assert lines[:2] == ["lab.csv: text, separated by semicolons, in utf-8", "Header: rows 3-4"]
     assert "No number 1 to 4 0 left out: row numbers" in lines
     assert "Kind [b] category OPC, PPC 0 input" in lines
     assert "Strength number MPa 31.5 to 47 1 target" in lines

@@ -32,7 +32,7 @@ def _decode(source: str, data: bytes, encoding: str | None) -> tuple[str, str]:
 
     name = encoding or detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     try:
-        return data.decode(name), name
+        return data.decode(name), name if encoding or not data.isascii() else "utf-8"
     except LookupError:
         raise FormulaFitError(f"There is no encoding {name!r}. Try utf-8, cp1250 or gbk.") from None
     except UnicodeError:

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from formulafit.core.table.layout.page import Page
-from formulafit.core.table.units import is_unit
+from formulafit.core.table.units import is_unit, without_in
 from formulafit.core.table.values.cells import Kind, tidy
 from formulafit.core.table.vocabulary import NO_UNIT
 
@@ -33,7 +33,7 @@ def cell_unit(cell: str) -> str:
     text = " ".join(cell.split())
     match = _BRACKETED.fullmatch(text)
     text = (match[1] or match[2] or "").strip() if match else text
-    return "" if tidy(text).casefold() in NO_UNIT or text.isdigit() else text
+    return "" if tidy(text).casefold() in NO_UNIT or text.isdigit() else without_in(text)
 
 
 def _is_unit_row(page: Page, row: int) -> bool:

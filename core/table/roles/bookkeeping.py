@@ -9,6 +9,7 @@ from formulafit.core.columns import Floats, Values
 from formulafit.core.table import vocabulary as words
 from formulafit.core.table.names import header_words
 from formulafit.core.table.table import DataTable, TableColumn
+from formulafit.core.table.units import is_unit
 from formulafit.core.table.values.cells import Kind, parse_cell
 
 MAX_LEVELS = 30
@@ -23,16 +24,31 @@ class Role(StrEnum):
     REMARKS = "remarks"
     DATES = "dates or times"
     SPLIT = "it marks a split of the rows"
+    UNITS = "units"
     CONSTANT = "constant"
     EMPTY = "empty in most rows"
     TEXT = f"text with over {MAX_LEVELS} different values"
     PREDICTION = "an earlier prediction"
-    FROM_TARGET = "the target in another unit"
-    FROM_OTHER_TARGET = "another target in another unit"
+    FROM_TARGET = "the target in another unit, or computed from it"
+    FROM_OTHER_TARGET = "another target in another unit, or computed from it"
     REPLICATES = "the target is their mean"
 
 
-def _number_role(name: str, values: Floats, unit: str) -> Role | None:
+def _counts_up(values: Floats, loosely: bool) -> bool:
+    """Whether whole numbers count the rows, in any order, perhaps starting again for each series.
+
+    The levels of a factor also run 1, 2, 3, but are few or equally common. `loosely` allows for those, and for gaps.
+    """
+    levels, counts = np.unique(values, return_counts=True)
+    if loosely and len(levels) > max(2, np.ptp(levels) / 2):
+        return True
+    restarts = bool((np.diff(counts) <= 0).all()) and (
+        counts[0] == 1 or 2 < (counts == counts[0]).sum() < len(counts) - 1
+    )
+    return bool((np.diff(values) == 1).all()) or (restarts and len(levels) == np.ptp(levels) + 1 > 9)
+
+
+def _number_role(name: str, values: Floats, unit: str, nameless: bool) -> Role | None:
     # A spreadsheet stores the days of 1982 to 2064 as 30,000 to 60,000.
     serial = not unit and words.DATED.fullmatch(name) and 30_000 < values.min() <= values.max() < 60_000
     if serial or (words.DATE.fullmatch(name) and values.min() > 10_000):
@@ -42,7 +58,7 @@ def _number_role(name: str, values: Floats, unit: str) -> Role | None:
     if unit or (values != values.round()).any():
         return Role.IDENTIFIER if re.fullmatch(f"{words.THING} (?:no|nr|id|#)", name) and not unit else None
     different, thing = len(np.unique(values)), re.fullmatch(words.THING, name)
-    counts_up = bool((np.diff(values) == 1).all()) or (different == len(values) == np.ptp(values) + 1 > 9)
+    counts_up = _counts_up(values, nameless)
     if words.YEAR.fullmatch(name) and values.min() >= 1800 and values.max() <= 2200:
         return Role.DATES
     if words.SPLIT.fullmatch(name) and different <= 20 and values.min() >= 0 and values.max() <= 20:
@@ -53,7 +69,13 @@ def _number_role(name: str, values: Floats, unit: str) -> Role | None:
     ordered = bool((np.diff(values) >= 0).all()) or different > 0.9 * len(values) or np.ptp(values) < different
     if thing or words.IDENTIFIER.fullmatch(name):
         return Role.ROW_NUMBERS if counts_up else Role.IDENTIFIER if ordered or (len(name) > 2 and not thing) else None
-    return Role.ROW_NUMBERS if counts_up and words.UNNAMED.fullmatch(name) and values.min() <= 1 else None
+    return (
+        Role.ROW_NUMBERS
+        if counts_up
+        and words.UNNAMED.fullmatch(name)
+        and (values.min() <= 1 or (nameless and values.min() < different))
+        else None
+    )
 
 
 def _text_role(name: str, values: Values, numbers: list[Floats]) -> Role | None:
@@ -95,10 +117,12 @@ def _role(table: DataTable, column: TableColumn) -> Role | None:
     if 2 * len(values) < max(len(table), 1):
         return Role.EMPTY
     if (values == values[0]).all():
-        return Role.CONSTANT
+        return Role.UNITS if column.is_text and len(values[0]) > 1 and is_unit(values[0]) else Role.CONSTANT
     if column.is_text:
         return _text_role(name, values, [c.values[present] for c in table.columns.values() if not c.is_text])
-    return _number_role(name, values, column.unit)
+    # With no header anywhere, a column's lack of one says nothing.
+    nameless = words.COUNTER.fullmatch(name) or (not column.heading and table.header_rows)
+    return _number_role(name, values, column.unit, bool(nameless))
 
 
 def bookkeeping(table: DataTable) -> dict[str, Role]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from formulafit.core.table.units import is_unit, plain
-from formulafit.core.table.vocabulary import MONTHS, NO_LEVEL, NO_NUMBER, ROUGHLY
+from formulafit.core.table.vocabulary import ERROR_CODES, MONTHS, NO_LEVEL, NO_NUMBER, ROUGHLY
 
 
 class Kind(IntEnum):
@@ -140,6 +140,11 @@ def cell_text(cell: object) -> str:
     return {"True": "TRUE", "False": "FALSE", "NaT": "", "<NA>": ""}.get(text, text)
 
 
+def text_key(text: str) -> str:
+    """`level_key`, for which a mark such as `N/A` is a level too."""
+    return level_key(text) or tidy(text).casefold()
+
+
 @lru_cache(maxsize=65536)
 def level_key(text: str) -> str | None:
     """A form in which two spellings of one category are equal; None for a blank.
@@ -150,5 +155,6 @@ def level_key(text: str) -> str | None:
     if not key.strip(" ,;") or NO_LEVEL.fullmatch(key):
         return None
     if not key[0].isalpha() and re.fullmatch(r"-?\d{1,15}([.,]\d+)?", key, re.ASCII):
-        return f"{float(key.replace(',', '.')):.15g}"
+        number = float(key.replace(",", "."))
+        return None if int(number) in ERROR_CODES else f"{number:.15g}"
     return key.replace("’", "'").replace("×", "x").removesuffix(".")

@@ -7,15 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from formulafit.core.columns import Floats, Ints, Values
+from formulafit.core.messages import option
 from formulafit.core.notes import Private, counted, name_rows
 from formulafit.core.reading import ReadOptions
-from formulafit.core.table.names import shown
+from formulafit.core.table.names import header_words, shown
 from formulafit.core.table.table import DataTable, TableColumn
 from formulafit.core.table.units import FRACTION, is_unit, unit_key
-from formulafit.core.table.values.cells import Kind, cell_text, level_key, parse_cell, tidy
+from formulafit.core.table.values.cells import Kind, cell_text, level_key, parse_cell, text_key
 from formulafit.core.table.values.decimals import decimal_question, proved_marks, settle
 from formulafit.core.table.values.scan import Scan, scan_column
-from formulafit.core.table.vocabulary import DITTO, NOTHING, TRUTH
+from formulafit.core.table.values.unit_columns import with_row_units
+from formulafit.core.table.vocabulary import CODED, DITTO, NOTHING, TRUTH
 
 
 def _keys(scan: Scan, kinds: Sequence[Kind]) -> list[str | None]:
@@ -55,9 +57,9 @@ def _without(scan: Scan, markers: list[str]) -> Scan:
     """The scan with the cells that the user calls missing marked as such."""
     if not markers:
         return scan
-    keys = {level_key(marker) for marker in markers}
+    keys = set(map(text_key, markers))
     gone = np.isin(scan.values, numbers_among(markers))
-    gone[scan.odd] |= np.array([level_key(cell_text(c)) in keys for c in scan.cells[scan.odd]], dtype=bool)
+    gone[scan.odd] |= np.array([text_key(cell_text(c)) in keys for c in scan.cells[scan.odd]], dtype=bool)
     cells, kinds, values = scan.cells.astype(object), scan.kinds.copy(), scan.values.copy()
     cells[gone], kinds[gone], values[gone] = "", Kind.BLANK, np.nan
     return Scan(cells, kinds, values, scan.mark, scan.pointed & ~gone, scan.odd & ~gone)
@@ -74,21 +76,30 @@ def _with_dittos(scan: Scan) -> Scan:
     return scan_column(cells)
 
 
-def _with_zeros(scan: Scan) -> Scan:
-    none = scan.kinds == Kind.BLANK
-    none[scan.odd] = [tidy(cell_text(cell)).casefold() in NOTHING for cell in scan.cells[scan.odd]]
-    return scan_column(np.where(none, 0.0, scan.cells))
+def _with_zeros(scan: Scan, real: Sequence[str]) -> Scan:
+    """A blank, a dash or one of the `real` marks as 0 or, among text, as a level."""
+    if not len(scan.cells):
+        return scan
+    none, marks = scan.kinds == Kind.BLANK, {*NOTHING, *map(text_key, real)}
+    if not (numeric := _holds_numbers(scan)):
+        none |= np.array([level_key(cell_text(cell)) is None for cell in scan.cells])
+    none |= np.array(
+        [
+            kind == Kind.MISSING and text_key(cell_text(c)) in marks
+            for kind, c in zip(scan.kinds, scan.cells, strict=True)
+        ]
+    )
+    return scan_column(np.where(none, np.array(0.0 if numeric else "none", dtype=object), scan.cells))
 
 
-def _levels(scan: Scan) -> Values:
+def _levels(scan: Scan, real: Sequence[str]) -> Values:
     """Each level in its commonest spelling. A column of TRUE and FALSE gives 1 and 0."""
-    texts = [cell_text(cell) for cell in scan.cells]
-    counts = Counter(texts)
+    texts, kept = [cell_text(cell) for cell in scan.cells], set(map(text_key, real)) - {""}
     spelling: dict[str | None, str | None] = {None: None}
-    level = {
-        text: spelling.setdefault(level_key(text), " ".join(text.replace("\0", "").split()))
-        for text, _ in counts.most_common()
-    }
+    level = {}
+    for text, _ in Counter(texts).most_common():
+        key = text_key(text) if kept and text_key(text) in kept else level_key(text)
+        level[text] = spelling.setdefault(key, " ".join(text.replace("\0", "").split()))
     if len(spelling) > 1 and spelling.keys() <= {None, *TRUTH}:
         return np.array([TRUTH.get(level_key(text) or "", np.nan) for text in texts])
     return np.array([level[text] for text in texts], dtype=object)
@@ -126,6 +137,10 @@ def _note(header: str, scan: Scan, rows: Ints, chosen: Sequence[int], what: str)
     return [Private(f"{cells} such as {', '.join(map(repr, examples))} {rest}", f"{cells} {rest}")]
 
 
+def _are_codes(values: Floats) -> bool:
+    return not (values % 1).any() and 1 < len(np.unique(values)) <= min(20, len(values) / 2)
+
+
 def _numbers(column: TableColumn, scan: Scan, values: Floats, rows: Ints) -> TableColumn:
     unit, percent_signs = _apply_suffixes(scan, values, column.unit)
     lost = np.flatnonzero(scan.odd & np.isnan(values) & (scan.kinds != Kind.MISSING)).tolist()
@@ -139,6 +154,9 @@ def _numbers(column: TableColumn, scan: Scan, values: Floats, rows: Ints) -> Tab
     notes += _note(column.header, scan, rows, marked, "read without the mark after the number")
     if unit == FRACTION:
         notes.append(f"{shown(column.header)} holds percentages as fractions: 16% is 0.16.")
+    if not unit and CODED.fullmatch(header_words(column.header)) and _are_codes(values[np.isfinite(values)]):
+        advice = f"If its numbers are codes, give {option('categories', column.header)}."
+        notes.append(f"{shown(column.header)} is read as amounts. {advice}")
     column = replace(column, values=values, unit=unit, notes=tuple(dict.fromkeys([*column.notes, *notes])))
     return replace(column, percent_signs=percent_signs or column.percent_signs)
 
@@ -156,7 +174,9 @@ def read_values(table: DataTable, given: Mapping[str, Scan], options: ReadOption
     """The table with its columns' values, from the scans of their cells."""
     missing, real = _by_column(table, options.missing), _by_column(table, options.not_missing)
     categories, zeroed = (set(map(table.find, names)) for names in (options.categories, options.blank_is_zero))
-    scans = {h: _without(_with_dittos(_with_zeros(s) if h in zeroed else s), missing[h]) for h, s in given.items()}
+    scans = {
+        h: _without(_with_dittos(_with_zeros(s, real[h]) if h in zeroed else s), missing[h]) for h, s in given.items()
+    }
     marks = {h: proved_marks(scan) for h, scan in scans.items() if h not in categories and _holds_numbers(scan)}
     everywhere = set().union(*marks.values())
     decimal = {"point": ".", "comma": ",", None: ""}[options.decimal]
@@ -164,7 +184,7 @@ def read_values(table: DataTable, given: Mapping[str, Scan], options: ReadOption
     for header, scan in scans.items():
         column = replace(table.columns[header], real=(*table.columns[header].real, *real[header]))
         if header not in marks:
-            columns[header] = replace(column, values=_levels(scan), unit="")
+            columns[header] = replace(column, values=_levels(scan, column.real), unit="")
             continue
         values, doubts = settle(scan, marks[header], everywhere, decimal, table.separator if in_file else "")
         if doubts:
@@ -173,4 +193,5 @@ def read_values(table: DataTable, given: Mapping[str, Scan], options: ReadOption
             column = replace(column, ambiguity=question)
         found = (number for number in numbers_among(missing[header]) if number in given[header].values)
         columns[header] = _numbers(replace(column, missing=(*column.missing, *found)), scan, values, table.rows)
+    columns = with_row_units(columns, categories)
     return replace(table, columns=columns, decimal=decimal or ("," if everywhere == {","} else table.decimal))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from formulafit.core.columns import Floats, Ints, Mask, Values
 from formulafit.core.table.values.cells import Kind, Parsed, cell_text, parse_cell
+from formulafit.core.table.vocabulary import ERROR_CODES
 
 Kinds = NDArray[np.uint8]
 
@@ -68,6 +69,10 @@ def _plain_numbers(texts: list[str], joined: str, mark: str) -> tuple[Floats, Ma
     return values, simple & (found & _MARK > 0), found > 0
 
 
+def is_error_code(values: Floats) -> Mask:
+    return (values >= ERROR_CODES.start) & (values < ERROR_CODES.stop)
+
+
 def scan_column(cells: Values) -> Scan:
     size, mark = len(cells), "."
     values, pointed, odd = np.full(size, np.nan), np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)
@@ -93,4 +98,6 @@ def scan_column(cells: Values) -> Scan:
     parsed = [parse_cell(cell_text(cell)) for cell in cells[odd]]
     kinds[odd] = [cell.kind for cell in parsed]
     values[odd] = [cell.value for cell in parsed]
-    return Scan(cells, kinds, values, mark, pointed, odd & (kinds != Kind.BLANK))
+    errors = is_error_code(values)
+    kinds[errors], values[errors] = Kind.MISSING, np.nan
+    return Scan(cells, kinds, values, mark, pointed & ~errors, (odd | errors) & (kinds != Kind.BLANK))

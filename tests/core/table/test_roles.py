@@ -33,7 +33,7 @@ def test_what_gives_the_target_away_or_labels_it_is_no_input(columns):
     [
         {"f7": 0.7 * CUBES[0], "f90": 1.2 * CUBES[1]},
         {"Core": CUBES[0]},
-        {"E": 4700 * np.sqrt(STRENGTH + 15).round(2)},
+        {"E": 4700 * np.sqrt(CUBES[0] + 15).round(2)},
         {"Residual": 20 + NOISE[0]},
     ],
 )
@@ -49,3 +49,33 @@ def test_a_dash_for_an_ingredient_is_met_with_the_option_that_makes_it_zero(read
 def test_another_target_in_another_unit_is_no_input():
     table = {"Cement": CEMENT, "Strength": STRENGTH, "fc (psi)": (STRENGTH * 145.038).round(), "Slump": 80 + NOISE[0]}
     assert [c.header for c in make_dataset(table, "Slump", other_targets=["Strength"])[0].inputs] == ["Cement"]
+
+
+FUNCTIONS = [np.log, np.sqrt, np.square, np.reciprocal, lambda y: 22.5 * y, lambda y: 8 - y, lambda y: y / (30 + y)]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("rows", [12, 40, 400])
+def test_any_function_of_the_target_is_left_out_and_a_close_measurement_is_kept_and_named(function, rows):
+    random = np.random.default_rng(rows)
+    exact = random.uniform(15, 80, rows)
+    y, early = exact.round(1), (0.7 * exact + random.normal(0, 0.5, rows)).round(1)
+    for derived in (function(y), [float(f"{value:.5g}") for value in function(exact)]):
+        data, notes = make_dataset({"x": random.normal(size=rows), "f7": early, "g": derived, "y": y}, "y")
+        assert list(data.values) == ["x", "f7"]
+        assert "'g'" in notes[0] and "'f7' (r = 1.00)" in notes[1]
+
+
+def test_classes_of_the_target_are_left_out_and_a_dominant_cause_is_not():
+    random = np.random.default_rng(0)
+    steel, age = random.random(200) < 0.4, np.arange(1.0, 201)
+    y = (random.uniform(20, 50, 200) + 60 * steel).round(2)
+    table = {"kind": np.where(steel, "steel", "glass"), "verdict": np.where(y > 35, "pass", "fail"), "band": y // 10}
+    assert list(make_dataset(table | {"y": y}, "y")[0].values) == ["kind"]
+    assert list(make_dataset({"age": age, "z": y, "creep": np.log(age)}, "creep")[0].values) == ["age", "z"]
+
+
+def test_a_counter_that_restarts_is_no_input_under_a_blank_header_but_a_factor_with_no_header_is(read):
+    rows = "".join(f"{n % 4 + 1},{n * 7 % 11},{n * n % 13}\n" for n in range(12))
+    assert list(make_dataset(read(",x,y\n" + rows), "y")[0].values) == ["x"]
+    assert list(make_dataset(read(rows), "column 3")[0].values) == ["column 1", "column 2"]

@@ -20,6 +20,8 @@ def inputs_of(data, target="y", **options):
         ("No.", COUNT, "row numbers"),
         ("Unnamed: 0", COUNT - 1, "row numbers"),
         ("S/N", COUNT, "row numbers"),
+        ("Unnamed: 0", np.r_[0:25, 0:15], "row numbers"),
+        ("S/N", RANDOM.permutation(COUNT % 8 + 1), "row numbers"),
         ("Run", RANDOM.permutation(COUNT), "row numbers"),
         ("SampleID", COUNT * 7 + 1000, "an identifier"),
         ("Mix no", COUNT // 3, "an identifier"),
@@ -62,7 +64,7 @@ def test_columns_that_are_no_input_unless_named(header, values, reason):
         ("Mix", ["A", "B"] * 20),
         ("Proportions", ["1:2:4", "1:3:6"] * 20),
         ("Cylinder strength", (0.8 * Y + RANDOM.normal(size=40) / 3).round(1)),
-        ("third", Y / 3),
+        ("n", COUNT % 4 + 1),
     ],
 )
 def test_real_inputs_stay(header, values):

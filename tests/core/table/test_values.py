@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table import ambiguities, load_table, make_dataset, read_table
+from formulafit.core.notes import storable
+from formulafit.core.table import ambiguities, input_values, load_table, make_dataset, read_table
 
 NAN = np.nan
 
@@ -204,3 +205,72 @@ def test_the_attrs_can_be_written_as_json_as_parquet_does(read):
 @pytest.mark.parametrize("units", [["кг/м³", "сут", "МПа"], ["bags", "lit/cu.m", "N/sq.mm"], ["kg", "W/mK", "sq ft"]])
 def test_unit_rows_in_other_spellings(read, units):
     assert read(f"a,b,c\n{','.join(units)}\n4,5,6\n").attrs["units"] == dict(zip("abc", units, strict=True))
+
+
+@pytest.mark.parametrize(
+    "head", ["b,b_units,P,P_units", "b,Unit,P,Unit", "b,Unit of b,P,P UOM", "b,measured in,P,given in"]
+)
+def test_columns_of_units_convert_their_quantity_once(read, head):
+    table = read(f"{head}\n10,in,100,kips\n230,mm,460,kN\n20,cm,4000,N\n5,,1,kN\n")
+    for again in (table, read_table(table)):
+        np.testing.assert_allclose(again[["b", "P"]].T, [[254, 230, 200, NAN], [444.82216, 460, 4, 1]])
+        assert again.attrs["units"] == {"b": "mm", "P": "kN"}
+    assert list(make_dataset(table, "P")[0].values) == ["b"]
+
+
+@pytest.mark.parametrize(("head", "units"), [("b,d,Units", "in mm"), ("b,d,d unit", "°C °F"), ("b,d,Units", "SI US")])
+def test_units_that_cannot_be_converted_without_a_guess_stop_the_fit(read, head, units):
+    text = f"{head},y\n" + "".join(f"{n * n},{9 - n},{units.split()[n % 2]},{n * 5 % 7}\n" for n in range(6))
+    with pytest.raises(FormulaFitError, match="gives the rows different units"):
+        make_dataset(read(text), "y")
+    assert len(make_dataset(read(text, categories=head[4:]), "y")[0]) == 6
+
+
+def test_one_unit_in_a_column_is_the_unit_and_letters_are_levels(read):
+    table = read("b,b unit,x,Unit,size\n1,mm,4,A,S\n2,mm,5,B,M\n3,mm,7,A,L\n")
+    assert table.attrs["units"] == {"b": "mm"}
+    assert not ambiguities(load_table(table), table.columns)
+
+
+@pytest.mark.parametrize("code", [-2146826246, -2146826281.0, "-2146826273", "-2,146,826,259"])
+def test_the_numbers_that_stand_for_excels_errors_are_missing(code):
+    np.testing.assert_equal(column(1.5, code, 3), [1.5, NAN, 3])
+    inputs = make_dataset({"x": [1, 2, 4], "y": [1, 5, 2]}, "y")[0].inputs
+    assert np.isnan(input_values({"x": code}, inputs)["x"]).all()
+
+
+def test_a_mark_for_none_can_be_kept_as_the_note_says(read):
+    text = "kind,ash,y\nplain,5,1\nN/A,N/A,2\nribbed,9,4\nplain,7,3\nn/a,5,8\nribbed,N/A,6\n"
+    notes = " ".join(make_dataset(read(text), "y")[1])
+    assert "`not_missing='kind=N/A'`" in notes and "`blank_is_zero='ash'` `not_missing='ash=N/A'`" in notes
+    data = make_dataset(read(text, not_missing="N/A", blank_is_zero="ash"), "y")[0]
+    assert data.values["ash"].tolist() == [5, 0, 9, 7, 5, 0]
+    assert data.inputs[0].levels == ("N/A", "plain", "ribbed")
+    assert input_values(read(text), data.inputs)["kind"].tolist() == data.values["kind"].tolist()
+    assert read(text, blank_is_zero="kind")["kind"].tolist().count("none") == 2
+
+
+def test_units_after_in_or_alone_and_codes_under_a_type(read):
+    table = read("a (in %),(mm),M (in lb),d [in mm],Type of bar\n" + "1,2,3,4,0\n1,2,3,4,1\n1,2,3,4,2\n" * 2)
+    assert list(table.attrs["units"].values()) == ["%", "mm", "in lb", "mm"]
+    assert "`categories='Type of bar'`" in table.attrs["notes"][0]
+
+
+def test_a_garbled_header_is_explained_by_the_encoding(read):
+    with pytest.raises(FormulaFitError, match=r"no column 'τ'.*Windows-1252.*`encoding="):
+        make_dataset(read("σ,τ\n1,2\n".encode("gbk")), "τ")
+
+
+def test_stored_notes_quote_no_cell_and_name_no_unused_column(read):
+    text = "Client,Slump,x,y\nAcme,5,1,2\nBolt,zz,secret,3\nCole,,3,9\nDyer,,5,4\nEwe,,6,1\n"
+    notes = make_dataset(read(text), "y")[1]
+    for word in ("secret", "zz", "Client", "Slump"):
+        assert word in " ".join(notes) and word not in " ".join(storable(notes))
+    assert "'x': 1 cell (row 3) counted as missing." in storable(notes)
+
+
+def test_the_cells_stay_as_the_file_had_them_unless_they_are_edited(read):
+    frame = read("No,x\n007,1.10\n008,<0.01\n009,2.50\n").iloc[::-1].copy()
+    frame.loc[4, "x"] = 3
+    columns = load_table(frame).columns
+    assert [columns[h].cells.tolist() for h in frame] == [["009", "008", "007"], [3, "<0.01", "1.10"]]
