@@ -9,7 +9,7 @@ from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.table.names import find_column, shown
 from formulafit.core.table.units import plain, split_unit
-from formulafit.core.table.vocabulary import FILLERS, GENERIC, LINKS
+from formulafit.core.table.vocabulary import FILLERS, FUNCTION_CALL, GENERIC, LINKS
 
 _SHORT, _LONGEST = 18, 40
 _RIVALS = 100
@@ -49,7 +49,7 @@ def _candidates(header: str, unit: str, rivals: list[str]) -> list[str]:
     """Symbols for a header, from the shortest to the most telling."""
     name = split_unit(header)[0]
     whole = _words(name)
-    words = _words(_BRACKETS.sub(" ", name)) or whole
+    words = whole if FUNCTION_CALL.fullmatch(name) else _words(_BRACKETS.sub(" ", name)) or whole
     with_unit = whole + _words(unit.replace("%", " pct "))
     clipped = [word[:4] for word in words[:-1] if word.casefold() not in LINKS] + words[-1:]
     # `cement_ratio` would mislead for the ratio of water to cement.

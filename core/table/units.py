@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from formulafit.core.table.vocabulary import EQUAL_UNITS, RATIOS, UNIT_SPELLINGS, UNITS, WORDLIKE_UNIT
+from formulafit.core.table.vocabulary import EQUAL_UNITS, FUNCTION_CALL, RATIOS, UNIT_SPELLINGS, UNITS, WORDLIKE_UNIT
 
 # The unit of a column whose cells show 16% and hold 0.16.
 FRACTION = "fraction"
@@ -59,7 +59,7 @@ def _unit_within(bracket: str) -> str:
 def split_unit(header: str) -> tuple[str, str]:
     """A header's name and unit: `Fly ash (kg/m³)`, `Strength, MPa`, `SP %`, `strength_psi`."""
     text = " ".join(unicodedata.normalize("NFC", header).replace("（", "(").replace("）", ")").split())
-    if len(text) > 300:
+    if len(text) > 300 or FUNCTION_CALL.fullmatch(text):
         return text, ""
     if re.fullmatch(r"\([^()]*\)|\[[^\[\]]*\]", text):
         return text, _unit_within(text[1:-1])

@@ -100,6 +100,7 @@ w kw mw wh kwh mwh v mv kv a ma ohm ω kω kohm hz khz mhz rpm db dba rad cp μ�
 cycles pcs blows wt vol mass usd eur gbp $ € £ ¥ kph mph fraction gallons bags
 кг г т м мм см л н кн кпа мпа гпа сут ч мин"""
 UNITS = frozenset([*_SPELLINGS, *UNIT_SPELLINGS, *_OTHERS.split()])
+FUNCTION_CALL = re.compile(r"(?:ln|lg|log|log10|sqrt|exp)\(\w+\)", re.IGNORECASE)  # `ln(M)` is not in metres
 # Without brackets, these are more often a part of the name: `Temp min`, `Test day`, `Unit wt`.
 WORDLIKE_UNIT = re.compile(
     "min|in|day|year|month|week|hour|tag|wt|vol|mass|bar|cc|cp|m[awngvs]|db|tf|oc|lt|sec|second|degree|fraction"

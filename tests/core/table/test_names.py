@@ -41,6 +41,7 @@ def test_find_column_explains_itself(name, message):
         ("Cement (component 1)(kg in a m^3 mixture)", "Cement", "kg in a m^3 mixture"),
         ("Concrete compressive strength(MPa, megapascals) ", "strength", "MPa"),
         ("w/c", "w_c", ""),
+        ("ln(M)", "ln_M", ""),
         ("SP (%)", "SP", "%"),
         ("Nano-SiO₂ (kg/m³)", "Nano_SiO2", "kg/m³"),
         ("FA/B (Fly Ash Replacement, %)", "FA_B", "%"),
