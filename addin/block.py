@@ -68,7 +68,7 @@ def _summary(model: Model, notes: list[str]) -> list[list[Any]]:
     rows: list[list[Any]] = [[TITLE, "Give this whole block to FF_PREDICT and the other functions."]]
 
     def add(label: str, text: str) -> None:
-        rows.extend([label if not number else "", line] for number, line in enumerate(wrapped(text, 110)))
+        rows.extend([label if not number else "", line] for number, line in enumerate(wrapped(text, 110)) if line)
 
     # Rows of fixed height come first, so that a cell can refer to a score.
     rows += [["Target", model.target.header[:MAX_TEXT]], ["Family", model.family], ["Size", model.size]]

@@ -1,6 +1,7 @@
 """The worksheet functions that give one result for each row of inputs."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from formulafit.core.formula import evaluate
 from formulafit.core.formula.leaves import leaf_numbers, leaves
 from formulafit.core.host import host
 from formulafit.core.model import Model
+from formulafit.core.region import FAR
 from formulafit.core.table import input_values, load_cells, match_columns
 
 
@@ -44,6 +46,16 @@ def read_rows(
         given = {name: [row[index] for row in rows] for index, name in enumerate(names) if name}
         return input_values(given, columns, others=list(model.symbols)), len(rows)
     return _read_as_table(model, cells, columns, len(headers) if headers else 1)
+
+
+def _with_watched(model: Model, cells: Cells, headers: Cells | None) -> tuple[dict[str, Values], int]:
+    """`read_rows`, with any further columns of the range that the model flags."""
+    values, rows = read_rows(model, cells, headers)
+    names = [as_text(cell) for cell in (headers or cells)[0]]
+    for column in model.watched if len(names) > 1 else ():
+        with suppress(FormulaFitError):
+            values |= read_rows(model, cells, headers, [column])[0] if _matches(model, names, [column]) else {}
+    return values, rows
 
 
 def _is_value(cell: Cell, column: Column) -> bool:
@@ -103,12 +115,16 @@ def leaf(model: Model, inputs: Cells, headers: Cells | None) -> Cells:
 def in_range(model: Model, inputs: Cells, headers: Cells | None) -> Cells:
     if any(column.low is None and not column.is_category for column in model.used):
         raise FormulaFitError("This model has no training range. Give FF_MODEL the data as well as the formula.")
-    values, rows = read_rows(model, inputs, headers)
+    values, rows = _with_watched(model, inputs, headers)
     faults: list[list[str]] = [[] for _ in range(rows)]
-    for column in model.used:
-        found = values[column.header]
-        tests = [(column.blank(found), "is blank or an unseen category" if column.is_category else "is not a number")]
-        if column.low is not None and column.high is not None:
+    for column in (c for c in (*model.used, *model.watched) if c.header in values):
+        found, tests = values[column.header], []
+        if column.header in model.formula.headers:
+            words = "is blank or an unseen category" if column.is_category else "is not a number"
+            tests += [(column.blank(found), words)]
+        if column.low is None or column.high is None:
+            tests += [(column.beyond(found), "differs from the training rows")]
+        else:
             tests += [
                 (found < column.low, f"is below {column.low:g}"),
                 (found > column.high, f"is above {column.high:g}"),
@@ -116,7 +132,8 @@ def in_range(model: Model, inputs: Cells, headers: Cells | None) -> Cells:
         for holds, words in tests:
             for row in np.flatnonzero(holds):
                 faults[row].append(f"{column.header} {words}")
-    return [[not found, _one_cell("; ".join(found))] for found in faults]
+    far = region.distance(values) > 1 if (region := model.flag_region) else np.zeros(rows, dtype=bool)
+    return [[not found, _one_cell("; ".join(found) or FAR * bool(far[row]))] for row, found in enumerate(faults)]
 
 
 def interval(model: Model, inputs: Cells, level: float | None, side: str | None, headers: Cells | None) -> Cells:
@@ -125,7 +142,7 @@ def interval(model: Model, inputs: Cells, level: float | None, side: str | None,
     side = (side or "both").lower()
     if side not in ("both", "lower"):
         raise FormulaFitError(f'side must be "both" or "lower", not {side!r}.')
-    values, rows = read_rows(model, inputs, headers)
+    values, rows = _with_watched(model, inputs, headers)
     table = values or {"row": np.arange(rows)}
     if side == "lower":
         limits = [model.lower_bound(table, 0.95 if level is None else level)]

@@ -16,6 +16,7 @@ from formulafit.addin.cells import Cells, as_text, filled
 from formulafit.addin.options import Given, joined, made, pairs_of, peek, read_options
 from formulafit.addin.places import home
 from formulafit.core.errors import FormulaFitError, Interrupted
+from formulafit.core.files import replace_file
 from formulafit.core.formula import parse
 from formulafit.core.host import host
 from formulafit.core.messages import option
@@ -128,7 +129,10 @@ def make_and_store(key: str, work: Callable[[Job], Model], job: Job) -> Path:
             raise Interrupted("The training was stopped. Recalculate to start it again.")
         # Another window may have stored its own timed search meanwhile, and shown it.
         if not path.exists():
-            model.save(path)
+            # The model file goes last: once it is there, the rows are too.
+            for name, content in reversed(model.files(path).items()):
+                if content:
+                    replace_file(name, content)
     return path
 
 

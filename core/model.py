@@ -17,7 +17,7 @@ from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, write_file, write_files
-from formulafit.core.formula import Formula, evaluate, to_text
+from formulafit.core.formula import Branch, Const, Formula, evaluate, to_text
 from formulafit.core.host import blaming, host
 from formulafit.core.marks import Marks, keys, recipe
 from formulafit.core.metrics import Scores
@@ -27,11 +27,12 @@ from formulafit.core.numbers import exact
 from formulafit.core.region import FEWEST_MIXES, Region
 from formulafit.core.rowsfile import rows_digest, rows_path, write_rows
 from formulafit.core.settings import make_settings
-from formulafit.core.table import as_table, input_values
+from formulafit.core.table import input_values, load_table
 from formulafit.core.validation import Fold, Origin, Validation
 
 # The heading of a formula's `unseen` in the rows file.
 UNSEEN = "Predicted unseen (size {})"
+LEAVES = "A tree's leaves are its formula, so every export holds them. A leaf of one row is that row's measurement."
 
 
 class Candidate(NamedTuple):
@@ -160,7 +161,10 @@ class Model:
         columns.sort(key=lambda column: column.header not in self.formula.headers)
         region = Region.of(columns, data.values, mixes, [member.formula.headers for member in self.front])
         marks = [*self.marks, Marks.of(train, headers)] if len(train) and headers else self.marks
-        return replace(self, region=region, marks=tuple(dict.fromkeys(marks)))
+        forks = ((node.then, node.otherwise) for node in self.formula.nodes() if isinstance(node, Branch))
+        is_tree = self.origin == "fitted" and any(isinstance(a, Const) and isinstance(b, Const) for a, b in forks)
+        notes = (*self.notes, LEAVES) if is_tree and LEAVES not in self.notes else self.notes
+        return replace(self, region=region, marks=tuple(dict.fromkeys(marks)), notes=notes)
 
     def was_fitted(self, data: Dataset) -> Mask:
         """Which rows are of a mix that the formula was fitted on. `data` should have all the inputs that it can."""
@@ -208,7 +212,7 @@ class Model:
     def read_inputs(self, table: Any) -> tuple[dict[str, Values], int]:
         """The columns in use, matched by header, and the number of rows."""
         if not self.used or not isinstance(table, Mapping):
-            table = as_table(table)
+            table = load_table(table)
         values = input_values(table, self.used, others=list(self.symbols))
         return values, len(next(iter(values.values()), table))
 
@@ -221,7 +225,7 @@ class Model:
 
     def outside(self, table: Any) -> list[tuple[str, ...]]:
         """For each row, the headers of the inputs that lie outside their training range, in use or not."""
-        table = table if isinstance(table, Mapping) else as_table(table)
+        table = table if isinstance(table, Mapping) else load_table(table)
         values, rows = self.read_inputs(table)
         for column in (watched := self.watched):
             with suppress(FormulaFitError):

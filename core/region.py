@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from formulafit.core.columns import Column, Floats, Ints, Values
 
+FAR = "far from any training row"
 FEWEST_MIXES = 10
 # The shares of unseen mixes that are not far, and that are as near as a design should be.
 _NOT_FAR, _USUAL = 0.965, 0.9
@@ -97,8 +98,8 @@ class Region(Struct, frozen=True, omit_defaults=True):
 def _frame(column: Column) -> list[Axis]:
     """A column's axes, with its lower end as their centre and its range as their width."""
     if column.levels is not None:
-        # A change of level moves two axes, and so counts as much as a number's whole range.
-        return [Axis(column.header, (0.0,), (2**0.5,), level) for level in column.levels if len(column.levels) > 1]
+        # A change of level moves two axes, and so counts about as much as a number's whole range.
+        return [Axis(column.header, (0.0,), (1.25,), level) for level in column.levels if len(column.levels) > 1]
     rough = column.rough()
     low, high = rough.low or 0.0, rough.high or 0.0
     return [Axis(column.header, (low,), (high - low,))] if 1e-100 < high - low < 1e100 else []

@@ -23,6 +23,7 @@ from formulafit.addin.functions import explain
 from formulafit.addin.manual import help_page
 from formulafit.addin.options import made, read_options
 from formulafit.addin.places import free_path, home
+from formulafit.applying.rows import with_table
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import replace_file
 from formulafit.core.host import host
@@ -93,10 +94,12 @@ def freeze(book: Book, sheet: str, address: str) -> str:
     return f"A frozen copy is on a new sheet. In formulas, give its name as the model: FF_PREDICT({name}, ...)."
 
 
-def export(book: Book, sheet: str, address: str, exporter: str, chosen: str) -> str:
+def export(book: Book, sheet: str, address: str, exporter: str, chosen: str, table_sheet: str, table: str) -> str:
     model, suffix = _model(book, sheet, address), host().exporter(exporter).suffix
     if "://" in chosen or not Path(chosen).is_absolute():
         raise FormulaFitError(f"{chosen} is not a folder on this computer. Export to one that is.")
+    if table:
+        model = with_table(model, load_cells(sheets.table_cells(book.sheets[table_sheet].range(table))))
     path = Path(chosen)
     # The Mac's dialog always adds a workbook's suffix.
     stem = path.stem if path.suffix.lower() in (suffix, ".xlsx") else path.name

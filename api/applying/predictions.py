@@ -10,7 +10,8 @@ from formulafit.core.columns import Floats, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
-from formulafit.core.table import as_table
+from formulafit.core.region import FAR
+from formulafit.core.table import load_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +28,7 @@ def predict_table(
     one that the model has too few rows for is left out, and `attrs["messages"]` says why.
     `flag` says why a row is missing or doubtful.
     """
-    table = as_table(table)
+    table = load_table(table)
     values, rows = model.read_inputs(table)
     predicted = evaluate(model.formula, values, rows)
     added: dict[str, Any] = {"predicted": predicted}
@@ -47,14 +48,14 @@ def predict_table(
                 raise
             messages.append(str(error))
     added["flag"] = _flags(model, table, values, predicted)
-    result = table.rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
+    result = table.to_frame().rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
     result.attrs["messages"] = messages[:1]
     return result
 
 
 def flags(model: Model, table: Any) -> list[str]:
     """For each row, why its prediction is missing or doubtful; empty where nothing is known against it."""
-    table = table if isinstance(table, Mapping) else as_table(table)
+    table = table if isinstance(table, Mapping) else load_table(table)
     values, rows = model.read_inputs(table)
     return _flags(model, table, values, evaluate(model.formula, values, rows))
 
@@ -63,7 +64,7 @@ def _flags(model: Model, table: Any, values: Mapping[str, Values], predicted: Fl
     found = [""] * len(predicted)
     if region := model.flag_region:
         for row in np.flatnonzero(region.distance(values) > 1):
-            found[row] = "far from any training row"
+            found[row] = FAR
     for index, headers in enumerate(model.outside(table)):
         if headers:
             found[index] = f"outside training range: {', '.join(headers)}"

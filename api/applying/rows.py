@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from formulafit.core.model import Model
-from formulafit.core.table import as_table
+from formulafit.core.table import load_table
 from formulafit.fitting.grouping import grouped
 from formulafit.updating.new_rows import read_results
 
@@ -14,7 +14,7 @@ def with_table(model: Model, table: Any, target: str | None = None) -> Model:
 
     Its formula, scores and intervals stay as they are. `target` names the measured column if its header differs.
     """
-    table = as_table(table)
+    table = load_table(table)
     data, notes = read_results(model, table, target)
     data, _ = grouped(table, data, "auto")
     held_out, present = ~model.was_fitted(data), set(data.values)

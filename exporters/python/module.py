@@ -5,7 +5,7 @@ import re
 
 from formulafit.core.columns import Column
 from formulafit.core.formula.operators import MAX_ANGLE
-from formulafit.core.model import Model
+from formulafit.core.model import LEAVES, Model
 from formulafit.core.region import FEWEST_MIXES
 from formulafit.core.table.units import split_unit
 from formulafit.exporters.python import source
@@ -76,7 +76,7 @@ def _about(model: Model) -> list[str]:
         figures = ", ".join(f"{name} {value:{form}}" for name, value, form in shown if math.isfinite(value))
         label = model.validation.label(part).capitalize()
         found.append(f"{label} ({scores['rows']:.0f} rows): {figures or 'no scores'}.")
-    return list(filter(None, [*found, model.validation.meaning(model.folds)]))
+    return list(filter(None, [*found, model.validation.meaning(model.folds), LEAVES * (LEAVES in model.notes)]))
 
 
 def _describe(column: Column) -> str:

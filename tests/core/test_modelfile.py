@@ -1,8 +1,10 @@
 import json
 import random
+import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from random_formulas import random_model
 
@@ -44,6 +46,58 @@ def test_a_version_1_file_opens_whole():
     assert [m.size for m in model.front] == [1, model.size]
     assert (len(model.data), model.held_out.sum(), model.scores["test"]["rows"]) == (12, 4, 4)
     np.testing.assert_allclose(model.interval({"age": 29, "w/c": 0.5, "kind": "c"}, 0.8), [[0.005], [3.2]])
+
+
+def test_the_rows_file_is_plain_and_gives_back_every_number(model, tmp_path):
+    again = formulafit.load(model.save(tmp_path / "a.json"))
+    plain = pd.read_csv(tmp_path / "a.rows.csv", float_precision="round_trip")
+    assert plain["strength"].tolist() == again.data.y.tolist() == model.data.y.tolist()
+    assert plain["Group"].tolist() == again.data.groups.tolist() == model.data.groups.tolist()
+    assert plain[f"Predicted unseen (size {model.size})"].tolist() == model.unseen.tolist()
+    assert [m.unseen.tolist() for m in again.front] == [m.unseen.tolist() for m in model.front]
+
+
+def test_text_in_the_rows_file_stays_text(tmp_path):
+    levels = ["=1+1", "'quoted", "-a", 'x, "y"']
+    table = {"@kind": levels * 10, "x": np.arange(40) ** 1.5, "y": np.arange(40) + np.tile([0, 9, 30, 70], 10)}
+    again = formulafit.load(formulafit.fit(table, "y", "linear").save(tmp_path / "a.json"))
+    assert again.data.values["@kind"].tolist() == levels * 10
+    assert not re.search(r"(^|,)\"?[=@]", (tmp_path / "a.rows.csv").read_text("utf-8-sig"), re.MULTILINE)
+
+
+def test_only_the_models_own_rows_file_is_taken(model, tmp_path):
+    path, rows = model.save(tmp_path / "a.json"), tmp_path / "a.rows.csv"
+    rows.write_bytes(rows.read_bytes().replace(b"\r\n", b"\n"))
+    assert formulafit.load(path).data is not None
+    rows.write_bytes(rows.read_bytes().replace(b",train,", b",test,", 1))
+    edited = formulafit.load(path)
+    assert edited.data is None and "rows file beside the model was edited" in edited.notes[-1]
+    rows.unlink()
+    assert dumps(formulafit.load(path)) == dumps(edited) == dumps(model)
+
+
+def test_saving_without_rows_leaves_none_behind(model, tmp_path):
+    model.without_rows().save(model.save(tmp_path / "a.json"))
+    assert not list(tmp_path.rglob("*.csv"))
+
+
+@pytest.mark.parametrize("name", ["model_v1_fitted.json", "model_v2.json"])
+def test_an_edited_formula_loses_its_scores_and_a_reformatted_one_does_not(name):
+    stored = json.loads((FIXTURES / name).read_bytes())
+    assert loads(json.dumps(stored, indent=3, sort_keys=True)).origin == "fitted"
+    stored["front"][stored["chosen"]]["formula"]["steps"][0][1][1][0][0][1] *= 1.01
+    edited = loads(json.dumps(stored))
+    for model in (edited, loads(dumps(edited))):
+        assert (model.origin, model.scores, model.calibration, model.folds) == ("edited", {}, None, ())
+        assert len(model.front) == 1 and "was edited" in model.notes[-1]
+    assert "R²" not in edited.export("python") and "edited" in edited.export("latex")
+
+
+def test_a_version_2_file_opens_with_its_rows():
+    model = formulafit.load(FIXTURES / "model_v2.json")
+    assert (len(model.data), len(model.unseen), len(model.folds)) == (47, 47, 5)
+    assert model.predict(model.data.values)[0] == pytest.approx(21.9874978)
+    assert model.without_rows().was_fitted(model.data).all()
 
 
 def nested(depth):

@@ -66,10 +66,19 @@ def test_freeze_copies_and_leaves_the_original(excel, ff, small, block):
     assert "not in a model block" in excel.press("FormulaFitFreeze", "'Model 1'!A900")[0]
 
 
+def test_the_workbook_button_takes_a_table_for_the_rows(excel, small, tmp_path):
+    train(excel)
+    assert excel.press("FormulaFitExportWorkbook", None, str(tmp_path / "a.xlsx"), f"={excel.sheet.name}!$B$3")
+    loaded = formulafit.load(tmp_path / "a.xlsx")
+    assert loaded.data.y.tolist() == [row[-1] for row in small[1:]] and not loaded.held_out.any()
+
+
 def test_exports_never_replace_a_file(excel, tmp_path):
     train(excel)
     (tmp_path / "my model.tex").write_text("mine")
-    for macro, name in {"Workbook": "my model.xlsx", "Latex": "my model.tex", "Python": "v1.2"}.items():
+    assert excel.press("FormulaFitExportWorkbook", None, str(tmp_path / "my model.xlsx"), False)[0].startswith("Saved")
+    assert formulafit.load(tmp_path / "my model.xlsx").data is None
+    for macro, name in {"Latex": "my model.tex", "Python": "v1.2"}.items():
         assert excel.press(f"FormulaFitExport{macro}", None, str(tmp_path / name))[0].startswith("Saved")
     assert {path.name for path in tmp_path.iterdir()} == {
         "my model.xlsx",
