@@ -10,15 +10,15 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
 from formulafit.core.messages import option
 from formulafit.core.model import Model
-from formulafit.core.table import find_column, input_values, make_dataset, match_columns, row_numbers
-from formulafit.core.table.reading import name_rows
-from formulafit.core.table.units import unit_key
+from formulafit.core.notes import name_rows
+from formulafit.core.table import find_column, input_values, load_table, make_dataset, match_columns, unit_key
 from formulafit.fitting.grouping import grouped
 
 
 def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset, list[str]]:
     """The rows that the model can predict, with as many of its inputs as the table has, and notes."""
-    headers, units = list(table.columns), table.attrs["units"]
+    table = load_table(table)
+    headers, units = list(table.columns), table.units
     others = list(model.symbols)
     if not model.used:
         raise FormulaFitError("This formula uses no input, so new rows can add nothing to it. Fit a new model.")
@@ -35,7 +35,7 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
             f"The model predicts in {model.target.unit}, but {found.target.header!r} is in {found.target.unit}. "
             "Convert the values and change the unit."
         )
-    present = np.isin(row_numbers(table), found.rows)
+    present = np.isin(table.rows, found.rows)
     values = {header: cells[present] for header, cells in input_values(table, model.used, others=others).items()}
     for column in model.inputs:
         # The inputs that the formula ignores still tell one mix from another.

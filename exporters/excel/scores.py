@@ -12,7 +12,8 @@ from formulafit.exporters.excel.data import DataSheet, Predictions
 _TOP = 3
 _UNDEFINED = "undefined"
 
-# y and p are the measured and predicted columns and `on` marks the rows scored; other names are other scores.
+# y and p are the measured and scored columns, and `raw` the predictions. `on` and `part` pick the rows scored.
+# Other names are other scores.
 # Adding (x=0) to a divisor keeps a row that is left out anyway from giving an error.
 _FORMULAS = {
     "r2": "1-{sse}/{spread}",
@@ -32,7 +33,7 @@ _FORMULAS = {
     "r0_squared": "1-SUMPRODUCT({on}*({y}-{k_prime}*{p})^2)/{spread}",
     "rm": "{r_squared}*(1-SQRT(ABS({r_squared}-{r0_squared})))",
     "rows": "SUMPRODUCT({on}*1)",
-    "undefined": "{rows}-SUMPRODUCT({on}*ISNUMBER({raw}))",
+    "undefined": '{rows}-COUNTIFS({part},{raw},">=0")-COUNTIFS({part},{raw},"<0")',
     "mape_left_out": "SUMPRODUCT({on}*({y}=0))",
     "mean": "SUMPRODUCT({on}*{y})/{rows}",
     "mean_p": "SUMPRODUCT({on}*{p})/{rows}",
@@ -104,7 +105,7 @@ def _live(sheet: Sheet, column: int, data: DataSheet, found: Predictions, part: 
         values |= {"mean" + suffix: float(numbers.mean()), "spread" + suffix: float(numbers.var() * len(numbers))}
     names = {name: xl_rowcol_to_cell(row, column) for name, row in _ROWS.items()}
     names |= {"y": data.column(data.measured), "p": data.column(found.scored), "raw": data.column(found.column)}
-    names["on"] = f'({data.column(1)}="{part}")'
+    names |= {"on": f'({data.column(1)}="{part}")', "part": f'{data.column(1)},"{part}"'}
     for name, row in _ROWS.items():
         text, value = f'IFERROR({_FORMULAS[name].format(**names)},"{_UNDEFINED}")', values[name]
         shown = value if math.isfinite(value) else _UNDEFINED

@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def table():
 
 @pytest.fixture(scope="module")
 def model(table):
-    found = formulafit.fit(table, "strength", "rsm")
+    found = formulafit.fit(table, "strength", "rsm", eliminate="bic")
     assert [column.header for column in found.used] == ["cement", "water", "shape"]
     return found
 
@@ -61,9 +62,9 @@ def in_workbook(path, *, but=()):
 
 
 def leaks(text, table):
-    """The planted words, and the cells, that `text` holds. The ends of the ranges in use are meant to be there."""
-    numbers = {*table["price"]}
-    for header in ("cement", "water", "strength"):
+    """The planted words, and the cells, that `text` holds. The ends of the ranges are meant to be there."""
+    numbers = set()
+    for header in ("cement", "water", "price", "strength"):
         numbers |= set(np.sort(pd.to_numeric(table[header].drop(7)))[1:-1])
     found = {float(number) for number in re.findall(r"\d+\.\d{3,}", text)}
     return [word for word in WORDS if word in text] + sorted(numbers & found)
@@ -80,6 +81,11 @@ def test_only_the_rows_file_and_the_data_sheet_hold_cells(table, model, tmp_path
     texts["block"] = str(block) + unpacked(cell[3:] for _, cell in block if str(cell).startswith("ff:"))
     assert {name: leaks(text, table) for name, text in texts.items()} == {name: [] for name in texts}
     assert all("age (d) = 28" in texts[name] for name in ("model.py", "workbook", "no data", "block"))
+
+
+def test_an_unused_number_does_not_keep_even_its_ends(table, model):
+    alone = replace(model, candidates=())
+    assert [end for end in (table["price"].min(), table["price"].max()) if str(end).encode() in dumps(alone)] == []
 
 
 def test_an_audit_shows_no_real_recipe(table):

@@ -18,7 +18,7 @@ def table():
 
 @pytest.fixture(scope="session")
 def tree(table):
-    """An M5P model with a category, test rows and several leaves."""
+    """An M5P model with a category, folds and several leaves."""
     return formulafit.fit(table, "Strength", "m5p")
 
 

@@ -17,7 +17,7 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.exporter import Review
 from formulafit.core.formula import Branch, Const, Formula, IsIn, Ref, Step, Var, at_most, call, weighted_sum
 from formulafit.core.host import host
-from formulafit.core.metrics import METRICS
+from formulafit.core.metrics import METRICS, score
 from formulafit.core.model import Model
 from formulafit.exporters.excel.syntax import excess
 
@@ -74,11 +74,12 @@ def named_cell(book, name):
 @pytest.fixture(scope="module")
 def files(table, tree, edit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("workbooks")
-    network = formulafit.fit(table, "Strength", "ann")
+    network = formulafit.fit(table, "Strength", "ann", test_fraction=0.2)
+    gaps = replace(tree, unseen=np.where(np.arange(150) % 50, tree.unseen, np.nan))
     small = pd.DataFrame({"x": [1, 2, 3, 4, 5], "y": [10, 20, 30, 0, 7]})
     shifted = formulafit.from_text("10*x + 10 + 0*sqrt(3 - x)")
     data = Dataset.of(shifted.inputs, shifted.target, {"x": small["x"].to_numpy(float)}, small["y"].to_numpy(float))
-    models = {"m5p": tree, "network": network, "shifted": replace(shifted, data=data), **LARGE}
+    models = {"m5p": tree, "network": network, "gaps": gaps, "shifted": replace(shifted, data=data), **LARGE}
     models |= {
         "constant": replace(tree, formula=Formula(Const(0.1)), candidates=()),
         "typed": formulafit.from_text("1/x"),
@@ -133,7 +134,7 @@ def comparable(cell):
     return "error" if str(cell).startswith("#") else None if cell == "" else cell
 
 
-@pytest.mark.parametrize("name", ["m5p", "network", "shifted", "constant", "typed", "study", *LARGE])
+@pytest.mark.parametrize("name", ["m5p", "network", "gaps", "shifted", "constant", "typed", "study", *LARGE])
 def test_every_cached_value_is_what_its_formula_gives(name, files, books):
     cached = Values(files[name])
     # The hidden sheet and the nodes hold no formulas.
@@ -199,7 +200,9 @@ def test_live_scores_are_the_models_own(tree, books):
 
 def test_r_squared_is_not_passed_off_as_r2_and_undefined_rows_are_counted(books):
     shown = {row[0]: row[1] for row in books["shifted"].rows("Scores")}
-    assert [shown[label] for label in ("r²", "R²", "Rows", "Undefined rows")] == pytest.approx([1, -0.5, 3, 2])
+    expected = score(np.array([10.0, 20, 30, 0, 7]), np.array([20, 30, 40, np.nan, np.nan]))
+    assert [shown[label] for label in ("R²", "Rows", "Undefined rows")] == pytest.approx([expected["r2"], 5, 2])
+    assert shown["R²"] < 0 < shown["r²"]
 
 
 def test_one_calculator_feeds_every_model_of_a_study(table, tree, books):
@@ -230,7 +233,8 @@ def test_pandas_reads_the_rows_and_text_stays_text(table, tree, files):
     assert found[CURING].tolist() == table[CURING].tolist()
     assert found["Predicted"].tolist() == pytest.approx(tree.predict(table), rel=1e-12)
     assert found["Residual"].tolist() == pytest.approx(table["Strength (MPa)"] - found["Predicted"])
-    assert (found["Set"] == "test").tolist() == tree.held_out.tolist()
+    assert found["Predicted unseen"].tolist() == pytest.approx(tree.unseen, rel=1e-12)
+    assert found["Group"].tolist() == tree.data.groups.tolist()
 
 
 def test_the_file_has_charts_and_a_drop_down_but_no_macros_or_valueless_formulas(files):
@@ -248,7 +252,7 @@ def test_a_sample_and_stored_predictions_are_declared(tree, tmp_path):
     some = replace(tree, data=tree.data.take(np.arange(40)), held_out=tree.held_out[:40])
     book = Values(some.export("excel", tmp_path / "a.xlsx", data="values", new_rows=0))
     assert "a sample of 40 of the table's 150 rows" in str(book.rows("Calculator"))
-    assert book.column("Scores", "Test, all rows (stored)")[0] == tree.scores["test"]["r2"]
+    assert book.column("Scores", "Unseen mixes (stored)")[0] == tree.scores["test"]["r2"]
     assert len(book.column("Data", "Predicted (stored value)")) == 40
 
 
