@@ -1,14 +1,14 @@
 """Scoring a front: on held-out rows, or by repeating the whole fit without each fold."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from formulafit.analysis.intervals import calibrate, from_errors
-from formulafit.core.columns import Floats, Ints
+from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.formula import Const, Formula, evaluate
@@ -27,6 +27,21 @@ Refit = Callable[[Prepared], Front]
 MAX_KEPT_ROWS = 10_000
 # A fold's formula is kept up to this size, which leaves out full trees and forests.
 _MAX_FOLD_SIZE = 2000
+
+
+class LeftOut(NamedTuple):
+    """A fold's rows, as predicted by a formula that was fitted without them."""
+
+    rows: Mask
+    predicted: Floats
+    formula: Formula | None
+
+    @classmethod
+    def of(cls, part: Prepared, formula: Formula | None) -> "LeftOut":
+        test = part.data.take(part.held_out)
+        # A level that only this fold has is predicted as the formula stands, since the final one will know it.
+        predicted = evaluate(formula, test.values, len(test)) if formula else np.full(len(test), np.nan)
+        return cls(part.held_out, predicted, formula if formula and formula.size <= _MAX_FOLD_SIZE else None)
 
 
 def scored(front: Front, prepared: Prepared, refit: Refit | None = None, **details: Any) -> Model:
@@ -113,18 +128,22 @@ def _cross_validated(
     candidate: Candidate, chosen: bool, prepared: Prepared, fronts: list[tuple[Prepared, Front | None]]
 ) -> Candidate:
     """The chosen formula is scored by each fold's own choice, and any other by each fold's best within its size."""
-    data = prepared.data
+    left_out = []
+    for part, front in fronts:
+        formula = front and (front.chosen if chosen else front.within(candidate.formula.size))
+        left_out.append(LeftOut.of(part, formula))
+    return with_folds(candidate, prepared.data, left_out)
+
+
+def with_folds(candidate: Candidate, data: Dataset, left_out: Sequence[LeftOut]) -> Candidate:
+    """`candidate` with the test score, the intervals and the folds that follow from each fold's predictions."""
     unseen, tested = np.full(len(data), np.nan), np.zeros(len(data), dtype=bool)
     folds = []
-    for part, front in fronts:
-        rows, test = part.held_out, part.data.take(part.held_out)
-        formula = front and (front.chosen if chosen else front.within(candidate.formula.size))
-        # A level that only this fold has is predicted as the formula stands, since the final one will know it.
-        predicted: Floats = evaluate(formula, test.values, len(test)) if formula else np.full(len(test), np.nan)
+    for rows, predicted, formula in left_out:
         unseen[rows], tested[rows] = predicted, True
-        found = score(test.y, predicted)
+        found = score(data.y[rows], predicted)
         r2, rmse = (None if math.isnan(found[name]) else float(f"{found[name]:.4g}") for name in ("r2", "rmse"))
-        folds.append(Fold(len(test), r2, rmse, formula if formula and formula.size <= _MAX_FOLD_SIZE else None))
+        folds.append(Fold(len(predicted), r2, rmse, formula))
     return candidate._replace(
         scores={**candidate.scores, "test": score(data.y[tested], unseen[tested])},
         calibration=from_errors(data.y[tested], unseen[tested], data.groups[tested]),

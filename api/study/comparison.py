@@ -16,7 +16,7 @@ from formulafit.core.files import PathLike, check_writable
 from formulafit.core.messages import option
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import as_names, changed, keywords, make_settings, take
-from formulafit.core.table import find_column, read_table
+from formulafit.core.table import load_table
 from formulafit.storing.folder import target_folders
 from formulafit.study import record as records
 from formulafit.study.fits import Store
@@ -62,15 +62,15 @@ def compare(
     read = make_settings(ReadOptions, {**(reading or {}), **changed(take(ReadOptions, given))})
     running, chosen = take(Running, given), StudyOptions.of(**given)
     folder = None if out is None else Path(out)
-    table = read_table(table, **vars(read))
-    targets = tuple(dict.fromkeys(find_column(list(table.columns), name) for name in as_names(target)))
+    table = load_table(table, read)
+    targets = tuple(dict.fromkeys(map(table.find, as_names(target))))
     if not targets:
         raise FormulaFitError("No target was given. Name the column to predict.")
     # Every target, setting and output is checked before any time is spent.
     tournaments = {t: Tournament(make_plan(table, t, [o for o in targets if o != t], chosen), chosen) for t in targets}
     source = records.source_of(table, changed(read), folder or Path())
     record = records.Record(records.FORMAT, records.VERSION, source, targets, vars(chosen), records.all_versions())
-    protect = [table.attrs["source"]] if "source" in table.attrs else []
+    protect = [table.path] if table.path else []
     if folder:
         word = wants_word(running.word)
         paths = [path for place in target_folders(folder, targets).values() for path in main_paths(place, word)]
@@ -119,7 +119,10 @@ def replay(record: PathLike, out: PathLike | None = None, table: Any = None, **r
     if table is None and not (table := path.parent / (recorded.data.path or "")).is_file():
         raise FormulaFitError(f"The study's data ({recorded.data.path or 'never a file'}) was not found. Give it too.")
     reading = recorded.data.reading
-    if records.source_of(read_table(table, **reading), reading, Path()).table_sha256 != recorded.data.table_sha256:
+    found = records.source_of(load_table(table, make_settings(ReadOptions, reading)), reading, Path())
+    # An unchanged file is the same data, even if another version read it a little differently.
+    same_file = found.file_sha256 is not None and found.file_sha256 == recorded.data.file_sha256
+    if not same_file and found.table_sha256 != recorded.data.table_sha256:
         raise FormulaFitError(
             "This is not the table that the study used: its hash differs. Give the table as it was then, "
             "or run a new study with `compare`."

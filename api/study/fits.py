@@ -18,24 +18,40 @@ from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import replace_file
+from formulafit.core.formula import Formula
 from formulafit.core.hookspecs import installed
-from formulafit.fitting.front import predictions
 from formulafit.fitting.preparation import Prepared
+from formulafit.fitting.scoring import LeftOut
 from formulafit.study.trials import FamilyTrial, Trial
 
-FIT_VERSION = 1
+FIT_VERSION = 2
 _LIBRARIES = ("formulafit", "numpy", "scipy", "numba", "scikit-learn")
 
 
+class Member(Struct, frozen=True):
+    """One formula of a fold's front, with its predictions for the rows that the fold left out."""
+
+    size: int
+    predicted: list[float | None]
+    formula: Formula | None
+
+
 class Outcome(Struct, frozen=True, omit_defaults=True):
-    """A fold gives `predicted` for the rows that it held out, a final fit `model` and `rows`, a failure `error`."""
+    """A fold gives its `front` and the `chosen` place in it, a final fit `model` and `rows`, a failure `error`."""
 
     version: int
     seconds: float = 0.0
-    predicted: list[float | None] = []
+    front: list[Member] = []
+    chosen: int = 0
     model: str = ""
     error: str = ""
     rows: bytes | None = None
+
+    def member(self, size: int | None = None) -> Member:
+        """The fold's own choice or, given a size, its best within that."""
+        if size is None:
+            return self.front[self.chosen]
+        return next((member for member in reversed(self.front) if member.size <= size), self.front[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +93,14 @@ class Fit:
             if self.final:
                 content, rows = model.files("model.json").values()
                 return Outcome(FIT_VERSION, time.perf_counter() - began, model=(content or b"").decode(), rows=rows)
-            predicted = predictions(model.formula, prepared.data.take(self.held_out))
+            front = []
+            for other in model.front:
+                _, predicted, formula = LeftOut.of(prepared, other.formula)
+                front.append(Member(other.size, [p if np.isfinite(p) else None for p in predicted.tolist()], formula))
+            chosen = [other.formula for other in model.front].index(model.formula)
         except (Exception, SystemExit) as error:
             return failure(error)
-        return Outcome(
-            FIT_VERSION, time.perf_counter() - began, [p if np.isfinite(p) else None for p in predicted.tolist()]
-        )
+        return Outcome(FIT_VERSION, time.perf_counter() - began, front, chosen)
 
 
 def failure(error: BaseException) -> Outcome:
@@ -116,7 +134,7 @@ class Store:
         if self._folder:
             with suppress(OSError, msgspec.MsgspecError):
                 outcome = msgspec.json.decode((self._folder / f"{fit.key}.json").read_bytes(), type=Outcome)
-                whole = outcome.model if fit.final else len(outcome.predicted) == fit.held_out.sum()
+                whole = outcome.model if fit.final else outcome.front
                 return outcome if outcome.version == FIT_VERSION and whole else None
         return None
 

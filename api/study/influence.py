@@ -8,7 +8,7 @@ from formulafit.analysis.sensitivity import permutation_importance, sensitivitie
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
-from formulafit.core.table import as_table, input_values
+from formulafit.core.table import input_values, load_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,7 @@ def sensitivity(model: Model, table: Any = None) -> "pd.DataFrame":
 
     columns, target, data = model.used, model.target, model.data
     if table is not None:
-        table, headers = as_table(table), [*model.symbols, target.header]
+        table, headers = load_table(table), [*model.symbols, target.header]
         values = input_values(table, columns, others=headers)
         columns, data = tuple(column.measured(values[column.header]) for column in columns), None
         if (y := _measured(table, model, headers)) is not None and np.isfinite(y).any():

@@ -12,11 +12,11 @@ from formulafit.core.columns import Ints
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.groups import find_groups
+from formulafit.core.messages import option
 from formulafit.core.notes import counted, name_rows
 from formulafit.core.split import folds
-from formulafit.core.table import row_numbers
-from formulafit.fitting.grouping import column_labels
+from formulafit.core.table import DataTable, cell_text
+from formulafit.fitting.grouping import column_labels, grouped
 from formulafit.fitting.options import MAX_FOLDS
 from formulafit.fitting.preparation import Prepared, find_constraints, prepare
 from formulafit.reports.findings import Folds, Outlier
@@ -28,13 +28,13 @@ _FEWEST_ROWS = 8
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`raw` is `prepared.data` before its gaps were filled. Folds number the training rows alone.
+    """The rows are sorted by their values, so that nothing in a study depends on the table's order.
 
+    Folds number the training rows alone.
     `contrast` is the other kind of fold: plain random ones if the study's keep groups whole, else grouped ones.
     """
 
     prepared: Prepared
-    raw: Dataset
     constraints: Constraints
     folds: Folds
     contrast: Folds | None
@@ -43,18 +43,15 @@ class Plan:
     @cached_property
     def training(self) -> Dataset:
         """The rows that the folds are cut from, gaps and all. No test row is among them."""
-        return self.raw.take(~self.prepared.held_out)
+        return self.prepared.raw.take(~self.prepared.held_out)
 
 
-def make_plan(table: Any, target: str, other_targets: Sequence[str], options: StudyOptions) -> Plan:
-    table = table.set_axis(
-        table.index if table.index.dtype.kind in "iu" and table.index.is_unique else row_numbers(table)
-    )
+def make_plan(table: DataTable, target: str, other_targets: Sequence[str], options: StudyOptions) -> Plan:
     prepared = prepare(table, target, options.rows(), other_targets)
-    outliers = outliers_of(_with_gaps(table, prepared.data), dropped=options.drop_outliers)
+    outliers = outliers_of(prepared.raw, dropped=options.drop_outliers)
     if options.drop_outliers and outliers:
         rows = sorted({outlier.row for outlier in outliers})
-        prepared = prepare(table[~np.isin(row_numbers(table), rows)], target, options.rows(), other_targets)
+        prepared = prepare(table.take(~np.isin(table.rows, rows)), target, options.rows(), other_targets)
         note = f"Left out {counted(len(rows), 'row')} with an outlier, on request: {name_rows(rows)}."
         prepared = replace(prepared, notes=(*prepared.notes, note))
     if len(prepared.train) < _FEWEST_ROWS:
@@ -62,9 +59,10 @@ def make_plan(table: Any, target: str, other_targets: Sequence[str], options: St
             f"A study needs {_FEWEST_ROWS} training rows, and there are {len(prepared.train)}. Add data, or use `fit`."
         )
     constraints = find_constraints(prepared.data, options)
-    main = _by_source(table, prepared.train, options.leave_out) if options.leave_out else _by_group(prepared, options)
-    contrast = _contrast(prepared.train, main, options.seed)
-    return Plan(prepared, _with_gaps(table, prepared.data), constraints, main, contrast, outliers)
+    prepared = replace(prepared, raw=prepared.raw.sorted(), held_out=prepared.held_out[prepared.raw.order])
+    train = prepared.data.take(~prepared.held_out)
+    main = _by_source(table, train, options.leave_out) if options.leave_out else _by_group(train, options)
+    return Plan(prepared, constraints, main, _contrast(table, train, main, options.seed), outliers)
 
 
 def outliers_of(data: Dataset, *, dropped: bool = False) -> tuple[Outlier, ...]:
@@ -78,41 +76,30 @@ def outliers_of(data: Dataset, *, dropped: bool = False) -> tuple[Outlier, ...]:
     )
 
 
-def _with_gaps(table: Any, data: Dataset) -> Dataset:
-    """Filled values are put back to blanks, so that each fold fills them from its own training rows."""
-    blank = table[list(data.values)].set_axis(row_numbers(table)).loc[data.rows].isna()
-    values = {
-        header: np.where(blank[header], None if found.dtype == object else np.nan, found)  # type: ignore[arg-type]
-        for header, found in data.values.items()
-    }
-    return replace(data, values=values)
-
-
-def _by_group(prepared: Prepared, options: StudyOptions) -> Folds:
-    groups = prepared.train.groups
+def _by_group(train: Dataset, options: StudyOptions) -> Folds:
+    groups = train.groups
     available = len(np.unique(groups))
     count = max(2, min(options.folds, available)) if options.folds == StudyOptions.folds else options.folds
-    return _numbered(folds(prepared.train, count, options.seed), "grouped" if available < len(groups) else "random")
+    return _numbered(folds(train, count, options.seed), "grouped" if available < len(groups) else "random")
 
 
-def _by_source(table: Any, train: Dataset, name: str) -> Folds:
+def _by_source(table: DataTable, train: Dataset, name: str) -> Folds:
     header, labels = column_labels(table, train, name)
     _, first, numbers = np.unique(labels, return_index=True, return_inverse=True)
     if not 2 <= len(first) <= MAX_FOLDS:
         raise FormulaFitError(
             f"Leaving one source out needs 2 to {MAX_FOLDS} sources in the training rows, and {header!r} has "
-            f"{len(first)}. Choose another column, or use group_by with it."
+            f"{len(first)}. Choose another column, or give it to {option('group_by')}."
         )
-    written = table[header].set_axis(row_numbers(table)).loc[train.rows[first]]
-    names = tuple(f"{value:.15g}" if isinstance(value, float) else str(value) for value in written)
-    return Folds(numbers, names, "source")
+    written = dict(zip(table.rows.tolist(), table[header], strict=True))
+    return Folds(numbers, tuple(cell_text(written[row]) for row in train.rows[first]), "source")
 
 
-def _contrast(train: Dataset, main: Folds, seed: int) -> Folds | None:
+def _contrast(table: DataTable, train: Dataset, main: Folds, seed: int) -> Folds | None:
     count = len(main.names)
     if main.kind != "random":
         return _numbered(folds(replace(train, groups=np.arange(len(train))), count, seed), "random")
-    groups, _ = find_groups(train)
+    groups = grouped(table, train, "auto")[0].groups
     return (
         _numbered(folds(replace(train, groups=groups), count, seed), "grouped")
         if count <= groups.max() + 1 < len(train)

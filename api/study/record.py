@@ -14,7 +14,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, read_bytes
 from formulafit.core.model import Model
 from formulafit.core.settings import changed
-from formulafit.core.table import reading_of
+from formulafit.core.table import DataTable
 from formulafit.study.fits import versions
 from formulafit.study.options import StudyOptions
 
@@ -68,11 +68,11 @@ class Record(Struct, frozen=True):
         }
 
 
-def source_of(table: Any, reading: Mapping[str, Any], folder: Path) -> Source:
-    columns = [[header, table[header].astype(object).where(table[header].notna(), None).tolist()] for header in table]
+def source_of(table: DataTable, reading: Mapping[str, Any], folder: Path) -> Source:
+    columns = [[header, table[header].tolist()] for header in table.headers]
     content = hashlib.sha256(msgspec.json.encode(columns, enc_hook=str)).hexdigest()
-    choices = ({"sheet": sheet} if (sheet := reading_of(table).sheet) else {}) | dict(reading)
-    if not (file := Path(table.attrs.get("source", ""))).is_file():
+    choices = ({"sheet": table.sheet} if table.sheet else {}) | dict(reading)
+    if (file := table.path) is None or not file.is_file():
         return Source(None, None, content, choices)
     with file.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()

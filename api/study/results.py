@@ -28,7 +28,7 @@ class Study:
 
     @property
     def recommendation(self) -> str:
-        """The label of the simplest model that is statistically level with the best."""
+        """The label of the simplest model that is statistically tied with the best."""
         return self.findings.recommended.label
 
     @property
@@ -52,7 +52,7 @@ class Study:
 
     @property
     def table(self) -> "pd.DataFrame":
-        """One row a model: its size, its scores with their spread, and whether it is level with the best."""
+        """One row a model: its size, its scores with their spread, and whether it is tied with the best."""
         import pandas as pd
 
         return pd.DataFrame(summary_rows(self.findings))

@@ -16,7 +16,7 @@ from formulafit.core.modelfile import load
 from formulafit.core.notes import counted, name_rows
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import keywords, make_settings, take
-from formulafit.core.table import as_table, input_values, row_numbers
+from formulafit.core.table import input_values, load_table
 from formulafit.fitting.front import predictions
 from formulafit.fitting.grouping import grouped
 from formulafit.reports.findings import Entry, Findings
@@ -46,11 +46,8 @@ def report(
     documents, reading = take(Documents, given), make_settings(ReadOptions, given)
     protect = [] if isinstance(model, Model) else [Path(model)]
     model = model if isinstance(model, Model) else load(model)
-    table = None if table is None else as_table(table, **vars(reading))
-    protect += [
-        *model.sources,
-        *([Path(table.attrs["source"])] if table is not None and "source" in table.attrs else []),
-    ]
+    table = None if table is None else load_table(table, reading)
+    protect += [*model.sources, *([table.path] if table is not None and table.path else [])]
     folder, word = Path(out), wants_word(documents.word)
     if (folder / records.NAME).exists() or (folder / "recommended").is_dir():
         raise FormulaFitError(f"{folder} holds a study, whose report would be overwritten. Choose another folder.")
@@ -72,7 +69,7 @@ def findings_on(model: Model, table: Any, target: str | None = None) -> Findings
             raise FormulaFitError("This model holds no rows. Give a table of measurements too.")
         fitted, unseen, split = _own_parts(model, data)
     else:
-        data, left_out = _rows(model, table, target)
+        data, left_out = _rows(model, load_table(table), target)
         if len(left_out):
             rows = counted(len(left_out), "row")
             notes.append(f"Left out {rows} with a blank or an unknown level: {name_rows(left_out)}.")
@@ -122,7 +119,7 @@ def _rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
                 continue
             if not column.blank(found[keep]).all():
                 values[column.header] = found
-    inputs, numbers = tuple(c for c in model.inputs if c.header in values), row_numbers(table)
+    inputs, numbers = tuple(c for c in model.inputs if c.header in values), table.rows
     data = Dataset(inputs, model.target, values, y, numbers, np.arange(len(y))).take(keep)
     whole = replace(data, inputs=tuple(c for c in inputs if not c.blank(data.values[c.header]).any())).measured()
     return replace(data, groups=grouped(table, whole, "auto")[0].groups) if whole.inputs else data, numbers[~keep]
@@ -159,13 +156,13 @@ def _own_parts(model: Model, own: Dataset) -> _Parts:
 def _parts(model: Model, data: Dataset) -> _Parts:
     if unsplit := _unsplit(model):
         return unsplit
-    flattered = "If this table has any of them, the scores flatter the model."
+    caveat = "If this table has any of them, the scores are too high."
     if not model.marks:
-        return _Parts(None, None, f"The model file is too old to know the rows that it was fitted on. {flattered}")
+        return _Parts(None, None, f"The model file is too old to know the rows that it was fitted on. {caveat}")
     try:
         fitted = model.was_fitted(data)
     except FormulaFitError as error:
-        return _Parts(None, None, f"{error} {flattered}")
+        return _Parts(None, None, f"{error} {caveat}")
     unseen, split = None, ""
     if (own := model.data) is not None and model.held_out is not None:
         source, same = _sources(own, model, data)

@@ -5,13 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from formulafit.analysis.intervals import from_errors
 from formulafit.analysis.selection import chosen_by_other_folds, simplest_level, standings
+from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.model import Model
+from formulafit.core.model import Candidate, Model
 from formulafit.core.modelfile import loads
+from formulafit.core.validation import Validation as Scored
 from formulafit.fitting.front import predictions
+from formulafit.fitting.scoring import LeftOut, with_folds
 from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Folds, TrialResult, Validation
-from formulafit.study.fits import Fit
+from formulafit.study.fits import Fit, Outcome
 from formulafit.study.options import StudyOptions
 from formulafit.study.plan import Plan
 from formulafit.study.running import Runner
@@ -31,7 +35,7 @@ class Tournament:
         for trial in self.trials:
             if isinstance(trial, TypedTrial):
                 trial.check(prepared)
-        self._finals = [Fit(t, prepared.data, prepared.held_out, plan.constraints, final=True) for t in self.trials]
+        self._finals = [Fit(t, prepared.raw, prepared.held_out, plan.constraints, final=True) for t in self.trials]
         self._folded = [self._fits(trial, plan.folds) for trial in self.trials]
 
     def expected(self) -> Counter[str]:
@@ -43,9 +47,11 @@ class Tournament:
     def run(self, runner: Runner) -> Findings:
         # Fold by fold, so that every family is timed early and the estimate of the time left settles.
         runner.run([*self._finals, *(fit for fold in zip(*self._folded, strict=True) for fit in fold)])
+        outcomes: dict[int, list[Outcome]] = {}
         sweeps: dict[str, list[tuple[Trial, TrialResult]]] = {}
         for final, folded in zip(self._finals, self._folded, strict=True):
             sweeps.setdefault(final.trial.label, []).append((final.trial, self._result(runner, final, folded)))
+            outcomes[id(final.trial)] = [runner.outcome(fit) for fit in folded]
         scored = {
             label: [(trial, result, result.validation) for trial, result in sweep if result.validation]
             for label, sweep in sweeps.items()
@@ -54,8 +60,17 @@ class Tournament:
         if len(failures) == len(sweeps):
             raise FormulaFitError(" ".join(["Every model failed.", *(f"{k}: {why}" for k, why in failures.items())]))
         chosen = {label: min(found, key=lambda t: t[2].errors.mean()) for label, found in scored.items() if found}
-        validations = {label: _whole_sweep([found[2] for found in scored[label]]) for label in chosen}
-        negligible = _NEGLIGIBLE * float(self.plan.prepared.train.y.std())
+        validations = {}
+        for label, (trial, result, validation) in chosen.items():
+            # Each fold counts with the trial that the other folds would choose, in the score and in the intervals.
+            picks = chosen_by_other_folds(np.array([found[2].errors for found in scored[label]]))
+            validations[label] = _picked([found[2] for found in scored[label]], picks)
+            picked = [outcomes[id(scored[label][pick][0])][fold] for fold, pick in enumerate(picks)]
+            assert result.model
+            finished = replace(result, model=self._finished(result.model, picked))
+            sweeps[label] = [(t, finished if r is result else r) for t, r in sweeps[label]]
+            chosen[label] = trial, finished, validation
+        negligible = _NEGLIGIBLE * float(self.plan.training.y.std())
         ranks = standings({label: found.errors for label, found in validations.items()}, negligible)
         contrasts = self._contrasts(runner, {label: found[0] for label, found in chosen.items()})
         contenders = {
@@ -77,18 +92,48 @@ class Tournament:
     def _result(self, runner: Runner, final: Fit, folded: list[Fit]) -> TrialResult:
         if error := next(filter(None, (runner.outcome(fit).error for fit in (final, *folded))), None):
             return TrialResult(final.trial.given, error=error)
-        outcome, prepared = runner.outcome(final), self.plan.prepared
-        model = loads(outcome.model, rows=outcome.rows)
-        model = replace(
-            model, validation=prepared.validation, notes=(*prepared.notes, *model.notes), sources=prepared.sources
-        )
+        model = loads(runner.outcome(final).model, rows=runner.outcome(final).rows)
         return TrialResult(final.trial.given, model, self._validation(runner, folded, self.plan.folds))
 
+    def _finished(self, model: Model, outcomes: list[Outcome]) -> Model:
+        """`model` and its front with intervals from the folds' errors, and with its rows in the table's order.
+
+        The test score is that of the held-out rows, whose errors also count in the intervals; with none, the folds'.
+        """
+        prepared, count = self.plan.prepared, len(outcomes)
+        data, test = prepared.data, prepared.held_out
+        fold = np.full(len(data), -1)
+        fold[~test] = self.plan.folds.numbers
+        assert model.data is not None
+        by_row = np.argsort(data.rows)
+        kept = by_row[np.isin(data.rows[by_row], model.data.rows)]
+
+        def finished(other: Model) -> Candidate:
+            members = [outcome.member(None if other is model else other.size) for outcome in outcomes]
+            left_out = [LeftOut(fold == k, np.array(m.predicted, dtype=float), m.formula) for k, m in enumerate(members)]
+            found = with_folds(Candidate(other.formula, other.scores), data, left_out)
+            assert found.unseen is not None
+            unseen = np.where(test, predictions(other.formula, data), found.unseen)
+            calibration = from_errors(data.y, unseen, data.groups)
+            found = found._replace(calibration=calibration and calibration.within(data.target, model.constraints))
+            return found._replace(scores=other.scores, unseen=None) if test.any() else found._replace(unseen=unseen[kept])
+
+        front = {other.formula: finished(other) for other in model.front}
+        if test.any():
+            scored = Scored("holdout", f"{prepared.validation.split} The intervals also use {count} folds of the rest.")
+        else:
+            scored = Scored("folds", f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score.")
+        return replace(
+            model, **front[model.formula]._asdict(), candidates=tuple(front.values()) if len(front) > 1 else (),
+            validation=scored, notes=(*prepared.notes, *model.notes), sources=prepared.sources,
+            data=data.take(kept), held_out=test[kept],
+        )  # fmt: skip
+
     def _validation(self, runner: Runner, fits: list[Fit], folds: Folds) -> Validation:
-        y = self.plan.prepared.train.y
+        y = self.plan.training.y
         predicted, means = np.empty(len(y)), np.empty(len(y))
         for fit in fits:
-            predicted[fit.held_out] = np.array(runner.outcome(fit).predicted, dtype=float)
+            predicted[fit.held_out] = np.array(runner.outcome(fit).member().predicted, dtype=float)
             means[fit.held_out] = y[~fit.held_out].mean()
         # Leaving such rows out would reward a formula for failing on the hard ones.
         undefined = np.isnan(predicted)
@@ -114,15 +159,15 @@ class Tournament:
         ranks = {label: contender.standing for label, contender in comparison.contenders.items()}
         recommended = entries[simplest_level(ranks, {label: model.size for label, model in models.items()})]
         return Findings(
-            self.plan.raw, parts, list(entries.values()), recommended, prepared.validation.split, prepared.notes,
+            prepared.raw, parts, list(entries.values()), recommended, prepared.validation.split, prepared.notes,
             self.plan.outliers, comparison,
         )  # fmt: skip
 
 
-def _whole_sweep(trials: list[Validation]) -> Validation:
-    """Each fold as predicted by the trial that the other folds would choose."""
+def _picked(trials: list[Validation], by_fold: Ints) -> Validation:
+    """Each fold as predicted by the trial that is picked for it."""
     first = trials[0]
-    picks = chosen_by_other_folds(np.array([trial.errors for trial in trials]))[first.folds]
+    picks = by_fold[first.folds]
     rows = np.arange(len(picks))
     predicted = np.array([trial.predicted for trial in trials])[picks, rows]
     undefined = np.array([trial.undefined for trial in trials])[picks, rows]
