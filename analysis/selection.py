@@ -11,11 +11,11 @@ SIGNIFICANCE = 0.05
 
 
 class Standing(NamedTuple):
-    """A model against the best: the gap in mean error, the test's p-value, and whether the two are level."""
+    """A model against the best: the gap in mean error, the test's p-value, and whether the two are tied."""
 
     gap: float
     p_value: float
-    level: bool
+    tied: bool
 
 
 def fold_errors(measured: Floats, predicted: Floats, folds: Ints) -> Floats:
@@ -46,20 +46,20 @@ def worse_p_value(errors: Floats, best: Floats) -> float:
 
 
 def standings(errors: Mapping[str, Floats], negligible: float = 0.0) -> dict[str, Standing]:
-    """Each model against the one with the least mean error. A gap up to `negligible` is always level.
+    """Each model against the one with the least mean error. A gap up to `negligible` is always tied.
 
-    One wild fold inflates the variance until the t-test can tell nothing apart, so a level model must also
+    One wild fold inflates the variance until the t-test can tell nothing apart, so a tied model must also
     lie within one standard deviation of the best model's own fold errors.
     """
     best = min(errors.values(), key=lambda found: float(found.mean()))
     result = {}
     for label, found in errors.items():
         gap, p_value = float(found.mean() - best.mean()), worse_p_value(found, best)
-        level = gap <= negligible or (p_value >= SIGNIFICANCE and gap <= best.std(ddof=1))
-        result[label] = Standing(gap, p_value, bool(level))
+        tied = gap <= negligible or (p_value >= SIGNIFICANCE and gap <= best.std(ddof=1))
+        result[label] = Standing(gap, p_value, bool(tied))
     return result
 
 
-def simplest_level(found: Mapping[str, Standing], sizes: Mapping[str, int]) -> str:
-    """The smallest model that is level with the best; of equal ones, the more accurate."""
-    return min((label for label in found if found[label].level), key=lambda label: (sizes[label], found[label].gap))
+def simplest_tied(found: Mapping[str, Standing], sizes: Mapping[str, int]) -> str:
+    """The smallest model that is tied with the best; of equal ones, the more accurate."""
+    return min((label for label in found if found[label].tied), key=lambda label: (sizes[label], found[label].gap))

@@ -62,7 +62,11 @@ def _show(study: formulafit.Study, out: Path) -> None:
     rows = [["model", "size", "R² in the folds", "RMSE in the folds", "test R²", "test RMSE", ""]]
     for row in study.table.to_dict("records"):
         tested = [f"{row['test R²']:.3f}", f"{row['test RMSE']:.4g}"] if "test R²" in row else ["", ""]
-        mark = "<- recommended" if row["model"] == study.recommendation else "level" * row["level with the best"]
+        mark = (
+            "<- recommended"
+            if row["model"] == study.recommendation
+            else "tied with the best" * row["tied with the best"]
+        )
         folds = [f"{row['folds R²']:.3f} ± {row['folds R² SD']:.3f}", f"{row['folds RMSE']:.4g}"]
         rows.append([row["model"], f"{row['size']:,}", *("" if "nan" in s else s for s in (*folds, *tested)), mark])
     table(rows, right=range(1, 6))
@@ -84,4 +88,4 @@ def _show(study: formulafit.Study, out: Path) -> None:
     folders = ("models", "figures", "recommended")
     places = (path.parent if path.parent.name in folders and path.parent != out else path for path in study.files)
     say(", ".join(map(str, dict.fromkeys(places))), "  ")
-    say("Open report.html first. The workbooks and model files hold the table's rows.", "  ")
+    say("Open report.html first. It, the workbooks and the .rows.csv files show the table's rows.", "  ")

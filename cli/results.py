@@ -31,4 +31,4 @@ def save_and_show(model: formulafit.Model, folder: Path, sharing: Sharing) -> No
     heading("Written")
     say(", ".join(map(str, written)), "  ")
     if model.data is not None:
-        say("model.json and model.xlsx hold the table's rows. To share the formula alone, use --no-rows.", "  ")
+        say("model.rows.csv and the workbook's Data sheet hold your rows; --no-rows leaves both out.", "  ")

@@ -14,7 +14,6 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.numbers import number
 from formulafit.core.table.units import split_unit
-from formulafit.core.validation import spread
 
 # Past this size a formula is for the exports, not for the screen.
 _MAX_PRINTED_SIZE = 1200
@@ -90,7 +89,7 @@ def _show_scores(model: Model) -> None:
     rows = [["", "rows", "R²", "RMSE", "MAE", "MAPE"]]
     remarks = [model.validation.meaning(model.folds), model.split]
     for part, found in model.scores.items():
-        label, scatter = model.validation.label(part), spread(model.folds) if part == "test" else None
+        label, scatter = model.validation.label(part), model.validation.spread(model.folds) if part == "test" else None
         r2 = f"{found['r2']:z.3f}" + ("" if scatter is None else f" ± {scatter:.3f}")
         rows.append(
             [label, f"{found['rows']:,.0f}", r2, f"{found['rmse']:.4g}", f"{found['mae']:.4g}", f"{found['mape']:.1f}%"]

@@ -11,6 +11,7 @@ from formulafit.core.formula import Formula
 Origin = Literal["fitted", "typed", "recalibrated", "edited"]
 Part = Literal["train", "test"]
 
+TRAINING = "training"
 _TEST_LABELS = {"folds": "unseen mixes", "unfitted": "all rows"}
 
 
@@ -36,7 +37,11 @@ class Validation(Struct, frozen=True, omit_defaults=True):
 
     def label(self, part: str) -> str:
         """The name of `scores[part]`, in lower case."""
-        return "training" if part == "train" else _TEST_LABELS.get(self.method, "held-out")
+        return TRAINING if part == "train" else _TEST_LABELS.get(self.method, "held-out")
+
+    def spread(self, folds: Sequence[Fold]) -> float | None:
+        """The standard deviation of R² among the folds, if the test score is theirs."""
+        return stdev(r2) if self.method == "folds" and len(r2 := _r2(folds)) > 1 else None
 
     def meaning(self, folds: Sequence[Fold]) -> str:
         """What to say beside the test score; empty where its label says it all."""
@@ -49,11 +54,6 @@ class Validation(Struct, frozen=True, omit_defaults=True):
         if len(r2 := _r2(folds)) > 1:
             text += f" Among the folds R² runs from {min(r2):z.3f} to {max(r2):z.3f}."
         return text
-
-
-def spread(folds: Sequence[Fold]) -> float | None:
-    """The standard deviation of R² among the folds."""
-    return stdev(r2) if len(r2 := _r2(folds)) > 1 else None
 
 
 def _r2(folds: Sequence[Fold]) -> list[float]:

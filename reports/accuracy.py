@@ -13,7 +13,7 @@ from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
 from formulafit.reports.figures import accuracy as figures
 from formulafit.reports.figures.comparison import size_and_accuracy
 from formulafit.reports.figures.style import pages
-from formulafit.reports.findings import Entry, Findings
+from formulafit.reports.findings import Entry, Findings, named
 
 _AMOUNTS = {"rmse", "mae", "mape", "sse", "mse"}
 _COUNTS = {"rows", "undefined", "mape_left_out"}
@@ -42,12 +42,16 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
     )
     if len(entries) == 1:
         caption = "The scores." + " Those on unseen mixes are the method's, over all folds." * folded
-        yield _metrics(caption, "Scores by part", {part.capitalize(): (entries[0], part) for part in entries[0].pairs})
+        yield _metrics(
+            caption, "Scores by part", {named(part).capitalize(): (entries[0], part) for part in entries[0].pairs}
+        )
         if model.folds and findings.comparison is None:
             yield _folds(model)
     else:
         for part in findings.parts:
-            yield _metrics(f"Scores on the {part} rows.", f"Scores {part}", {e.label: (e, part) for e in entries})
+            yield _metrics(
+                f"Scores on the {named(part)} rows.", f"Scores {named(part)}", {e.label: (e, part) for e in entries}
+            )
     by_folds = " A row of an unseen mix is predicted by the fit that left its fold out." * folded
     for name, draw, caption in (
         (

@@ -11,11 +11,10 @@ from formulafit.core.messages import show, spell
 from formulafit.core.notes import counted
 from formulafit.core.numbers import Number, count, digits, fixed, with_spread
 from formulafit.core.tabular import Cell, Table
-from formulafit.core.validation import spread
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import comparison as figures
 from formulafit.reports.figures.style import pages
-from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Validation
+from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Validation, named
 
 # About as much as a reader will type into a calculator.
 SHORT = 150
@@ -34,7 +33,7 @@ def summary_rows(findings: Findings) -> list[dict[str, Any]]:
         for metric, name in (("r2", "R²"), ("rmse", "RMSE")):
             row[f"folds {name}"], row[f"folds {name} SD"] = folds.spread(metric)
         row |= {"folds R² pooled": folds.pooled["r2"], "p": contender.standing.p_value}
-        row |= {"level with the best": contender.standing.level, "training R²": entry.scores["training"]["r2"]}
+        row |= {"tied with the best": contender.standing.tied, "training R²": entry.scores["train"]["r2"]}
         if tested := entry.scores.get("test"):
             for metric, name in (("r2", "R²"), ("rmse", "RMSE")):
                 row[f"test {name}"] = tested[metric]
@@ -65,9 +64,9 @@ def verdict(findings: Findings) -> list[str]:
     if len(findings.entries) == 1:
         why = "It is the only model."
     elif entry.label == comparison.best:
-        why = "It is the most accurate, and no simpler model is statistically level with it."
+        why = "It is the most accurate, and no simpler model is statistically tied with it."
     else:
-        why = f"It is the simplest model that is statistically level with the most accurate, {scored(comparison.best)}."
+        why = f"It is the simplest model that is statistically tied with the most accurate, {scored(comparison.best)}."
     sentences = [f"The recommended model is {scored(entry.label)}. {why}", _test_sentence(entry, "fitting or choosing")]
     if short := short_alternative(findings):
         sentences.append(
@@ -77,7 +76,7 @@ def verdict(findings: Findings) -> list[str]:
         sentences.append(
             f"Its R² over all folds is {fixed(pooled).text}: it predicts little better than the mean, if at all."
         )
-    if pair := _flattered(comparison).get(entry.label):
+    if pair := _both_splits(comparison).get(entry.label):
         # The difference alone: both scores are a sweep's winner's, and so a little high.
         gain = round(pair[1] - pair[0], 3)
         change = (
@@ -85,7 +84,7 @@ def verdict(findings: Findings) -> list[str]:
         )
         sentences.append(f"Against {_honest_kind(comparison)}, a plain random split {change}.")
         if comparison.folds.kind == "random":
-            sentences.append("This study does not keep groups whole, so its scores, the test's too, may be flattered.")
+            sentences.append("This study does not keep groups whole, so its scores, the test's too, may be too high.")
     return sentences + _unscored(findings)
 
 
@@ -94,11 +93,11 @@ def _own_scores(findings: Findings) -> list[str]:
     entry, model = findings.recommended, findings.recommended.model
     sentences = []
     if meaning := model.validation.meaning(model.folds):
-        scores, sd = model.scores["test"], spread(model.folds)
+        scores, sd = model.scores["test"], model.validation.spread(model.folds)
         among = "" if sd is None else f" (SD {fixed(sd).text} among the folds)"
         error = f"{digits(scores['rmse']).text} {model.target.unit}".strip()
         sentences += [f"On unseen mixes, R² is {fixed(scores['r2']).text}{among} and the RMSE {error}.", meaning]
-    if not meaning or findings.judged_on != "training":
+    if not meaning or findings.judged_on != "train":
         sentences.append(_test_sentence(entry, "fitting"))
     return sentences + [findings.split] * (findings.judged_on == "all")
 
@@ -107,31 +106,29 @@ def _unscored(findings: Findings) -> list[str]:
     part = findings.judged_on
     gaps = {e.label: int(e.scores[part]["undefined"]) for e in findings.entries if e is not findings.recommended}
     listed = ", ".join(f"{label} ({counted(rows, 'row')})" for label, rows in gaps.items() if rows)
-    return [f"These models' {part} scores count a blind guess for rows that they cannot predict: {listed}."] * bool(
-        listed
-    )
+    return [
+        f"These models' {named(part)} scores count a blind guess for rows that they cannot predict: {listed}."
+    ] * bool(listed)
 
 
 def _test_sentence(entry: Entry, uses: str) -> str:
     scores = entry.scores[part := list(entry.parts)[-1]]
     low, high = entry.intervals["r2"]
     # Resampling the training rows says nothing about new ones.
-    interval = f" (95% interval {fixed(low).text} to {fixed(high).text})" * bool(
-        np.isfinite(low) and part != "training"
-    )
+    interval = f" (95% interval {fixed(low).text} to {fixed(high).text})" * bool(np.isfinite(low) and part != "train")
     error = f"{digits(scores['rmse']).text} {entry.model.target.unit}".strip()
-    rows = counted(int(scores["rows"]), "row" if part == "all" else f"{part} row")
+    rows = counted(int(scores["rows"]), "row" if part == "all" else f"{named(part)} row")
     sentence = f"On {rows} its R² is {fixed(scores['r2']).text}{interval} and its RMSE {error}."
     if part == "test":
         sentence += f" Those rows played no part in {uses} it."
         if shared := _seen_groups(entry):
             sentence += (
-                f" But {shared:,} of them repeat a group, such as a mix, of the training rows, which flatters it."
+                f" But {shared:,} of them repeat a group, such as a mix, of the training rows, so it is too high."
             )
         if not interval:
             sentence += " There are too few test groups for an interval, so the score may be far off."
-    elif part == "training":
-        sentence += " It was fitted to those rows, so that flatters it; there are no test rows."
+    elif part == "train":
+        sentence += " It was fitted to those rows, so expect larger errors on new ones; there are no test rows."
     if scores["undefined"]:
         sentence += f" It has no prediction for {counted(int(scores['undefined']), 'row')}, scored as a blind guess."
     return sentence
@@ -157,9 +154,9 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
     rows: list[list[Cell]] = []
     for entry in findings.entries:
         contender = comparison.contenders[entry.label]
-        level = "best" if entry.label == comparison.best else "yes" if contender.standing.level else "no"
+        tied = "best" if entry.label == comparison.best else "yes" if contender.standing.tied else "no"
         row: list[Cell] = [entry.label, count(entry.model.size), _spread(contender.validation, "r2")]
-        row += [_spread(contender.validation, "rmse"), level]
+        row += [_spread(contender.validation, "rmse"), tied]
         if tested:
             (low, high), scores = entry.intervals["r2"], entry.scores["test"]
             interval = f"{fixed(low, 2).text} to {fixed(high, 2).text}" if np.isfinite(low) else "–"
@@ -170,7 +167,7 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
         "Size",
         "R², folds",
         "RMSE, folds",
-        "Level",
+        "Tied",
         *["R², test", "95% interval", "RMSE, test"] * tested,
     ]
     caption = (
@@ -197,9 +194,9 @@ def comparison_section(findings: Findings, comparison: Comparison) -> Iterator[B
         "training rows with the same settings and budget. The folds alone chose the settings and the recommendation."
     )
     yield text(
-        "The best model has the least mean RMSE in the folds. Another is level with it if a one-sided paired t-test, "
+        "The best model has the least mean RMSE in the folds. Another is tied with it if a one-sided paired t-test, "
         "corrected as by Nadeau and Bengio (2003), does not find it worse at the 5% level, and it lies within one "
-        "standard deviation of the best model's fold errors. Level means that these data cannot tell the two apart, "
+        "standard deviation of the best model's fold errors. Tied means that these data cannot tell the two apart, "
         "not that they are equal. Being picked from several, the best model's fold score is a little optimistic; "
         "only test rows give a score that nothing was chosen by."
     )
@@ -215,7 +212,7 @@ def comparison_section(findings: Findings, comparison: Comparison) -> Iterator[B
     )
     yield Figure("size", caption, partial(figures.size_and_accuracy, findings.entries, comparison))
     yield from _sweeps(findings, comparison)
-    yield from _flattery(comparison)
+    yield from _random_split(comparison)
 
 
 def _fold_table(comparison: Comparison, metric: str, name: str) -> Table:
@@ -264,9 +261,9 @@ def _trial_table(label: str, contender: Contender, *, tested: bool) -> Table:
     first, *others = (trial.settings for trial in contender.trials)
     common = {name: value for name, value in first.items() if all(o.get(name, ...) == value for o in others)}
     names = list(dict.fromkeys(name for trial in contender.trials for name in trial.settings if name not in common))
-    parts = {"train": "training"} | ({"test": "test"} if tested else {})
+    parts = ["train", "test"] if tested else ["train"]
     header = ["Trial", *(name.replace("_", " ") for name in names), "Size", "RMSE, folds"]
-    header += [f"{metric}, {part}" for part in parts.values() for metric in ("R²", "RMSE", "MAE")]
+    header += [f"{metric}, {named(part)}" for part in parts for metric in ("R²", "RMSE", "MAE")]
     rows: list[list[Cell]] = []
     for number, trial in enumerate(contender.trials, 1):
         values = {**(trial.model.settings if trial.model else {}), **trial.settings}
@@ -290,7 +287,7 @@ def _honest_kind(comparison: Comparison) -> str:
     return _KINDS["source" if comparison.folds.kind == "source" else "grouped"]
 
 
-def _flattered(comparison: Comparison) -> dict[str, tuple[float, float]]:
+def _both_splits(comparison: Comparison) -> dict[str, tuple[float, float]]:
     """Each chosen trial's R² in folds that keep groups whole, and in random ones."""
     order = -1 if comparison.folds.kind == "random" else 1
     found = {}
@@ -301,13 +298,13 @@ def _flattered(comparison: Comparison) -> dict[str, tuple[float, float]]:
     return found
 
 
-def _flattery(comparison: Comparison) -> Iterator[Block]:
+def _random_split(comparison: Comparison) -> Iterator[Block]:
     yield Heading("What a random split would have shown", 2)
-    if not (scores := _flattered(comparison)):
+    if not (scores := _both_splits(comparison)):
         yield text("No groups of rows were found to keep together, so there is no other split to set beside this one.")
         return
     kind = _honest_kind(comparison)
-    own = " This study was asked for a random split, so its own scores are the flattered ones."
+    own = " This study was asked for a random split, so its own scores are the higher ones."
     yield text(
         "A plain random split puts rows of one group, such as a mix at several ages, on both sides, so a model is "
         "tested on what it has partly seen. Each family's chosen trial was run in both kinds of folds."
@@ -316,10 +313,11 @@ def _flattery(comparison: Comparison) -> Iterator[Block]:
     )
     rows: list[list[Cell]] = [[label, fixed(a), fixed(b), fixed(b - a)] for label, (a, b) in scores.items()]
     caption = (
-        "R² over all folds, by the kind of fold. A positive difference is flattery. Both columns are of the chosen "
+        "R² over all folds, by the kind of fold. A positive difference is what the random split overstates. "
+        "Both columns are of the chosen "
         "trial, so a sweep's winner looks a little better here than above. Small differences are chance."
     )
     yield captioned(caption, ["Model", kind.capitalize(), "Plain random folds", "Difference"], rows, "Random split")
     yield Figure(
-        "random-split", "How far a plain random split moves each score.", partial(figures.flattery, scores, kind)
+        "random-split", "How far a plain random split moves each score.", partial(figures.random_split, scores, kind)
     )

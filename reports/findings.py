@@ -17,6 +17,12 @@ from formulafit.core.host import host
 from formulafit.core.metrics import Scores, score
 from formulafit.core.model import Model
 from formulafit.core.tabular import Table
+from formulafit.core.validation import TRAINING
+
+
+def named(part: str) -> str:
+    """What a report calls a part. The parts are keyed as a model's scores are, or as "all" if they cannot be told."""
+    return TRAINING if part == "train" else part
 
 
 class Outlier(NamedTuple):
@@ -118,14 +124,14 @@ class Entry:
         found = {}
         for part, rows in self.parts.items():
             found[part] = self.data.y[rows], self.predicted[rows]
-            if part == "training" and self.unseen is not None:
+            if part == "train" and self.unseen is not None:
                 found[self.model.validation.label("test")] = self.data.y[rows], self.unseen[rows]
         return found
 
     @property
     def plotted(self) -> dict[str, tuple[Floats, Floats]]:
         """Each row once, and by its fold's prediction where it has one."""
-        return {part: pair for part, pair in self.pairs.items() if part != "training" or self.unseen is None}
+        return {part: pair for part, pair in self.pairs.items() if part != "train" or self.unseen is None}
 
     @cached_property
     def scores(self) -> dict[str, Scores]:

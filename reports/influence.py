@@ -15,7 +15,7 @@ from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
 from formulafit.reports.comparison import short_alternative
 from formulafit.reports.figures import influence as figures
 from formulafit.reports.figures.style import file_name, pages
-from formulafit.reports.findings import Entry, Findings
+from formulafit.reports.findings import Entry, Findings, named
 
 
 def influence_section(findings: Findings) -> Iterator[Block]:
@@ -23,7 +23,7 @@ def influence_section(findings: Findings) -> Iterator[Block]:
     used = {column.header for entry in entries for column in entry.model.used}
     if not (columns := [column for column in findings.recommended.model.inputs if column.header in used]):
         return
-    rows = "the rows" if findings.judged_on == "all" else f"the {findings.judged_on} rows"
+    rows = "the rows" if findings.judged_on == "all" else f"the {named(findings.judged_on)} rows"
     yield Heading("What the inputs do")
     yield text(
         "The sensitivity share is the range of the prediction as one input runs over its own range, with the others at "

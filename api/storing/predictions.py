@@ -23,7 +23,9 @@ from formulafit.core.model import Model
 from formulafit.core.table import DataTable, TableColumn, load_table, match_columns, split_unit
 
 # A spreadsheet takes these for the start of a formula in a CSV file, unless they are a signed number or a dash.
-_FORMULA = re.compile(r"'+(?: *[=+\-@]|[\t\r\n])|(?![+-](?:[\d.,][\d., ]*(?:[eE][+-]?\d+)? ?%?)?\Z)(?: *[=+\-@]|[\t\r])")
+_FORMULA = re.compile(
+    r"'+(?: *[=+\-@]|[\t\r\n])|(?![+-](?:[\d.,][\d., ]*(?:[eE][+-]?\d+)? ?%?)?\Z)(?: *[=+\-@]|[\t\r])"
+)
 _DECIMAL = re.compile(r"-?\d+(?:\.(\d+))?(?:[eE][+-]?\d+)?", re.ASCII)
 _DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 _DATES = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd", dt.time: "hh:mm:ss", dt.timedelta: "[h]:mm:ss"}

@@ -87,7 +87,7 @@ def findings_on(model: Model, table: Any, target: str | None = None) -> Findings
     if table is not None:
         # The workbook shows the report's rows, in the columns that the table has.
         model = replace(model, inputs=data.inputs, data=data, held_out=everything if fitted is None else ~fitted)
-    named = {"all": everything} if fitted is None else {"training": fitted, "test": ~fitted}
+    named = {"all": everything} if fitted is None else {"train": fitted, "test": ~fitted}
     parts = {part: rows for part, rows in named.items() if rows.any()}
     entry = Entry(model.family, model, data, predictions(model.formula, data), parts, unseen)
     return Findings(data, parts, [entry], entry, split, notes, outliers_of(data))

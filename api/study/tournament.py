@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from formulafit.analysis.intervals import from_errors
-from formulafit.analysis.selection import chosen_by_other_folds, simplest_level, standings
+from formulafit.analysis.selection import chosen_by_other_folds, simplest_tied, standings
 from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Candidate, Model
@@ -110,13 +110,17 @@ class Tournament:
 
         def finished(other: Model) -> Candidate:
             members = [outcome.member(None if other is model else other.size) for outcome in outcomes]
-            left_out = [LeftOut(fold == k, np.array(m.predicted, dtype=float), m.formula) for k, m in enumerate(members)]
+            left_out = [
+                LeftOut(fold == k, np.array(m.predicted, dtype=float), m.formula) for k, m in enumerate(members)
+            ]
             found = with_folds(Candidate(other.formula, other.scores), data, left_out)
             assert found.unseen is not None
             unseen = np.where(test, predictions(other.formula, data), found.unseen)
             calibration = from_errors(data.y, unseen, data.groups)
             found = found._replace(calibration=calibration and calibration.within(data.target, model.constraints))
-            return found._replace(scores=other.scores, unseen=None) if test.any() else found._replace(unseen=unseen[kept])
+            return (
+                found._replace(scores=other.scores, unseen=None) if test.any() else found._replace(unseen=unseen[kept])
+            )
 
         front = {other.formula: finished(other) for other in model.front}
         if test.any():
@@ -153,11 +157,11 @@ class Tournament:
     def _findings(self, comparison: Comparison) -> Findings:
         prepared = self.plan.prepared
         data, held_out = prepared.data, prepared.held_out
-        parts = {part: rows for part, rows in (("training", ~held_out), ("test", held_out)) if rows.any()}
+        parts = {part: rows for part, rows in (("train", ~held_out), ("test", held_out)) if rows.any()}
         models: dict[str, Model] = {k: c.chosen.model for k, c in comparison.contenders.items() if c.chosen.model}
         entries = {k: Entry(k, model, data, predictions(model.formula, data), parts) for k, model in models.items()}
         ranks = {label: contender.standing for label, contender in comparison.contenders.items()}
-        recommended = entries[simplest_level(ranks, {label: model.size for label, model in models.items()})]
+        recommended = entries[simplest_tied(ranks, {label: model.size for label, model in models.items()})]
         return Findings(
             prepared.raw, parts, list(entries.values()), recommended, prepared.validation.split, prepared.notes,
             self.plan.outliers, comparison,

@@ -7,7 +7,6 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
 from formulafit.core.numbers import digits, exact, fixed
-from formulafit.core.validation import spread
 from formulafit.exporters.excel import intervals
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.inputs import (
@@ -164,7 +163,7 @@ def summary(model: Model) -> str:
     parts = [model.conditions_text, f"Model: {model.family}{edited}, size {model.size:,}."]
     for part in ("test", "train"):
         if scores := model.scores.get(part):
-            sd = spread(model.folds) if part == "test" else None
+            sd = model.validation.spread(model.folds) if part == "test" else None
             r2 = f"R² {fixed(scores['r2'])}" + ("" if sd is None else f" (SD {fixed(sd)} among folds)")
             figures = f"{r2}, " * math.isfinite(scores["r2"]) + f"RMSE {digits(scores['rmse'], 3)} {model.target.unit}"
             whose = ", the method's score" * (part == "test" and model.validation.method == "folds")

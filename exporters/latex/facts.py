@@ -11,7 +11,6 @@ from formulafit.core.model import Model
 from formulafit.core.numbers import count, digits, exact, fixed, whole
 from formulafit.core.table.units import split_unit
 from formulafit.core.tabular import Cell, Table, maths
-from formulafit.core.validation import spread
 
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
 _LISTED_LEVELS = 15
@@ -53,7 +52,7 @@ def score_table(model: Model) -> Table | None:
         title = METRICS[key].label + f" ({unit(model.target)})" * bool(model.target.unit and key in ("rmse", "mae"))
         values = (scores.get(key, math.nan) for scores in parts)
         rows.append([title, *(digits(v, 3) if key in ("rmse", "mae", "mape") else fixed(v) for v in values)])
-        if key == "r2" and (sd := spread(model.folds)) is not None:
+        if key == "r2" and (sd := model.validation.spread(model.folds)) is not None:
             rows.append(["SD of R² among folds", *(fixed(sd if part == "test" else math.nan) for part in model.scores)])
     caption = [model.validation.meaning(model.folds) or "Accuracy of the formula as it is printed."]
     if left_out := max(scores.get("mape_left_out", 0) for scores in parts):

@@ -10,7 +10,7 @@ from formulafit.analysis.taylor import Taylor, taylor
 from formulafit.core.columns import Floats
 from formulafit.core.numbers import fixed
 from formulafit.reports.figures import style
-from formulafit.reports.findings import Entry
+from formulafit.reports.findings import Entry, named
 
 _CORRELATIONS = (0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
@@ -67,7 +67,9 @@ def parity(entries: Sequence[Entry]) -> Any:
             axes.annotate(
                 words, (0, 1), (3, -8 - 8.5 * place), "axes fraction", "offset points", color=colour, size=6.5
             )
-    style.legend(figure, [*handles, *ideal, *bands[::-1]], [*entries[0].plotted, "1:1", "±10%", "±20%"], 1.7)
+    style.legend(
+        figure, [*handles, *ideal, *bands[::-1]], [*map(named, entries[0].plotted), "1:1", "±10%", "±20%"], 1.7
+    )
     name = style.axis_label(data.target, 38).replace("\n", " ") if len(grid) > 1 else style.axis_label(data.target, 38)
     figure.supxlabel(f"Measured {name}")
     figure.supylabel(f"Predicted {style.axis_label(data.target, 38 if len(grid) > 3 else 26)}", ma="center")
@@ -84,7 +86,7 @@ def residuals(entries: Sequence[Entry]) -> Any:
         axes.axhline(0, color=style.INK, linewidth=0.6)
         box = _limits(data.y, predicted), (-reach, reach)
         handles = _points(axes, {part: (p, y - p) for part, (y, p) in entry.plotted.items()}, box)
-    style.legend(figure, handles, entries[0].plotted, 1.7)
+    style.legend(figure, handles, map(named, entries[0].plotted), 1.7)
     figure.supxlabel(f"Predicted {style.axis_label(data.target, 38)}")
     figure.supylabel(style.in_unit("Residual", data.target))
     return figure
@@ -101,7 +103,7 @@ def ratio_histograms(entries: Sequence[Entry]) -> Any:
             paint = {"fill": True, "alpha": 0.5} if style.part_colour(part) == style.BLUE else {"linewidth": 1.0}
             handles.append(axes.stairs(shares, edges, color=style.part_colour(part), **paint))
         axes.set_xticks([0.5, 0.75, 1, 1.25, 1.5], ["≤0.5", "0.75", "1", "1.25", "≥1.5"])
-    style.legend(figure, [*handles[1:], handles[0]], [*entries[0].plotted, "±10%"])
+    style.legend(figure, [*handles[1:], handles[0]], [*map(named, entries[0].plotted), "±10%"])
     figure.supxlabel("Predicted / measured")
     figure.supylabel("Share of rows (%)")
     return figure
@@ -113,7 +115,7 @@ def taylor_diagram(entries: Sequence[Entry]) -> Any:
     for axes, part in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         found = [taylor(*entry.plotted[part]) for entry in entries]
         handles = _taylor_panel(axes, found, [entry.label for entry in entries])
-        axes.set_title(part.capitalize() + " rows" * (part in entries[0].parts))
+        axes.set_title(named(part).capitalize() + " rows" * (part in entries[0].parts))
     style.legend(figure, handles, ["measured", *(entry.label for entry in entries)])
     return figure
 

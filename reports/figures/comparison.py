@@ -31,15 +31,15 @@ def fold_errors(comparison: Comparison, target: Column) -> Any:
     )
     handles = {}
     for row, contender in enumerate(contenders.values()):
-        errors, level = contender.validation.errors, contender.standing.level
+        errors, tied = contender.validation.errors, contender.standing.tied
         inside = errors[errors <= edge]
         dots = {"color": style.GREY, "markersize": 3, "markeredgewidth": 0}
         handles["a fold"] = axes.plot(inside, [row] * len(inside), "o", **dots)[0]
         if len(inside) < len(errors):
             handles["off the scale"] = axes.plot(edge, row, ">", color=style.INK)[0]
         if errors.mean() <= edge:
-            paint = {"color": style.ORANGE, "marker": "D"} if level else {"color": style.BLUE, "marker": "s"}
-            name = "mean: level" if level else "mean: behind"
+            paint = {"color": style.ORANGE, "marker": "D"} if tied else {"color": style.BLUE, "marker": "s"}
+            name = "mean: tied" if tied else "mean: behind"
             handles[name] = axes.plot(errors.mean(), row, linestyle="none", markersize=4.5, **paint)[0]
     axes.set_xlabel(style.in_unit("RMSE in the folds", target))
     style.legend(figure, list(handles.values()), handles)
@@ -50,7 +50,7 @@ def _spread(comparison: Comparison) -> float:
     return float(comparison.contenders[comparison.best].validation.measured.std())
 
 
-def flattery(scores: Mapping[str, tuple[float, float]], kind: str) -> Any:
+def random_split(scores: Mapping[str, tuple[float, float]], kind: str) -> Any:
     """`scores` has each model's R² in folds of `kind`, and in random ones."""
     figure, axes = _rows_of(list(scores))
     honest, random = np.maximum(np.array(list(scores.values())), _LEAST_R2).T

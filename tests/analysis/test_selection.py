@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from formulafit.analysis.selection import chosen_by_other_folds, fold_errors, simplest_level, standings, worse_p_value
+from formulafit.analysis.selection import chosen_by_other_folds, fold_errors, simplest_tied, standings, worse_p_value
 
 BEST = np.array([5.0, 5.6, 4.6, 5.3, 4.5])
 
@@ -18,20 +18,20 @@ def test_the_corrected_test_is_scipys_with_a_wider_standard_error():
     assert worse_p_value(other, BEST) == pytest.approx(stats.t.sf(stats.ttest_rel(other, BEST).statistic / 1.5, 4))
 
 
-def test_the_simplest_level_model_wins():
+def test_the_simplest_tied_model_wins():
     errors = {"big": BEST, "middle": BEST + np.array([0.3, -0.2, 0.2, -0.1, 0.1]), "small": BEST + 0.3}
     found = standings(errors)
-    assert [standing.level for standing in found.values()] == [True, True, False]
-    assert simplest_level(found, {"big": 900, "middle": 40, "small": 9}) == "middle"
+    assert [standing.tied for standing in found.values()] == [True, True, False]
+    assert simplest_tied(found, {"big": 900, "middle": 40, "small": 9}) == "middle"
 
 
 def test_one_wild_fold_does_not_buy_a_tie():
     wild = standings({"best": BEST, "wild": BEST + np.array([0, 0, 0, 0, 500])})["wild"]
-    assert wild.p_value > 0.05 and not wild.level
+    assert wild.p_value > 0.05 and not wild.tied
 
 
 def test_rounding_does_not_separate_exact_formulas():
-    assert standings({"long": np.full(5, 1e-12), "short": np.full(5, 1e-6)}, negligible=1e-3)["short"].level
+    assert standings({"long": np.full(5, 1e-12), "short": np.full(5, 1e-6)}, negligible=1e-3)["short"].tied
 
 
 def test_scoring_a_sweep_by_the_other_folds_removes_the_winners_luck():

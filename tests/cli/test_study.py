@@ -24,14 +24,14 @@ def run(line, *more, code=0):
 
 def test_two_targets_with_a_sweep_and_a_formula_and_their_replay(monkeypatch):
     folders = []
-    monkeypatch.setattr("formulafit.study.comparison.write_study", lambda _, at, **__: (folders.append(at) or [], []))
+    monkeypatch.setattr("formulafit.study.outputs._add_report", lambda _, __, prefix, word: folders.append(prefix))
     output = run(
         f"{COMPARE} --target modulus --families linear m5p --sweep m5p.min_instances=4,30 --set m5p.smoothing=false "
         "--split 70/30 --constant A=50 --column wc=water/cement --formula",
         "Abrams: A/8^wc",
     )
     assert output.count("<- recommended") == 2 and "Abrams" in output
-    assert folders == [Path("study/strength"), Path("study/modulus")]
+    assert folders == ["strength/", "modulus/"]
     options = json.loads(Path("study/study.json").read_text())["options"]
     assert (options["split"], options["formulas"]) == ("70/30", {"Abrams": "A/8^wc"})
     assert run("compare --replay study/study.json --out again --jobs 1").count("same formulas") == 2

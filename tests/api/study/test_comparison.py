@@ -23,6 +23,11 @@ def spy(seen, name="spy", **declared):
     return plugged(Family(name, "Predicts the mean.", fit, **declared))
 
 
+def training_rows(study):
+    """In the order in which the folds number them."""
+    return mixes().loc[study.findings.data.rows[study.findings.parts["train"]]]
+
+
 @pytest.fixture(scope="module")
 def study():
     return compare(families=["linear", "rsm", "tree"])
@@ -34,7 +39,7 @@ def test_a_linear_law_gets_the_linear_model(study):
 
 
 def test_fold_scores_match_scikit_learn(study):
-    train = mixes()[~study.recommended.held_out]
+    train = training_rows(study)
     x, split = train.drop(columns="strength"), PredefinedSplit(study.comparison.folds.numbers)
     expected = cross_val_score(LinearRegression(), x, train["strength"], cv=split)
     row = study.table.set_index("model").loc["linear"]
@@ -42,10 +47,34 @@ def test_fold_scores_match_scikit_learn(study):
 
 
 def test_a_mix_stays_in_one_fold_and_a_random_split_flatters_a_tree(study):
-    train = mixes()[~study.recommended.held_out].assign(fold=study.comparison.folds.numbers)
+    train = training_rows(study).assign(fold=study.comparison.folds.numbers)
     assert train.groupby("cement")["fold"].nunique().max() == 1
     tree = study.comparison.contenders["tree"]
     assert tree.contrast.pooled["r2"] > tree.chosen.validation.pooled["r2"] + 0.05
+
+
+@pytest.mark.parametrize("options", [{}, {"fill": True, "test_fraction": 0}, {"group_by": "none"}])
+def test_the_order_of_the_rows_changes_nothing(options):
+    table = mixes().assign(water=lambda t: t["water"].mask(t.index % 31 == 4))
+    a, b = (compare(t, families=["linear", "tree"], **options) for t in (table, table.sample(frac=1, random_state=1)))
+    assert a.table.to_csv() == b.table.to_csv() and a.reason == b.reason
+    for label, model in a.models.items():
+        assert (model.text, model.calibration) == (b.models[label].text, b.models[label].calibration)
+
+
+def test_twenty_mixes_give_every_size_an_interval_and_a_saved_model_says_how_it_was_scored(tmp_path):
+    model = formulafit.load(compare(mixes(20)).recommended.save(tmp_path / "model.json"))
+    assert all(member.calibration.groups == 20 for member in model.front)
+    assert (model.lower_bound(mixes(5)) < model.predict(mixes(5))).all()
+    assert model.validation.method == "holdout" and model.scores["test"]["rows"] == model.held_out.sum() == 12
+    assert len(model.folds) == 5 and model.validation.spread(model.folds) is None
+    assert model.data.y.tolist() == mixes(20)["strength"].tolist()
+
+
+def test_with_no_test_rows_a_model_is_scored_as_fit_scores_it():
+    model, fitted = compare(test_fraction=0, sweep=False).recommended, formulafit.fit(mixes(), "strength", "linear")
+    assert model.validation.method == "folds" and model.scores["test"] == pytest.approx(fitted.scores["test"])
+    assert model.unseen == pytest.approx(fitted.unseen)
 
 
 def test_the_test_rows_choose_nothing(study):
@@ -65,7 +94,7 @@ def test_a_sweeps_score_is_not_its_winners():
         study = compare(noise, families=["tree"], trials={"tree": {"min_samples_leaf": range(10, 40, 4)}})
         gaps.append(study.table["folds RMSE"][0] - study.comparison.contenders["tree"].chosen.validation.errors.mean())
         assert any("little better than the mean" in sentence for sentence in study.reason)
-    assert min(gaps) >= 0 and max(gaps) > 0.01
+    assert min(gaps) > -1e-12 and max(gaps) > 0.01
 
 
 def test_every_fit_has_the_same_budget_and_sees_no_test_row():
@@ -100,7 +129,7 @@ def test_a_split_column_and_leaving_one_source_out():
     table["part"] = np.where(table["paper"] == "Ed", "test", "train")
     found = compare(table, split_by="part", leave_out="paper")
     assert found.comparison.folds.names == ("Ann", "Bo", "Cy", "Di")
-    assert found.comparison.folds.numbers.tolist() == np.repeat(range(4), 18).tolist()
+    assert found.comparison.folds.numbers.tolist() == (training_rows(found).index // 18).tolist()
     assert [column.header for column in found.recommended.inputs] == ["cement", "water", "age"]
 
 
@@ -123,24 +152,26 @@ def test_a_typed_formula_is_refitted_in_each_fold():
     found = compare(formulas={"own": text, "fixed": "0.1*cement"}, constants=dict.fromkeys("abcd", 1))
     own, linear = (found.comparison.contenders[label].validation for label in ("own", "linear"))
     assert own.errors == pytest.approx(linear.errors, rel=5e-3)
-    assert not found.comparison.contenders["fixed"].standing.level
+    assert not found.comparison.contenders["fixed"].standing.tied
 
 
 def test_a_formula_gains_nothing_from_rows_where_it_is_undefined():
     found = compare(formulas={"partial": "0.1*cement - 0.15*water + 0.05*age + 30 + 0*ln(50 - age)"})
     partial = found.comparison.contenders["partial"]
     assert partial.validation.undefined.sum() == 24 and found.recommendation == "linear"
-    assert not partial.standing.level
-    assert found.reason[-1] == "These models' test scores leave out rows that they cannot predict: partial (6 rows)."
+    assert not partial.standing.tied
+    assert found.reason[-1].endswith(
+        "test scores count a blind guess for rows that they cannot predict: partial (6 rows)."
+    )
 
 
 def test_the_summary_says_when_its_own_split_flatters(study):
-    assert "may be flattered" in compare(group_by="none").reason[-1]
+    assert "may be too high" in compare(group_by="none").reason[-1]
     marked = mixes().assign(part=lambda t: np.where(t["age"] == 28, "test", "train"))
     assert "But 30 of them repeat a group" in compare(marked, split_by="part").reason[1]
     assert "interval" in study.reason[1] and "interval" not in compare(test_fraction=0).reason[1]
     assert "too few test groups" in compare(mixes(15)).reason[1]
-    assert not any("flatter" in sentence or "too few" in sentence for sentence in study.reason)
+    assert not any("too high" in sentence or "too few" in sentence for sentence in study.reason)
 
 
 def test_a_short_formula_that_predicts_nothing_is_not_offered():

@@ -19,7 +19,7 @@ QUICK = {"families": ["linear", "m5p"], "trials": {"m5p": {"min_instances": [4, 
 
 @pytest.fixture(autouse=True)
 def no_report(monkeypatch):
-    monkeypatch.setattr("formulafit.study.comparison.write_study", lambda *_, **__: ([], []))
+    monkeypatch.setattr("formulafit.study.outputs._add_report", lambda *_: None)
 
 
 def results(study):
@@ -104,6 +104,12 @@ def test_a_record_replays_after_its_folder_has_moved(tmp_path):
         formulafit.replay(record, table=mixes(seed=1))
     with pytest.raises(FormulaFitError, match="would overwrite"):
         formulafit.replay(record, record.parent)
+
+
+def test_a_record_of_format_2_replays():
+    (study,) = formulafit.replay(FIXTURES / "study-v2.json", jobs=1).values()
+    assert set(study.models) == {"linear", "own"} and study.recommended.held_out.sum() == 27
+    assert study.models["linear"].inputs[2].is_category
 
 
 def test_a_record_of_format_1_replays():

@@ -8,7 +8,6 @@ from study_tables import mixes
 
 import formulafit
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.validation import spread
 from formulafit.reports.blocks import Paragraph
 from formulafit.reports.document import Report
 from formulafit.reports.figures.accuracy import parity
@@ -38,7 +37,7 @@ def test_the_models_own_rows_get_its_own_scores(model, held, table):
     for fitted, name in ((model, UNSEEN), (held, "test")):
         scores = findings_on(fitted, table).recommended.scores
         assert list(scores) == ["training", name]
-        assert scores["training"] == pytest.approx(fitted.scores["train"])
+        assert scores["train"] == pytest.approx(fitted.scores["train"])
         assert scores[name] == pytest.approx(fitted.scores["test"])
 
 
@@ -60,14 +59,14 @@ def test_new_rows_are_test_rows_and_fitted_mixes_never_are(model, rows):
 def test_rounded_training_rows_are_not_test_rows(model, held):
     rounded = mixes().map(lambda value: float(f"{value:.3g}"))
     assert findings_on(held, rounded).parts["test"].tolist() == held.held_out.tolist()
-    assert list(findings_on(model, rounded).parts) == ["training"]
+    assert list(findings_on(model, rounded).parts) == ["train"]
 
 
 @pytest.mark.parametrize("table", [mixes(), mixes(seed=1)])
 def test_the_score_by_folds_is_called_the_methods_and_has_its_spread(model, table):
     for text in (words(model, table), words(model.without_rows(), table), model.export("latex")):
         assert "on unseen mixes is the method's" in text
-        assert f"{model.scores['test']['r2']:.3f}" in text and f"{spread(model.folds):.3f}" in text
+        assert f"{model.scores['test']['r2']:.3f}" in text and f"{model.validation.spread(model.folds):.3f}" in text
 
 
 def test_a_model_that_cannot_tell_its_rows_claims_no_test(model):
@@ -77,7 +76,7 @@ def test_a_model_that_cannot_tell_its_rows_claims_no_test(model):
         (partial, mixes()[[*partial.formula.headers, "strength"]]),
     ):
         assert list(findings_on(bare, table).parts) == ["all"]
-        assert "flatter" in (text := words(bare, table)) and "played no part" not in text
+        assert "too high" in (text := words(bare, table)) and "played no part" not in text
 
 
 def test_each_origin_reads_truthfully(model, held, tmp_path):
