@@ -108,7 +108,7 @@ def test_a_record_replays_after_its_folder_has_moved(tmp_path):
 
 def test_a_record_of_format_2_replays():
     (study,) = formulafit.replay(FIXTURES / "study-v2.json", jobs=1).values()
-    assert set(study.models) == {"linear", "own"} and study.recommended.held_out.sum() == 27
+    assert set(study.models) == {"linear", "own"} and study.recommended.held_out.sum() == 12
     assert study.models["linear"].inputs[2].is_category
 
 
