@@ -1,0 +1,88 @@
+"""Finding the rows that are one mix, so that a score is earned on mixes that the formula has not seen.
+
+The evidence is in the values. No header is read, and no order or unit matters.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from formulafit.core.columns import Ints, Mask, Values
+from formulafit.core.dataset import Dataset
+from formulafit.core.groups.copies import evened, with_incomplete
+from formulafit.core.groups.rows import Rows, as_numbers, means, numbered, scaled, splittable, unevenness, united
+from formulafit.core.groups.scatter import shared_error
+from formulafit.core.groups.sweeps import shown_by_layout, shown_by_target, sweeps
+
+
+def find_groups(
+    data: Dataset, described: Mapping[str, Values] | None = None, labels: Mapping[str, Values] | None = None
+) -> tuple[Ints, str]:
+    """Each row's group, and a sentence that says what was grouped.
+
+    `described` has further columns that could have been inputs, and `labels` those that could not, any of
+    which may identify the mix.
+    """
+    rows = Rows.of({**{c.header: data.values[c.header] for c in data.inputs}, **(described or {})}, data.y)
+    even, recipe = _recipe(rows)
+    groups = with_incomplete(numbered(even.key(recipe)), even, recipe)
+    inputs = np.array([any(name in data.values for name in names) for names in rows.names], dtype=bool)
+    if inputs.sum() > (~inputs).sum() > 0 and splittable(found := united(groups, numbered(rows.key(inputs)))):
+        groups = found
+    symbols = {column.header: column.symbol for column in data.inputs}
+    varied = [name for column in np.flatnonzero(~recipe) for name in rows.names[column]]
+    apart = [symbol for header, symbol in symbols.items() if header in varied]
+    apart += ["unused columns"] * (len(apart) < len(varied))
+    alike = "the same inputs" if even is rows else "the same or nearly the same inputs"
+    alike += " (used or not)" * bool((~inputs & recipe).any())
+    alike += f" apart from {', '.join(apart[:-1])}{' and ' * (len(apart) > 1)}{apart[-1]}" if apart else ""
+    named = groups
+    for cells in (labels or {}).values():
+        named = united(named, _identified(rows, cells))
+    if named.max() < groups.max() and splittable(named):
+        groups, alike = named, "the same identifier" + f", or {alike}," * bool(groups.max() + 1 < len(data))
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    if len(first) == len(data):
+        return np.arange(len(data)), "No two rows repeat the same inputs, so each row is its own group."
+    sentence = f"Rows with {alike} stay together: {len(first):,} groups in {len(data):,} rows."
+    return np.argsort(np.argsort(first))[groups], sentence
+
+
+def _recipe(rows: Rows) -> tuple[Rows, Mask]:
+    """The rows with their near copies made equal, and the columns that tell one mix from another."""
+    recipe, given = np.ones(len(rows.names), dtype=bool), rows
+    while recipe.sum() > 1:
+        whole = ~np.isnan(rows.values[recipe]).any(axis=0)
+        ideas = sweeps(rows.distinct(recipe, whole if whole.mean() > 0.5 else None))
+        swept = shown_by_layout(ideas)
+        if swept is None and rows is given and (rows := evened(rows, recipe)) is not given:
+            continue
+        if swept is None and (swept := shown_by_target(ideas, 0.55 if recipe.all() else 0.85)) is None:
+            break
+        left = recipe.copy()
+        left[recipe] = ~swept
+        if not splittable(numbered(rows.key(left))):
+            break
+        recipe = left
+    return rows, recipe
+
+
+def _identified(rows: Rows, cells: Values) -> Ints:
+    """The groups that a column names, if it identifies mixes; otherwise each row alone."""
+    numbers, alone = as_numbers(cells), np.arange(len(rows))
+    groups = numbered(np.where(np.isnan(numbers), len(rows) + alone, numbered(numbers)))
+    sizes = np.bincount(groups)
+    several, repeats = sizes[groups] > 1, len(rows) - len(sizes)
+    # A source has more rows than a mix, and some sources have far more than others.
+    few = len(rows) > len(sizes) * max(12, len(sizes) / 2)
+    if several.mean() < 0.25 or few or not splittable(groups) or unevenness(groups) > 2:
+        return alone
+    values = scaled(rows.values)
+    values = np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+    within = np.array([np.sum((column - means(column, groups)[groups]) ** 2) / repeats for column in values])
+    steady = within < 0.05 * values.var(axis=1)
+    if steady.sum() > (~steady).sum() or (steady.any() and len(rows) <= 6 * len(sizes)):
+        return groups
+    # A number with no input behind it may be another result, which would share the target's error too.
+    credible = steady.any() or (len(sizes) >= 20 and cells.dtype.kind != "f")
+    return groups if credible and shared_error(rows, groups, ~steady) else alone
