@@ -76,7 +76,7 @@ def prepare(table: Any, target: str, options: RowOptions | None = None, other_ta
         units=options.units,
         fill=options.fill,
     )
-    return divided(table, *grouped(table, data, options.group_by), options, notes)
+    return divided(table, *grouped(table, data, options.group_by, options.drop, other_targets), options, notes)
 
 
 def divided(table: Any, data: Dataset, grouping: str, options: Scoring, notes: Sequence[str] = ()) -> Prepared:

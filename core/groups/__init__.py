@@ -50,14 +50,15 @@ def find_groups(
 
 def _recipe(rows: Rows) -> tuple[Rows, Mask]:
     """The rows with their near copies made equal, and the columns that tell one mix from another."""
-    recipe, given = np.ones(len(rows.names), dtype=bool), rows
+    recipe = np.ones(len(rows.names), dtype=bool)
     while recipe.sum() > 1:
         whole = ~np.isnan(rows.values[recipe]).any(axis=0)
         ideas = sweeps(rows.distinct(recipe, whole if whole.mean() > 0.5 else None))
         swept = shown_by_layout(ideas)
-        if swept is None and rows is given and (rows := evened(rows, recipe)) is not given:
+        if swept is None and (even := evened(rows, recipe)) is not rows:
+            rows = even
             continue
-        if swept is None and (swept := shown_by_target(ideas, 0.55 if recipe.all() else 0.85)) is None:
+        if swept is None and (swept := shown_by_target(ideas, first=bool(recipe.all()))) is None:
             break
         left = recipe.copy()
         left[recipe] = ~swept

@@ -1,11 +1,12 @@
 """Finding the rows that are nearly one row: replicates as they were weighed, rounded copies, rows with gaps."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from formulafit.core.columns import Floats, Ints, Mask
-from formulafit.core.groups.rows import Rows, joined, numbered, scaled, splittable, unevenness
+from formulafit.core.groups.rows import Rows, count, joined, numbered, scaled, splittable, unevenness
 
 # Distances as shares of each column's range. They are uneven so that round values do not fall on them.
 _REACHES = 0.00131 * 2.0 ** np.arange(0, 7.5, 0.5)
@@ -20,26 +21,35 @@ def evened(rows: Rows, among: Mask) -> Rows:
     whole = ~np.isnan(rows.values[among]).any(axis=0)
     if not whole.any():
         return rows
-    steps = np.full(len(among), np.inf)
-    steps[among] = _steps(rows.distinct(among, whole))
-    # Weighed amounts have many values. What was measured on each specimen may pass for one, but agrees less well.
-    steps[rows.text | (rows.levels < 15)] = np.inf
-    weighed = [(steps <= step, True) for step in np.unique(steps[steps < 0.1])[::-1][:4]]
-    for columns, throughout in [*weighed, (among, False)]:
-        if reach := _reach(rows.distinct(columns, whole), throughout):
-            clusters = _clusters(_points(rows)[columns].T, numbered(rows.key(columns)), reach)
-            if splittable(clusters) and (not throughout or unevenness(clusters) <= 1.5):
-                values, codes = rows.values.copy(), rows.codes.copy()
-                for column in np.flatnonzero(columns):
-                    lowest = np.full(clusters.max() + 1, np.nan)
-                    np.fmin.at(lowest, clusters, values[column])
-                    values[column], codes[column] = lowest[clusters], numbered(lowest)[clusters]
-                return replace(rows, values=values, codes=codes)
-    return rows
+    for columns in _weighed(rows, among, whole):
+        clusters = _clusters(rows, columns, _reach(rows.distinct(columns, whole), throughout=True))
+        if clusters is not None and unevenness(clusters) <= 1.5:
+            break
+    else:
+        columns, clusters = among, _clusters(rows, among, _reach(rows.distinct(among, whole), throughout=False))
+    if clusters is None or clusters.max() + 1 == count(rows.key(columns)):
+        return rows
+    values, codes = rows.values.copy(), rows.codes.copy()
+    for column in np.flatnonzero(columns):
+        lowest = np.full(clusters.max() + 1, np.nan)
+        np.fmin.at(lowest, clusters, values[column])
+        values[column], codes[column] = lowest[clusters], numbered(lowest)[clusters]
+    return replace(rows, values=values, codes=codes)
 
 
 def _points(rows: Rows) -> Floats:
     return np.where(rows.text[:, None], rows.values, scaled(rows.values))
+
+
+def _weighed(rows: Rows, among: Mask, whole: Mask) -> list[Mask]:
+    """Sets of columns that may be weighed amounts, largest first. Measurements look alike, but agree less well."""
+    fine = np.flatnonzero(among & ~rows.text & (rows.levels >= 15))
+    if len(fine) <= 6:
+        sets = [list(some) for size in range(len(fine), 0, -1) for some in combinations(fine, size)]
+    else:
+        steps = _steps(rows.distinct(among, whole))[np.isin(np.flatnonzero(among), fine)]
+        sets = [list(fine[steps <= step]) for step in np.unique(steps[steps < 0.1])[::-1][:4]] + [list(fine)]
+    return [np.isin(np.arange(len(among)), some) for some in sets]
 
 
 def _steps(rows: Rows) -> Floats:
@@ -57,13 +67,13 @@ def _steps(rows: Rows) -> Floats:
     return np.array([np.quantile(s[s > 0], 0.35) if (s > 0).mean() > 0.2 else np.inf for s in np.transpose(steps)])
 
 
-def _reach(rows: Rows, throughout: bool) -> float:
+def _reach(rows: Rows, *, throughout: bool) -> float:
     """A distance that joins some rows while twice as far joins hardly any more; 0 if there is none."""
     from scipy.spatial.distance import cdist
 
     points = np.ascontiguousarray(_points(rows).T)
-    probes = rows.sample(max(int(5 * _PROBED_CELLS / points.size), 24))
-    distances = (cdist(points[[probe]], points, "chebyshev")[0] for probe in probes)
+    probes = rows.sample(int(np.clip(2 * _PROBED_CELLS / points.size, 12, 60 if throughout else 2000)))
+    distances = cdist(points[probes], points, "chebyshev")
     neighbours = np.array([np.searchsorted(np.sort(d[d <= _REACHES[-1]]), _REACHES, "right") for d in distances])
     gains = np.log(len(probes) / (1 / neighbours).sum(axis=0))
     reaches, gain, more = _REACHES[:-2], gains[:-2], gains[2:] - gains[:-2]
@@ -71,15 +81,18 @@ def _reach(rows: Rows, throughout: bool) -> float:
     doubt = np.clip(100 * len(rows) ** 2 * (2 * reaches) ** points.shape[1], 0.1, 2) / len(probes)
     merits = np.where(more < min(0.1 * (~rows.text).sum(), 0.25), gain / (more + doubt), 0)
     # Only a table that is full of replicates can show that rows further apart than rounding are one.
-    if (replicates := merits * (gain > 0.4)).max() >= 3:
+    if (replicates := merits * (gain > 0.4)).max() >= (3 if points.shape[1] > 1 else 10):
         return float(reaches[replicates.argmax()])
     return 0.0 if throughout else float(reaches[(merits >= 3) & (reaches < _ROUNDING)].max(initial=0))
 
 
-def _clusters(points: Floats, groups: Ints, reach: float) -> Ints:
-    """`groups` joined where they are within `reach`. One with gaps joins the nearest in the columns that it has."""
+def _clusters(rows: Rows, columns: Mask, reach: float) -> Ints | None:
+    """Rows joined where they are within `reach`. One with gaps joins the nearest in the columns that it has."""
     from scipy.spatial import KDTree
 
+    if not reach:
+        return None
+    points, groups = _points(rows)[columns].T, numbered(rows.key(columns))
     first = np.unique(groups, return_index=True)[1]
     blank = np.isnan(points[first])
     whole = first[~blank.any(axis=1)]
@@ -90,7 +103,7 @@ def _clusters(points: Floats, groups: Ints, reach: float) -> Ints:
         _, near = tree.query(points[asking][:, ~gaps], ranks, p=np.inf, distance_upper_bound=reach)
         found = near < len(whole)
         groups = joined(groups, asking[np.nonzero(found)[0]], whole[near[found]])
-    return groups
+    return groups if splittable(groups) else None
 
 
 def with_incomplete(groups: Ints, rows: Rows, recipe: Mask) -> Ints:

@@ -8,11 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from formulafit.core.columns import Ints, Mask
-from formulafit.core.groups.scatter import shared_error
 from formulafit.core.groups.rows import FEWEST_GROUPS, Rows, count, numbered, scaled, splittable, unevenness
+from formulafit.core.groups.scatter import shared_error
 
 # A designed experiment's factor has fewer levels than this.
 _MANY_LEVELS = 10
+# A star or Box-Behnken design fills less of its grid than this. A second sweep must fill nearly all.
+_FILLED, _FULL = 0.55, 0.85
 _PATTERNS, _PROBED_CELLS = 24, 1e7
 
 
@@ -46,13 +48,14 @@ class Sweep:
     @cached_property
     def crossed(self) -> bool:
         """Whether nearly every recipe was tested at every setting of the columns."""
-        return len(self.rows) >= 0.85 * self.mixes * count(self.rows.key(self.columns))
+        return len(self.rows) >= _FULL * self.mixes * count(self.rows.key(self.columns))
 
     @property
     def filled(self) -> float:
         """The share of its levels at which a recipe was tested, for the worst of the columns that have few."""
         few = np.flatnonzero(self.columns & (self.rows.levels <= 6))
-        return min((count(self.key + self.rows.keys[j]) / self.mixes / self.rows.levels[j] for j in few), default=1.0)
+        default = 1.0 if self.crossed else _FILLED
+        return min((count(self.key + self.rows.keys[j]) / self.mixes / self.rows.levels[j] for j in few), default=default)
 
     @property
     def spaced_like_ages(self) -> bool:
@@ -125,9 +128,10 @@ def shown_by_layout(ideas: list[Sweep]) -> Mask | None:
     return _best({i: i.gain / 100 - i.columns.sum() for i in ideas if i.plausible and i.evident(ideas)})
 
 
-def shown_by_target(ideas: list[Sweep], filled: float) -> Mask | None:
+def shown_by_target(ideas: list[Sweep], *, first: bool) -> Mask | None:
     """Mixes in a factorial plan, each tested at two ages, look like one factor more. Only the target can tell."""
-    large = [idea for idea in ideas if idea.gain > 0.3 and (idea.crossed or len(idea.rows) <= idea.mixes**2)]
+    filled = _FILLED if first else _FULL
+    large = [idea for idea in ideas if idea.gain > 0.3 and (idea.crossed or len(idea.rows) <= idea.mixes**2 / 2)]
     even = [idea for idea in large if unevenness(idea.groups) <= 1.3 and idea.plausible and idea.filled >= filled]
     return _best({idea: share for idea in even if (share := shared_error(idea.rows, idea.groups, idea.columns))})
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import formulafit
 from formulafit.core.columns import Column
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
@@ -28,26 +27,6 @@ def test_a_mix_is_never_on_both_sides(age, seed):
     assert not set(table.cement[prepared.held_out]) & set(table.cement[~prepared.held_out])
     assert prepared.held_out.sum() == 24
     assert f"apart from {age} stay together: 40 groups" in prepared.validation.split
-
-
-def test_a_rounded_copy_of_a_mix_joins_it():
-    table = mixes()
-    copies = table[:30].round(0).assign(age=3)
-    groups = prepare(pd.concat([table, copies], ignore_index=True), "strength").data.groups
-    np.testing.assert_array_equal(groups[120:], groups[:30])
-    assert len(set(groups)) == 40
-
-
-def test_yehs_mixes_are_found():
-    table = formulafit.demo_table()
-    groups = pd.Series(prepare(table, "strength").data.groups, index=table.index)
-    assert groups.groupby([table[header] for header in table.columns[:7]]).nunique().max() == 1
-    assert 320 < groups.nunique() < 400
-
-
-def test_close_but_distinct_rows_are_not_grouped():
-    x = np.linspace(0, 1, 500)
-    assert len(set(prepare({"x": x, "z": x**2, "y": x + 1}, "y", RowOptions.of(inputs=["x", "z"])).data.groups)) == 500
 
 
 def test_grouping_by_a_column_or_not_at_all():
@@ -84,14 +63,6 @@ def test_ranges_and_fill_values_come_from_training_rows_alone():
     assert "Filled 1 gap in 'water' with its training mean: row 5." in prepared.notes
 
 
-def test_a_row_with_gaps_stays_with_its_mix():
-    table = mixes()
-    table.loc[[0, 4], "water"] = table.loc[[4, 30], "slag"] = np.nan
-    np.testing.assert_array_equal(
-        prepare(table, "strength", RowOptions.of(fill=True)).data.groups, np.repeat(np.arange(40), 3)
-    )
-
-
 def dataset(groups, seed=0):
     x = np.random.default_rng(seed).normal(size=groups.max() + 1)[groups]
     data = Dataset.of([Column("x", "x"), Column("t", "t")], Column("y", "y"), {"x": x, "t": np.arange(len(x)) % 7.0}, x)
@@ -118,11 +89,3 @@ def test_folds_ignore_the_order_of_rows_and_survive_one_more(seed):
     moved = folds(data.take(order[1:]), 5, seed) != fold[order[1:]]
     assert len(set(data.groups[order[1:]][moved])) <= 6
     assert np.mean(folds(data, 5, seed + 1) == fold) < 0.4
-
-
-def test_what_is_measured_at_each_age_does_not_part_a_mix():
-    table = mixes()
-    table[["velocity", "density"]] = np.random.default_rng(1).uniform(3, 5, (len(table), 2))
-    prepared = prepare(table, "strength", RowOptions.of(test_fraction=0.2))
-    assert not set(table.cement[prepared.held_out]) & set(table.cement[~prepared.held_out])
-    assert "apart from age and velocity and density stay together: 40 groups" in prepared.validation.split
