@@ -71,7 +71,8 @@ def stacked(tables: Iterable[Table]) -> list[list[str | float]]:
     """Tables one below the other, each under its title and summary, as a rectangle for a worksheet."""
     rows: list[list[str | float]] = []
     for table in tables:
-        rows += [[table.title], *([line] for line in table.summary), *(table.values() if table.rows else ()), []]
+        rows += [[line] for line in (table.title, *table.summary)]
+        rows += [*(table.values() if table.rows else ()), []]
     width = max(map(len, rows))
     return [row + [""] * (width - len(row)) for row in rows[:-1]]
 

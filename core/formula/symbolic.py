@@ -9,7 +9,7 @@ from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.nodes import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
 from formulafit.core.formula.operators import OPERATORS
 
-_OPERATORS = {
+_OPERATORS: dict[str, Any] = {
     "mul": lambda a, b: a * b,
     "div": lambda a, b: a / b,
     "pow": lambda a, b: a**b,

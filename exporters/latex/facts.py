@@ -33,8 +33,9 @@ def symbol_table(model: Model, names: Names) -> Table:
     rows: list[list[Cell]] = [[maths(s), quantity(c), unit(c) or "–", _range(c)] for s, c in columns]
     for levels, symbol in names.sets.items():
         # A row cannot run over the page, so a long list takes several.
-        first, *more = ("; ".join(levels[i : i + _LISTED_LEVELS]) for i in range(0, len(levels), _LISTED_LEVELS))
-        rows += [[maths(symbol), "Set of categories", "–", first], *(["", "", "–", listed] for listed in more)]
+        for start in range(0, len(levels), _LISTED_LEVELS):
+            named: list[Cell] = ["", ""] if start else [maths(symbol), "Set of categories"]
+            rows.append([*named, "–", "; ".join(levels[start : start + _LISTED_LEVELS])])
     shown = [i for i in range(4) if any(row[i] != "–" for row in rows)]
     caption = "Symbols, units and the ranges of the data." if 3 in shown else "Symbols."
     return Table("", [caption], ["Symbol", "Quantity", "Unit", "Range"], rows).only(shown)
