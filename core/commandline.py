@@ -24,7 +24,7 @@ def flag_words(option: Described, value: Any) -> list[str]:
 
 
 def command_line(start: Iterable[Any], *options: Any) -> str:
-    """The command that repeats some options: `command_line(["fit", path, "--target", "V"], reading, fitting)`."""
+    """The command that repeats instances of option classes, after the words `start`: a command and its arguments."""
     words = ["formulafit", *map(str, start)]
     for part in options:
         described = {option.name: option for option in describe(type(part))}

@@ -21,9 +21,9 @@ def read(path):
     return path.read_text(encoding="utf-8")
 
 
-def test_the_settings_page_is_current():
-    script = runpy.run_path(str(ROOT / "scripts" / "settings_page.py"))
-    assert read(script["PAGE"]) == script["page"](), "run python scripts/settings_page.py"
+def test_the_reference_is_current():
+    script = runpy.run_path(str(ROOT / "scripts" / "reference.py"))
+    assert read(script["PAGE"]) == script["page"](), "run python scripts/reference.py"
 
 
 def test_the_readme_lists_every_page_and_every_metric_is_defined():

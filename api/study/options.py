@@ -90,7 +90,7 @@ class Contenders(Options):
         parse=_by_family("trials", Trials, lambda text: text.split("|" if "|" in text else ",")),
         words=lambda found: _dotted(found, lambda values: "|".join(map(show, values))),
     )
-    sweep: bool = setting(True, "Each family's own trials. Without them, it runs at its default settings.")
+    sweep: bool = setting(True, "Turn the families' own trials on or off. Off, each runs at its default settings.")
     formulas: Pairs = setting(
         {},
         "A formula of your own, whose constants are fitted in each fold.",
