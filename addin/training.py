@@ -54,7 +54,10 @@ def training_request(
 
     def work(job: Job) -> Model:
         table, notes = training_table(data, given)
-        keywords = vars(fitting) | joined(given, found.settings) | {"family": found.name}
+        keywords = vars(fitting) | {
+            "family": found.name,
+            "settings": {**fitting.settings, **joined(given, found.settings)},
+        }
         model = fit(table, target, progress=job.progress, stop=job.stop, **keywords)
         model = replace(model, notes=(*model.notes, *notes))
         return model.without_rows() if sharing.no_rows else model

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 import formulafit
-from formulafit.cli.display import heading, progress_bar, say, table
+from formulafit.cli.display import heading, progress_bar, say, show_table
 from formulafit.cli.options import PATH, command, flags, out_option
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import changed
@@ -58,18 +59,10 @@ def _show(study: formulafit.Study, out: Path) -> None:
     from formulafit.core.formula import to_text
 
     model = study.recommended
-    heading(f"Models of {model.target.header.strip()}")
-    rows = [["model", "size", "R² in the folds", "RMSE in the folds", "test R²", "test RMSE", ""]]
-    for row in study.table.to_dict("records"):
-        tested = [f"{row['test R²']:.3f}", f"{row['test RMSE']:.4g}"] if "test R²" in row else ["", ""]
-        mark = (
-            "<- recommended"
-            if row["model"] == study.recommendation
-            else "tied with the best" * row["tied with the best"]
-        )
-        folds = [f"{row['folds R²']:.3f} ± {row['folds R² SD']:.3f}", f"{row['folds RMSE']:.4g}"]
-        rows.append([row["model"], f"{row['size']:,}", *("" if "nan" in s else s for s in (*folds, *tested)), mark])
-    table(rows, right=range(1, 6))
+    found = study.summary
+    rows = [(*row, "<- recommended" * (number in found.strong)) for number, row in enumerate(found.rows)]
+    legend = ["Tied: the folds cannot tell it from the best."]
+    show_table(replace(found, title=f"Models of {model.target.header.strip()}", summary=legend, rows=rows))
     heading("Recommendation")
     for sentence in study.reason:
         say(sentence, "  ")

@@ -45,7 +45,9 @@ def shared(lines):
 def commands():
     context = click.Context(cli)
     found = {name: cli.get_command(context, name) for name in COMMANDS}
-    options = {name: [flag(p) for p in command.params if isinstance(p, click.Option)] for name, command in found.items()}
+    options = {
+        name: [flag(p) for p in command.params if isinstance(p, click.Option)] for name, command in found.items()
+    }
     groups = shared(options)
     for name, command in found.items():
         usage = " ".join([name, *command.collect_usage_pieces(context)[1:]])

@@ -84,7 +84,9 @@ def test_the_estimator_and_the_studys_record_have_every_field(tmp_path, monkeypa
     line = f"compare {data.as_posix()} --target y --families linear --jobs 1 --blank-is-zero slag --out"
     assert CliRunner().invoke(cli, [*line.split(), str(tmp_path / "s")], catch_exceptions=False).exit_code == 0
     record = json.loads((tmp_path / "s" / "study.json").read_text())
-    assert list(record["options"]) == names_of(StudyOptions) and record["data"]["reading"] == {"blank_is_zero": ["slag"]}
+    assert list(record["options"]) == names_of(StudyOptions) and record["data"]["reading"] == {
+        "blank_is_zero": ["slag"]
+    }
     assert len(formulafit.replay(tmp_path / "s", jobs=1)["y"].recommended.data) == 40
     assert len(formulafit.fit(data, "y", "linear", blank_is_zero="slag").data) == 40
 

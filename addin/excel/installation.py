@@ -14,6 +14,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import check_writable, replace_file
 
 _INSTALL = "Close Excel and run: formulafit addin install"
+_USE_CALC = "For LibreOffice, run: formulafit addin install --host libreoffice"
 _REINSTALL = "Run: pip install --force-reinstall xlwings, then: formulafit addin install"
 __all__ = ["FILE_NAME", "build", "checks", "install", "remove"]
 
@@ -29,7 +30,7 @@ def addin_path() -> Path:
     if _system() == "darwin":
         office = Path.home() / "Library" / "Group Containers" / "UBF8T346G9.Office"
         return office / "User Content.localized" / "Startup.localized" / "Excel" / FILE_NAME
-    raise FormulaFitError("Excel runs on Windows and macOS only. For LibreOffice, add --host libreoffice.")
+    raise FormulaFitError(f"Excel runs on Windows and macOS only. {_USE_CALC}")
 
 
 def _scripts() -> dict[Path, bytes]:
@@ -67,7 +68,7 @@ def checks() -> Iterator[Check]:
     try:
         path = addin_path()
     except FormulaFitError:
-        yield Check("Excel does not run on this system.", "Use LibreOffice: add --host libreoffice.")
+        yield Check("Excel does not run on this system.", _USE_CALC)
         return
     if not path.exists():
         yield Check(f"The add-in is not in {path.parent}.", _INSTALL)

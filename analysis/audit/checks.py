@@ -15,6 +15,7 @@ from formulafit.analysis.ranges import with_open_levels, with_ranges
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Compare
+from formulafit.core.messages import option
 from formulafit.core.model import Model
 
 _LISTED = 12
@@ -54,8 +55,8 @@ def _columns(model: Model, ranges: Mapping[str, Any] | None) -> list[Column]:
     columns = [c for c in with_ranges(model.inputs, ranges) if c.header in model.formula.headers]
     if lacking := [column.symbol for column in columns if column.low is None and not column.is_category]:
         raise FormulaFitError(
-            f"The formula has no range for {', '.join(lacking)}. Give each one, as in --ranges {lacking[0]}=10..50, "
-            "or score the formula on a table."
+            f"The formula has no range for {', '.join(lacking)}. Give each one, as in "
+            f"{option('ranges', {lacking[0]: '10..50'})}, or score the formula on a table."
         )
     return [with_open_levels(column, model.formula) for column in columns]
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from formulafit.core.model import Model
-from formulafit.reports.comparison import summary_rows, verdict
+from formulafit.core.tabular import Table
+from formulafit.reports.comparison import summary_rows, summary_table, verdict
 from formulafit.reports.findings import Comparison, Findings
 
 if TYPE_CHECKING:
@@ -49,6 +50,11 @@ class Study:
     def left_out(self) -> dict[str, str]:
         """Why each of the other families was not tried."""
         return dict(self.comparison.left_out)
+
+    @property
+    def summary(self) -> Table:
+        """The report's table of the models."""
+        return summary_table(self.findings, self.comparison)
 
     @property
     def table(self) -> "pd.DataFrame":

@@ -68,7 +68,8 @@ def _meaning(text: str, columns: Sequence[Column] | None, constants: Mapping[str
 def _cell_header(cell: str, text: str, letters: Mapping[str, str], earlier: Mapping[str, str]) -> str:
     letter = cell.rstrip("0123456789")
     row = cell.removeprefix(letter)
-    cure = f"give its value with --constants {cell}=VALUE, or its column with --columns {cell}=COL"
+    cure = f"give its value with {option('constants', {cell: 'VALUE'})}"
+    cure += f", or its column with {option('columns', {cell: 'COL'})}"
     if re.search(rf"(?<![A-Za-z]){letter}\${row}(?![0-9])", text):
         raise error_at_name(f"{cell} is one fixed cell, not a column; {cure}", cell, text)
     if others := [other for other in earlier if other[len(other.rstrip("0123456789")) :] != row]:
@@ -90,7 +91,7 @@ def _not_a_column(name: str, text: str, columns: Sequence[Column]) -> FormulaFit
     close = get_close_matches(name, symbols, n=1)
     problem = (
         f"{name} is not a column or a constant.{f' Did you mean {close[0]}?' if close else ''} "
-        f"The columns are {', '.join(symbols[:40])}. Say which it is with --columns {name}=COL, "
-        f"or have it fitted with --constants {name}=START"
+        f"The columns are {', '.join(symbols[:40])}. Say which it is with {option('columns', {name: 'COL'})}, "
+        f"or have it fitted with {option('constants', {name: 'START'})}"
     )
     return error_at_name(problem, name, text)

@@ -55,7 +55,9 @@ class Sweep:
         """The share of its levels at which a recipe was tested, for the worst of the columns that have few."""
         few = np.flatnonzero(self.columns & (self.rows.levels <= 6))
         default = 1.0 if self.crossed else _FILLED
-        return min((count(self.key + self.rows.keys[j]) / self.mixes / self.rows.levels[j] for j in few), default=default)
+        return min(
+            (count(self.key + self.rows.keys[j]) / self.mixes / self.rows.levels[j] for j in few), default=default
+        )
 
     @property
     def spaced_like_ages(self) -> bool:

@@ -48,7 +48,7 @@ def test_the_same_request_never_trains_again(ff, stranger):
     first = ff("TRAIN", LINE, "y", "odd", "tag=a; seed=1")
     whole_columns = [*([*row, None] for row in LINE), *[[None, "", None, None]] * 500]
     assert ff("TRAIN", whole_columns, [["y"]], " ODD", [["seed", 1.0], ["jobs", 2.0], ["tag", "a"]]) == first
-    assert stranger.runs == 1
+    assert stranger.runs == 6
     assert ff("TRAIN", [*LINE[:-1], [87.0, 4.0, 265.000001]], "y", "odd", "tag=a; seed=1") != first
     assert ff("TRAIN", LINE, "y", "odd", "tag=a; seed=2") != first
 
@@ -74,12 +74,12 @@ def test_slow_training_goes_on_after_the_spreadsheet_has_its_answer(ff, stranger
     monkeypatch.setattr(background, "FIRST_WAIT", 0.01)
     monkeypatch.setattr(background, "LATER_WAIT", 0.05)
     said = [ff("TRAIN", LINE, "y", "odd", "tag=slow")[0][0]]
-    while "40%" not in said[-1] and len(said) < 500:
+    while "(7% done)" not in said[-1] and len(said) < 500:
         said.append(ff("TRAIN", LINE, "y", "odd", "tag=slow")[0][0])
-    assert all(text.startswith(f"{FAILURE}Still working") for text in said) and "40%" in said[-1]
+    assert all(text.startswith(f"{FAILURE}Still working") for text in said) and "(7% done)" in said[-1]
     stranger.go.set()
     monkeypatch.setattr(background, "LATER_WAIT", 60)
-    assert from_blocks(ff("TRAIN", LINE, "y", "odd", "tag=slow")) and stranger.runs == 1
+    assert from_blocks(ff("TRAIN", LINE, "y", "odd", "tag=slow")) and stranger.runs == 6
 
 
 def test_a_plugins_crash_is_one_line_and_a_log_entry(ff, stranger, home):
@@ -122,8 +122,15 @@ def test_constraints_and_no_rows(ff, small):
 
 def test_an_ambiguous_table_names_the_option_that_settles_it(ff):
     data = [[-200.0, *row[1:]] if number in (3, 5, 9, 11) else row for number, row in enumerate(LINE)]
-    assert "the option missing=" in ff("TRAIN", data, "y", "linear")[0][0]
-    assert len(from_blocks(ff("TRAIN", data, "y", "linear", "missing=-200"))[0].data) == len(LINE) - 5
+    assert "Give missing=-200 if" in ff("TRAIN", data, "y", "linear")[0][0]
+    assert from_blocks(ff("TRAIN", data, "y", "linear", "missing=-200"))[0].scores["train"]["rows"] == len(LINE) - 5
+
+
+def test_a_blank_can_be_zero_and_the_family_can_be_an_option(ff):
+    data = [["x", "slag", "y"], *([float(x), float(x % 3) or None, 2.0 * x + x % 3 + x % 7 / 10] for x in range(30))]
+    (model,) = from_blocks(ff("TRAIN", data, "y", None, "family=m5p; smoothing=false; blank_is_zero=slag; folds=3"))
+    assert (model.family, model.scores["train"]["rows"], len(model.folds)) == ("m5p", 30, 3)
+    assert "given twice" in ff("TRAIN", data, "y", "linear", "family=m5p")[0][0]
 
 
 def test_own_formula_with_fitted_constants(ff):
