@@ -29,9 +29,9 @@ Defaults are in brackets. `formulafit families` gives the allowed values.
 
 
 def flag(option):
-    spelled = " ".join(filter(None, [" / ".join([option.opts[0], *option.secondary_opts]), option.metavar]))
+    usage = " ".join(filter(None, [" / ".join([option.opts[0], *option.secondary_opts]), option.metavar]))
     named = f"--{option.name.replace('_', '-')}" in option.opts[1:]
-    return f"- `{spelled}`{f' (`{option.name}`)' * named}: {option.help}"
+    return f"- `{usage}`{f' (`{option.name}`)' * named}: {option.help}"
 
 
 def shared(lines):

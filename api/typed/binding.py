@@ -8,6 +8,7 @@ from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.formula import Formula, Node, Var, parse
 from formulafit.core.formula.naming import error_at_name, named_column, substituted
+from formulafit.core.messages import option
 from formulafit.core.table import find_column
 from formulafit.core.table.units import split_unit
 
