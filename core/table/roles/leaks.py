@@ -59,7 +59,7 @@ def _is_curve(x: Floats, y: Floats) -> bool:
 def _is_classes(x: Values, y: Floats) -> bool:
     """Whether `x` cuts the sorted `y` into classes. A real cause leaves overlaps or gaps between its levels."""
     gaps, cuts = np.diff(y), x[1:] != x[:-1]
-    parted = len(y) >= 50 and 0 < cuts.sum() == len(set(x)) - 1 < len(y) / 8 and gaps[cuts].all()
+    parted = len(y) >= 50 and 0 < cuts.sum() < len(y) / 8 and cuts.sum() == len(set(x)) - 1 and gaps[cuts].all()
     return bool(
         parted and len(np.unique(y)) > 4 * len(set(x)) and np.median(gaps[cuts]) <= 6 * np.median(gaps[gaps > 0])
     )
@@ -76,7 +76,8 @@ def follows_from(column: TableColumn, target: TableColumn) -> bool:
         return _is_classes(x, y)
     if name_key(split_unit(column.header)[0]) == name_key(split_unit(target.header)[0]) and correlation(x, y) >= 0.99:
         return True
-    if _is_sweep(x) and not _is_sweep(y):
+    jagged = len(y) > 30 and np.abs(np.diff(x)).mean() > x.std() / 2
+    if jagged or (_is_sweep(x) and not _is_sweep(y)):
         return False
     some = slice(None, None, len(y) // _SAMPLE + 1)
     return _is_classes(x, y) or (len(np.unique(y[some])) > 2 and _is_curve(x[some], y[some]))
