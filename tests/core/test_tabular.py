@@ -13,6 +13,10 @@ from formulafit.core.tabular import Table, stacked
     [
         (fixed(-0.0001), "0.000"),
         (fixed(-123456.7), "−123,457"),
+        (fixed(-3e9), "−3.00e9"),
+        (fixed(math.nan), "–"),
+        (digits(2e-5), "2.000e−5"),
+        (with_spread(digits(7.284, 3), 0.361), "7.28 ± 0.36"),
         (digits(0.5), "0.5000"),
         (digits(1234.5678), "1,235"),
         (digits(999.96), "1000"),

@@ -201,3 +201,27 @@ def test_no_row_of_the_table_is_exported():
     model = fitted_model("rsm")
     for exporter in ("latex", "python"):
         assert model.export(exporter) == model.without_rows().export(exporter)
+
+
+def test_the_printed_margin_and_its_limits_give_the_models_lower_bound():
+    model = fitted_model("linear")
+    tex, values = model.export("latex"), fresh_rows(model)
+    floor, slope = re.search(r"times\n\$([\d.]+)(?: \+ ([\d.]+))?", tex).groups("0")
+    factor = float(re.search(r"95\\% & \$[\d.]+\$ & \$([\d.]+)\$", tex)[1])
+    predicted = read_latex(tex, model, values)
+    bound = predicted - factor * (float(floor) + float(slope) * abs(predicted))
+    for ratio in re.findall(r"falls below \$([\d.]+)\$ times", tex):
+        bound = np.maximum(bound, float(ratio) * predicted)
+    bound = np.maximum(bound, float(re.search(r"No limit is taken below \$([\d.]+)\$", tex)[1]))
+    assert bound == pytest.approx(model.lower_bound(values), rel=1e-9)
+
+
+@pytest.mark.parametrize("options", [{}, {"group_by": "customer"}, {"test_fraction": 0.3}])
+def test_no_cell_is_quoted_and_no_unused_level_is_listed(options):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 9, 60).round(2)
+    customers = rng.choice(["Acme", "Bolt", "Crux", "Dyna", "Echo"], 60).tolist()
+    table = {"x": [*x[:-1], "ask Miller"], "customer": customers, "y": 3 * x + rng.normal(0, 0.5, 60)}
+    model = formulafit.fit(table, "y", "linear", max_size=5, **options)
+    assert model.formula.headers == ("x",)
+    assert not re.findall("Miller|Acme|Bolt|Crux|Dyna|Echo", model.export("latex"), re.IGNORECASE)

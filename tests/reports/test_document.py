@@ -16,7 +16,7 @@ from study_tables import mixes
 import formulafit
 from formulafit.core.formula.latex.fitting import GAP, fitted
 from formulafit.core.formula.latex.text import math_text
-from formulafit.core.numbers import digits, fixed, with_spread
+from formulafit.core.numbers import digits
 from formulafit.core.tabular import Table, maths
 from formulafit.reports import word
 from formulafit.reports.blocks import Paragraph
@@ -179,21 +179,6 @@ def test_one_failed_trial_does_not_squash_size_against_accuracy():
     found = formulafit.compare(mixes(), "strength", families="linear", trials={"linear": {"max_size": [1, 20]}}, jobs=1)
     axes = size_and_accuracy(found.findings.entries, found.comparison).axes[0]
     assert axes.get_ylim()[0] > found.table["folds R² pooled"][0] - 0.25 and "if lower" in axes.get_ylabel()
-
-
-@pytest.mark.parametrize(
-    ("number", "text"),
-    [
-        (fixed(-0.0001), "0.000"),
-        (fixed(-3e9), "−3.00e9"),
-        (fixed(float("nan")), "–"),
-        (digits(2e-5), "2.000e−5"),
-        (digits(12345.6), "12,346"),
-        (with_spread(digits(7.284, 3), 0.361), "7.28 ± 0.36"),
-    ],
-)
-def test_numbers(number, text):
-    assert number.text == text
 
 
 def test_a_name_is_one_run_of_text_in_a_word_equation(need_module):

@@ -82,6 +82,7 @@ def test_escaping():
     assert escape("kg/m³\n\x00--") == r"kg/m\textsuperscript{3} -{}-"
     assert escape("水 5%", unicode=True) == r"水 5\%"
     assert math_text("5% $", unicode=True) == r"\mathrm{5\%\ \$}"
+    assert escape("ű ș ệ ß ≤").split() == [r"\H{u}", r"\c{s}", r"\^{\d{e}}", r"\ss{}", r"\ensuremath{\leq}"]
     assert can_set("Größe щ σ [U+") and not can_set("水")
 
 
