@@ -1,19 +1,19 @@
 """A model on the screen."""
 
-import math
 import textwrap
 
 import click
 
-from formulafit.cli.display import heading, say, table
+from formulafit.cli.display import heading, say, show_table, table
 from formulafit.core.columns import Column
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.leaves import leaves
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.numbers import number
+from formulafit.core.numbers import count, digits, fixed, whole, with_spread
 from formulafit.core.table.units import split_unit
+from formulafit.core.tabular import Cell, Table
 
 # Past this size a formula is for the exports, not for the screen.
 _MAX_PRINTED_SIZE = 1200
@@ -75,44 +75,37 @@ def _range(column: Column) -> str:
 
 def _show_constants(model: Model) -> None:
     constants = Constants(model.formula)
-    heading("Constants")
-    rows = [["", "value", "standard error"]]
-    for name, value in zip(constants.names, constants.start, strict=True):
-        if name and name in model.errors:
-            error = model.errors[name]
-            rows.append([name, number(value), "none" if math.isnan(error) else f"{error:.2g}"])
-    table(rows, right=(1, 2))
+    named = zip(constants.names, constants.start, strict=True)
+    rows: list[list[Cell]] = [[n, whole(v), digits(model.errors[n], 2)] for n, v in named if n and n in model.errors]
+    show_table(Table("Constants", (), ["", "value", "standard error"], rows))
 
 
 def _show_scores(model: Model) -> None:
-    heading("Scores")
-    rows = [["", "rows", "R²", "RMSE", "MAE", "MAPE"]]
+    rows: list[list[Cell]] = []
     remarks = [model.validation.meaning(model.folds), model.split]
     for part, found in model.scores.items():
         label, scatter = model.validation.label(part), model.validation.spread(model.folds) if part == "test" else None
-        r2 = f"{found['r2']:z.3f}" + ("" if scatter is None else f" ± {scatter:.3f}")
-        rows.append(
-            [label, f"{found['rows']:,.0f}", r2, f"{found['rmse']:.4g}", f"{found['mae']:.4g}", f"{found['mape']:.1f}%"]
-        )
+        errors = digits(found["rmse"]), digits(found["mae"]), fixed(found["mape"], 1)
+        rows.append([label, count(found["rows"]), with_spread(fixed(found["r2"]), scatter), *errors])
         if found["undefined"]:
             remarks.append(f"{found['undefined']:.0f} rows ({label}) have no prediction, and count against the score.")
         if found["mape_left_out"]:
             remarks.append(f"MAPE leaves out {found['mape_left_out']:.0f} rows ({label}) that measure 0.")
-    table(rows, right=(1, 3, 4, 5))
+    show_table(Table("Scores", (), ["", "rows", "R²", "RMSE", "MAE", "MAPE (%)"], rows))
     for remark in filter(None, remarks):
         say(remark, "  ")
 
 
-def _show_front(model: Model, whole: bool) -> None:
+def _show_front(model: Model, every: bool) -> None:
     front = model.front
-    stride = 1 if whole else -(-len(front) // _FRONT_LINES)
+    stride = 1 if every else -(-len(front) // _FRONT_LINES)
     shown = [other for index, other in enumerate(front) if index % stride == 0 or other is model]
     heading("Other sizes")
     rows = [["size", "R², training", f"R², {model.validation.label('test')}", ""]]
     for other in shown:
-        scores = [f"{other.scores[part]['r2']:z.3f}" if part in other.scores else "" for part in ("train", "test")]
+        scores = [str(fixed(other.scores[part]["r2"])) if part in other.scores else "" for part in ("train", "test")]
         text = to_text(other.formula, other.symbols) if other.size < 200 and not other.formula.steps else ""
-        text = text if whole or len(text) <= 80 else f"{text[:77]}..."
+        text = text if every or len(text) <= 80 else f"{text[:77]}..."
         rows.append([str(other.size), *scores, "<- chosen" if other is model else text])
     table(rows, right=range(3))
     more = f" `formulafit show` lists all {len(front)}." if len(shown) < len(front) else ""

@@ -46,9 +46,9 @@ def count(value: float) -> Number:
     return Number(int(value), f"{int(value):,}")
 
 
-def with_spread(mean: Number, sd: float) -> Number:
+def with_spread(mean: Number, sd: float | None) -> Number:
     """`0.851 ± 0.020`, the spread to the mean's decimals."""
-    if not math.isfinite(sd):
+    if sd is None or not math.isfinite(sd):
         return mean
     spread = digits(sd, 2) if "e" in mean.text else fixed(sd, len(mean.text.partition(".")[2]))
     return Number(mean.value, f"{mean.text} ± {spread.text}")

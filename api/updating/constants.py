@@ -56,7 +56,7 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     new = scored(
         Front.of(formula), prepared, refit, inputs=columns, origin="recalibrated", family=model.family,
         settings=model.settings, seed=options.seed, constraints=model.constraints, marks=model.marks,
-        conditions=model.conditions,
+        conditions=model.conditions, guide_rows=model.guide_rows,
     )  # fmt: skip
     part = "test" if "test" in new.scores else "train"
     rows = prepared.held_out if prepared.held_out.any() else ~prepared.held_out
