@@ -19,7 +19,7 @@ differs, the name follows it. A flag that ends in `...` takes several words.
 
 ## Commands
 
-Each also takes the [shared options](#shared-options) that name it. [The add-in](addin.md#commands) has its own commands.
+Each also takes the [shared options](#shared-options) that name it. [The add-in](addin.md#commands) has more commands.
 """
 SETTINGS = """## Settings
 

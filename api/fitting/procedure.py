@@ -39,15 +39,7 @@ def fit_prepared(
         raise FormulaFitError(
             f"{family.name} cannot honour {' or '.join(sorted(refused))}. These families can: {', '.join(able)}."
         )
-    each = dataclasses.replace(
-        context,
-        seed=options.seed,
-        max_size=options.max_size or family.default_max_size,
-        seconds=options.seconds and options.seconds / runs,
-        work=options.work and max(options.work // runs, 1),
-        share=1 / runs,
-        jobs=options.cores,
-    )
+    each = run_context(context, family, options, runs)
     first = _stage(each, 0, runs)
     front = find_front(prepared.train, family, settings, options.digits, first)
     work = first.work_done and first.work_done * runs
@@ -61,6 +53,19 @@ def fit_prepared(
         settings=dataclasses.asdict(settings), seed=options.seed, max_size=each.max_size, work=work,
         constraints=each.constraints, guide_rows=first.guide_rows, notes=tuple(first.warnings),
     )  # fmt: skip
+
+
+def run_context(context: Context, family: Family, options: SearchOptions, runs: int = 1) -> Context:
+    """The context of one of `runs` fits that share the budget."""
+    return dataclasses.replace(
+        context,
+        seed=options.seed,
+        max_size=options.max_size or family.default_max_size,
+        seconds=options.seconds and options.seconds / runs,
+        work=options.work and max(options.work // runs, 1),
+        share=1 / runs,
+        jobs=options.cores,
+    )
 
 
 def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs: int) -> Refit:

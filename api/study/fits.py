@@ -89,18 +89,17 @@ class Fit:
             # A threaded BLAS adds in an order that depends on the number of cores.
             with threadpool_limits(1):
                 prepared = Prepared.of(self.data, self.held_out)
-                model = self.trial.fit(prepared, self.constraints)
-            if self.final:
-                content, rows = model.files("model.json").values()
-                return Outcome(FIT_VERSION, time.perf_counter() - began, model=(content or b"").decode(), rows=rows)
+                if self.final:
+                    content, rows = self.trial.fit(prepared, self.constraints).files("model.json").values()
+                    return Outcome(FIT_VERSION, time.perf_counter() - began, model=(content or b"").decode(), rows=rows)
+                chosen, formulas = self.trial.front(prepared, self.constraints)
             front = []
-            for other in model.front:
-                _, predicted, formula = LeftOut.of(prepared, other.formula)
-                front.append(Member(other.size, [p if np.isfinite(p) else None for p in predicted.tolist()], formula))
-            chosen = [other.formula for other in model.front].index(model.formula)
+            for formula in formulas:
+                _, predicted, kept = LeftOut.of(prepared, formula)
+                front.append(Member(formula.size, [p if np.isfinite(p) else None for p in predicted.tolist()], kept))
         except (Exception, SystemExit) as error:
             return failure(error)
-        return Outcome(FIT_VERSION, time.perf_counter() - began, front, chosen)
+        return Outcome(FIT_VERSION, time.perf_counter() - began, front, formulas.index(chosen))
 
 
 def failure(error: BaseException) -> Outcome:

@@ -62,7 +62,8 @@ def make_plan(table: DataTable, target: str, other_targets: Sequence[str], optio
     prepared = replace(prepared, raw=prepared.raw.sorted(), held_out=prepared.held_out[prepared.raw.order])
     train = prepared.data.take(~prepared.held_out)
     main = _by_source(table, train, options.leave_out) if options.leave_out else _by_group(train, options)
-    return Plan(prepared, constraints, main, _contrast(table, train, main, options.seed), outliers)
+    found = grouped(table, train, "auto", options.drop, other_targets)[0] if main.kind == "random" else train
+    return Plan(prepared, constraints, main, _contrast(found, main, options.seed), outliers)
 
 
 def outliers_of(data: Dataset, *, dropped: bool = False) -> tuple[Outlier, ...]:
@@ -95,16 +96,12 @@ def _by_source(table: DataTable, train: Dataset, name: str) -> Folds:
     return Folds(numbers, tuple(cell_text(written[row]) for row in train.rows[first]), "source")
 
 
-def _contrast(table: DataTable, train: Dataset, main: Folds, seed: int) -> Folds | None:
+def _contrast(train: Dataset, main: Folds, seed: int) -> Folds | None:
     count = len(main.names)
     if main.kind != "random":
         return _numbered(folds(replace(train, groups=np.arange(len(train))), count, seed), "random")
-    groups = grouped(table, train, "auto")[0].groups
-    return (
-        _numbered(folds(replace(train, groups=groups), count, seed), "grouped")
-        if count <= groups.max() + 1 < len(train)
-        else None
-    )
+    enough = count <= len(np.unique(train.groups)) < len(train)
+    return _numbered(folds(train, count, seed), "grouped") if enough else None
 
 
 def _numbered(numbers: Ints, kind: Any) -> Folds:

@@ -13,9 +13,10 @@ from formulafit.core.family import Context, Family
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.settings import make_settings
+from formulafit.fitting.front import Front
 from formulafit.fitting.options import FitOptions
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.procedure import fit_prepared
+from formulafit.fitting.procedure import find_front, fit_prepared, run_context
 from formulafit.study.options import StudyOptions
 from formulafit.typed.models import fit_typed
 
@@ -48,6 +49,11 @@ class FamilyTrial:
         context = Context(constraints=constraints)
         return fit_prepared(prepared, self.family, self.settings, self.options, context)
 
+    def front(self, prepared: Prepared, constraints: Constraints) -> Front:
+        """The formulas of `fit`, without the scores and summaries that a fold does not need."""
+        context = run_context(Context(constraints=constraints), self.family, self.options)
+        return find_front(prepared.train, self.family, self.settings, self.options.digits, context)
+
 
 @dataclass(frozen=True)
 class TypedTrial:
@@ -73,6 +79,9 @@ class TypedTrial:
         if unmet := constraints.unmet(model.formula, prepared.train.inputs):
             raise FormulaFitError(f"It could not be proved that the formula {unmet} over the whole range.")
         return model
+
+    def front(self, prepared: Prepared, constraints: Constraints) -> Front:
+        return Front.of(self.fit(prepared, constraints).formula)
 
 
 Trial = FamilyTrial | TypedTrial

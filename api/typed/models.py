@@ -106,12 +106,20 @@ def fit_typed(
     keep_constants: bool = False,
     digits: Digits = "auto",
 ) -> Model:
-    """`fit_formula` on rows that are already split, so that it is scored beside the families."""
+    """`fit_formula` on rows that are already split, for a study, which runs the folds itself."""
     bound, _, notes = _read(formula, constants, columns, list(prepared.data.inputs))
-    return _fitted(prepared, bound, len(Constants(bound)) > 0 and not keep_constants, digits, notes, 0)
+    return _fitted(prepared, bound, len(Constants(bound)) > 0 and not keep_constants, digits, notes, 0, own_folds=False)
 
 
-def _fitted(prepared: Prepared, formula: Formula, fitting: bool, digits: Digits, notes: list[str], seed: int) -> Model:
+def _fitted(
+    prepared: Prepared,
+    formula: Formula,
+    fitting: bool,
+    digits: Digits,
+    notes: list[str],
+    seed: int,
+    own_folds: bool = True,
+) -> Model:
     data, train = prepared.data, prepared.train
     formula = with_levels(formula, data.inputs)
     errors: dict[str, float] = {}
@@ -131,7 +139,7 @@ def _fitted(prepared: Prepared, formula: Formula, fitting: bool, digits: Digits,
     notes = [*notes, *_absent_levels(formula, data.inputs)]
     model = scored(Front.of(formula), prepared, refit, notes=tuple(notes), errors=errors, seed=seed)
     if fitting:
-        return with_fold_intervals(model, prepared, refit)
+        return with_fold_intervals(model, prepared, refit) if own_folds else model
     calibration = from_errors(data.y, predicted, data.groups)
     return dataclasses.replace(model, calibration=calibration and calibration.within(model.target, model.constraints))
 
