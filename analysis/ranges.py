@@ -11,8 +11,7 @@ from formulafit.core.columns import Column, Floats, Values
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.formula import Formula, IsIn
 from formulafit.core.formula.naming import named_column
-from formulafit.core.table import find_column
-from formulafit.core.table.names import name_key
+from formulafit.core.table import find_column, name_key
 
 
 def read_span(given: Any, what: str) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.numbers import count, digits, fixed, whole, with_spread
-from formulafit.core.table.units import split_unit
+from formulafit.core.table import split_unit
 from formulafit.core.tabular import Cell, Table
 
 # Past this size a formula is for the exports, not for the screen.

@@ -14,9 +14,7 @@ from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.formula.naming import named_column
 from formulafit.core.model import Model
-from formulafit.core.table import describe_headers
-from formulafit.core.table.names import name_key
-from formulafit.core.table.units import split_unit, unit_key
+from formulafit.core.table import describe_headers, name_key, split_unit, unit_key
 
 
 class ConflictError(FormulaFitError):

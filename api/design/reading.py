@@ -10,8 +10,7 @@ from formulafit.analysis.optimize.problem import Problem, key_of
 from formulafit.core.calibration import checked_level
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.files import read_bytes
-from formulafit.core.table.limits import MAX_FILE_BYTES
-from formulafit.core.table.workbook import is_workbook, read_workbook
+from formulafit.core.table import MAX_FILE_BYTES, is_workbook, read_workbook
 from formulafit.design.sheet import from_cells
 
 VERSION = 2

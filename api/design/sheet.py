@@ -6,8 +6,7 @@ from typing import Any
 
 from formulafit.analysis.optimize.problem import key_of
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.table.cells import cell_text
-from formulafit.core.table.units import split_unit
+from formulafit.core.table import cell_text, split_unit
 
 _LIMITS = ("constraint", "constraints", "requirement", "requirements")
 _OPTIONS = ("minimize", "maximize", "near_data", "tradeoff", "level", "tolerance", "version")

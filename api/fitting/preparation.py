@@ -13,7 +13,7 @@ from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.split import folds, hold_out
-from formulafit.core.table import as_table, find_column, make_dataset
+from formulafit.core.table import DataTable, find_column, load_table, make_dataset
 from formulafit.core.validation import Validation
 from formulafit.fitting.grouping import column_labels, grouped
 from formulafit.fitting.options import Demands, RowOptions, Scoring
@@ -63,7 +63,7 @@ class Prepared:
 
 def prepare(table: Any, target: str, options: RowOptions | None = None, other_targets: Sequence[str] = ()) -> Prepared:
     """The rows of `table` for one target, divided as the options say."""
-    table, options = as_table(table), options or RowOptions()
+    table, options = load_table(table), options or RowOptions()
     named_groups = None if options.group_by in ("auto", "none") else options.group_by
     data, notes = make_dataset(
         table,
@@ -79,7 +79,7 @@ def prepare(table: Any, target: str, options: RowOptions | None = None, other_ta
     return divided(table, *grouped(table, data, options.group_by, options.drop, other_targets), options, notes)
 
 
-def divided(table: Any, data: Dataset, grouping: str, options: Scoring, notes: Sequence[str] = ()) -> Prepared:
+def divided(table: DataTable, data: Dataset, grouping: str, options: Scoring, notes: Sequence[str] = ()) -> Prepared:
     """Grouped rows of `table`, in folds or with some held out. `grouping` says what was grouped."""
     notes, none = list(notes), np.zeros(len(data), dtype=bool)
     count = min(options.folds, len(np.unique(data.groups)))
@@ -100,8 +100,7 @@ def divided(table: Any, data: Dataset, grouping: str, options: Scoring, notes: S
         prepared = Prepared.of(data, none, "No rows are held out, so there is no test score.")
         if options.test_fraction != 0:
             notes.append("There are too few mixes to hold any out. Expect larger errors than on the training rows.")
-    source = table.attrs.get("source")
-    return replace(prepared, notes=tuple(notes), sources=(Path(source),) if source else ())
+    return replace(prepared, notes=tuple(notes), sources=(table.path,) if table.path else ())
 
 
 def find_constraints(data: Dataset, demands: Demands) -> Constraints:

@@ -12,7 +12,7 @@ from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import as_names, keywords, make_settings, take
 from formulafit.core.stopping import stoppable
-from formulafit.core.table import as_table, find_target
+from formulafit.core.table import load_table
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions
 from formulafit.fitting.preparation import find_constraints, prepare
 from formulafit.fitting.procedure import fit_prepared, usable_family
@@ -48,8 +48,8 @@ def fit(
     found = usable_family(options.family)
     chosen: Any = make_settings(found.settings, {**options.settings, **given}, found.name)
     found.warm_up()
-    table = as_table(table, **vars(reading))
-    targets = list(dict.fromkeys(find_target(table, name) for name in as_names(target)))
+    table = load_table(table, reading)
+    targets = list(dict.fromkeys(table.find(name) for name in as_names(target)))
     if not targets:
         raise FormulaFitError("No target was given. Name the column to predict.")
     # Every target is checked before any time is spent on the first.

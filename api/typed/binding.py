@@ -9,8 +9,7 @@ from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.formula import Formula, Node, Var, parse
 from formulafit.core.formula.naming import error_at_name, named_column, substituted
 from formulafit.core.messages import option
-from formulafit.core.table import find_column
-from formulafit.core.table.units import split_unit
+from formulafit.core.table import find_column, split_unit
 
 _CELL = re.compile(r"([A-Za-z]{1,3})([0-9]+)")
 _ARITHMETIC = re.compile(r"[-+*/^[]")

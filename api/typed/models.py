@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from xlsxwriter.utility import xl_col_to_name
 
 from formulafit.analysis.intervals import from_errors
 from formulafit.analysis.ranges import read_span, with_ranges
@@ -18,12 +19,10 @@ from formulafit.core.formula.constants import Constants, fit_constants
 from formulafit.core.formula.naming import with_levels
 from formulafit.core.formula.tokens import NAME
 from formulafit.core.model import Model
+from formulafit.core.notes import name_rows
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import keywords, take
-from formulafit.core.table import as_table, describe_headers, find_column, reading_of
-from formulafit.core.table.grid import column_letters
-from formulafit.core.table.names import name_key
-from formulafit.core.table.reading import name_rows
+from formulafit.core.table import describe_headers, load_table, name_key
 from formulafit.core.validation import Validation
 from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.options import Digits, FormulaOptions, RowOptions
@@ -73,11 +72,10 @@ def fit_formula(
     with `keep_constants`, nothing is fitted and every row scores the formula as it stands.
     """
     reading, options = take(ReadOptions, given), FormulaOptions.of(constants=constants, **given)
-    table = as_table(table, **vars(reading))
-    headers = list(table.columns)
-    target = find_column(headers, target)
-    letters = reading_of(table).letters or {h: column_letters(i) for i, h in enumerate(headers)}
-    by_letter = {letter: header for header, letter in letters.items() if header in headers}
+    table = load_table(table, reading)
+    headers, target = table.headers, table.find(target)
+    lettered = {column.letter: header for header, column in table.columns.items() if column.letter}
+    by_letter = lettered or {xl_col_to_name(position): header for position, header in enumerate(headers)}
     described = describe_headers(headers, symbols=options.symbols)
     bound, _, notes = _read(formula, options.constants, options.columns, described, by_letter)
     if target in bound.headers or not bound.headers:

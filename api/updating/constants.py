@@ -15,7 +15,7 @@ from formulafit.core.metrics import score
 from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import keywords, take
-from formulafit.core.table import as_table
+from formulafit.core.table import load_table
 from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.options import RecalibrateOptions
 from formulafit.fitting.preparation import Prepared, divided
@@ -31,7 +31,7 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     an overall correction of the old formula. `target` names the measured column if its header differs.
     """
     reading, options = take(ReadOptions, given), RecalibrateOptions.of(**given)
-    table = as_table(table, **vars(reading))
+    table = load_table(table, reading)
     data, notes, grouping = new_rows(model, table, target, options.group_by)
     prepared = divided(table, data, grouping, options, notes)
     old = {column.header: column for column in model.inputs}

@@ -11,7 +11,7 @@ from formulafit.core.metrics import score
 from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import keywords, make_settings, take
-from formulafit.core.table import as_table
+from formulafit.core.table import DataTable, load_table
 from formulafit.fitting.front import Front, predictions
 from formulafit.fitting.options import Cores, Grouping
 from formulafit.fitting.procedure import refitter, usable_family
@@ -32,7 +32,7 @@ def calibrate(
     if table is None:
         found, notes = _from_folds(model, progress)
     else:
-        found, notes = _from_new_rows(model, as_table(table, **vars(reading)), target, options.group_by)
+        found, notes = _from_new_rows(model, load_table(table, reading), target, options.group_by)
     front = model.front
     own = found[front.index(model)]
     if own is None or not own.limit("to", 0.9):
@@ -44,7 +44,7 @@ def calibrate(
 
 
 def _from_new_rows(
-    model: Model, table: Any, target: str | None, group_by: str
+    model: Model, table: DataTable, target: str | None, group_by: str
 ) -> tuple[list[Calibration | None], list[str]]:
     data, notes, _ = new_rows(model, table, target, group_by)
     found: list[Calibration | None] = []

@@ -9,16 +9,7 @@ from formulafit.core.table.formats.workbook import is_workbook, read_workbook
 from formulafit.core.table.limits import MAX_FILE_BYTES
 from formulafit.core.table.names import find_column, match_columns, name_key
 from formulafit.core.table.prediction import input_values
-from formulafit.core.table.reader import (
-    as_table,
-    find_target,
-    load_cells,
-    load_table,
-    read_table,
-    reading_of,
-    row_numbers,
-    table_from_cells,
-)
+from formulafit.core.table.reader import load_cells, load_table, read_table
 from formulafit.core.table.roles.bookkeeping import Role, bookkeeping
 from formulafit.core.table.roles.inputs import default_inputs
 from formulafit.core.table.symbols import describe_headers
@@ -34,4 +25,3 @@ __all__ = [
     "load_cells", "load_table", "make_dataset", "match_columns", "name_key", "read_table", "read_workbook",
     "split_unit", "unit_key",
 ]  # fmt: skip
-__all__ += ["as_table", "find_target", "reading_of", "row_numbers", "table_from_cells"]

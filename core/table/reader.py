@@ -122,23 +122,3 @@ def read_table(path: str | os.PathLike[str] | DataFrame, sheet: str | int | None
     if hasattr(path, "columns") and hasattr(path, "attrs"):
         frame.index, frame.attrs = path.index, {**path.attrs, **frame.attrs}
     return frame
-
-
-as_table = read_table
-
-
-def table_from_cells(rows: Any, *, first_row: int = 1, first_column: int = 1, **options: Any) -> DataFrame:
-    given = make_settings(ReadOptions, options)
-    return load_cells(rows, given, first_row=first_row, first_column=first_column).to_frame()
-
-
-def reading_of(frame: Any) -> DataTable:
-    return load_table(frame)
-
-
-def row_numbers(frame: Any) -> Any:
-    return load_table(frame if isinstance(frame, DataTable) else frame.iloc[:, :0]).rows
-
-
-def find_target(frame: Any, name: str) -> str:
-    return load_table(frame).find(name)

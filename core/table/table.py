@@ -90,10 +90,6 @@ class DataTable:
         return (*self.layout_notes, *(note for column in self.columns.values() for note in column.notes))
 
     @property
-    def letters(self) -> dict[str, str]:
-        return {header: column.letter for header, column in self.columns.items() if column.letter}
-
-    @property
     def encoding_note(self) -> str:
         """For a file in a code page, whose bytes would make letters in many others too."""
         if not self.encoding or "utf" in self.encoding.lower() or "".join(self.columns).isascii():

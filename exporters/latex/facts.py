@@ -9,7 +9,7 @@ from formulafit.core.formula.latex.names import Names
 from formulafit.core.metrics import METRICS
 from formulafit.core.model import Model
 from formulafit.core.numbers import count, digits, exact, fixed, whole
-from formulafit.core.table.units import split_unit
+from formulafit.core.table import split_unit
 from formulafit.core.tabular import Cell, Table, maths
 
 _LEVELS = (0.8, 0.9, 0.95, 0.99)

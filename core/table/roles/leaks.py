@@ -22,12 +22,8 @@ def correlation(x: Floats, y: Floats) -> float:
 def _step(values: Floats) -> float:
     """What nearly all the values were rounded to, such as 0.1 or 50."""
     for step in (*(50.0, 10.0, 5.0, 1.0, 0.5), *10.0 ** -np.arange(1, 9)):
-        if (
-            np.mean(
-                (np.abs(values / step - np.round(values / step)) < 1e-6) & ((np.abs(values) > step / 2) | (values == 0))
-            )
-            > 0.9
-        ):
+        steps = values / step
+        if np.mean(np.abs(steps - steps.round()) <= 1e-6 * np.minimum(np.abs(steps), 1)) > 0.9:
             return float(step)
     return 0.0
 

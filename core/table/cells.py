@@ -1,1 +1,0 @@
-from formulafit.core.table import cell_text  # noqa: F401

@@ -1,1 +1,0 @@
-from formulafit.core.notes import counted, name_rows  # noqa: F401
