@@ -27,7 +27,7 @@ from formulafit.core.numbers import exact
 from formulafit.core.region import FEWEST_MIXES, Region
 from formulafit.core.rowsfile import rows_digest, rows_path, write_rows
 from formulafit.core.settings import make_settings
-from formulafit.core.table import input_values, load_table
+from formulafit.core.table import input_values, load_table, split_unit
 from formulafit.core.validation import Fold, Origin, Validation
 
 # The heading of a formula's `unseen` in the rows file.
@@ -118,7 +118,7 @@ class Model:
     def conditions_text(self) -> str:
         """A sentence on what was the same in every row; empty if nothing was."""
         found = [
-            f"one {c.header}" if c.low is None else f"{c.header} = {exact(c.low)}"
+            f"one {c.header}" if c.low is None else f"{split_unit(c.header)[0]} = {exact(c.low)} {c.unit}".strip()
             for c in self.watched
             if c.low == c.high
         ]

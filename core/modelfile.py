@@ -9,12 +9,13 @@ import msgspec
 from msgspec import Struct
 
 from formulafit.core import rowsfile
+from formulafit.core.constraints import Constraints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, read_bytes
 from formulafit.core.host import host
 from formulafit.core.metrics import METRICS
 from formulafit.core.migration import from_version_1
-from formulafit.core.model import UNSEEN, Candidate, Model
+from formulafit.core.model import LEAVES, UNSEEN, Candidate, Model
 from formulafit.core.modelformat import FACTS, FORMAT, MAX_BYTES, VERSION, ModelFile, checksum
 from formulafit.core.notes import Private
 from formulafit.core.validation import Validation
@@ -82,7 +83,9 @@ def _model(stored: ModelFile, rows: bytes | None) -> Model:
         note = "The rows file beside the model was edited or is another model's, so the model was loaded without it."
         model = replace(model, notes=(*model.notes, Private(note, stored="")))
     if chosen.check != checksum(chosen.formula):
-        return replace(model, origin="edited", validation=Validation(), notes=(*model.notes, _EDITED))
+        # The other notes, and the constraints, were said and proved of the old formula.
+        notes = (*(note for note in model.notes if note == LEAVES or isinstance(note, Private)), _EDITED)
+        return replace(model, origin="edited", validation=Validation(), constraints=Constraints(), notes=notes)
     front = {
         position: Candidate(
             member.formula,

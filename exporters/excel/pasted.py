@@ -10,7 +10,7 @@ from formulafit.exporters.excel.addresses import input_cells
 from formulafit.exporters.excel.languages import localised
 from formulafit.exporters.excel.notation import ExcelPrinter
 from formulafit.exporters.excel.settings import FormulaSettings
-from formulafit.exporters.excel.syntax import MAX_CHARACTERS, all_numbers, combined, excess
+from formulafit.exporters.excel.syntax import MAX_CHARACTERS, all_numbers, combined, excess, text_literal
 
 MAX_LET_NAMES = 126
 
@@ -49,6 +49,9 @@ def write_formula(model: Model, settings: FormulaSettings) -> str:
     formula = printer(model.formula.result)
     if named:
         formula = f"LET({','.join(named)},{formula})"
+    if model.conditions_text:
+        # A formula has no place for a comment but a term that adds nothing.
+        formula += f"+0*LEN({text_literal(model.conditions_text)})"
     numbers = [cells[column.header] for column in model.used if not column.is_category]
     tests = [all_numbers(numbers)] if numbers else []
     tests += [printer.known(column) for column in model.used if column.is_category]

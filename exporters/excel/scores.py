@@ -75,7 +75,7 @@ def write_scores(book: Book, data: DataSheet) -> Sheet:
     alone = model.scores if len(data.predictions) == 1 else {}
     whole = {label: scores for part, scores in alone.items() if (label := model.validation.label(part)) not in shown}
     last = 1 + len(live) + len(whole)
-    sheet = book.sheet("Scores", [19, *[12] * (last - 1), 50])
+    sheet = book.sheet("Scores", [19, *[14] * (last - 1), 50])
     notes = ["Worked out from the sheet Data, with y measured and p predicted.", model.validation.meaning(model.folds)]
     notes += ["Its predictions are stored values, in the column Predicted unseen."] * (model.unseen is not None)
     notes += ["Test rows took no part in the fit."] * ("test" in data.parts)

@@ -80,7 +80,7 @@ def test_only_the_rows_file_and_the_data_sheet_hold_cells(table, model, tmp_path
     texts["no data"] = in_workbook(model.export("excel", tmp_path / "none.xlsx", data="none"))
     texts["block"] = str(block) + unpacked(cell[3:] for _, cell in block if str(cell).startswith("ff:"))
     assert {name: leaks(text, table) for name, text in texts.items()} == {name: [] for name in texts}
-    assert all("age (d) = 28" in texts[name] for name in ("model.py", "workbook", "no data", "block"))
+    assert all("age = 28 d" in text for text in [*list(texts.values())[1:], model.export("excel-formula")])
 
 
 def test_an_unused_number_does_not_keep_even_its_ends(table, model):
@@ -158,6 +158,18 @@ def test_the_workbook_gives_the_same_flags(engine, model, tmp_path, need_program
     }
     assert found.column("New rows", "Check")[3:] == [words[flag[:3]] for flag in flags(model, asked)]
     assert found.named("Status").startswith("Far from")
+
+
+def test_a_formula_edited_on_the_hidden_sheet_loses_its_scores(model, tmp_path):
+    book = openpyxl.load_workbook(model.export("excel", tmp_path / "a.xlsx", new_rows=0))
+    sheet = book["formulafit"]
+    content = json.loads(unpacked(row[0] for row in list(sheet.values)[2:]))
+    content["model"]["front"][content["model"]["chosen"]]["formula"] = {"result": ["var", "water"]}
+    sheet.delete_rows(3, 99)
+    sheet["A3"] = base64.b64encode(zlib.compress(json.dumps(content).encode())).decode()
+    book.save(tmp_path / "b.xlsx")
+    edited = formulafit.load(tmp_path / "b.xlsx")
+    assert (edited.text, edited.origin, edited.scores, edited.unseen) == ("water", "edited", {}, None)
 
 
 def stored(name):
