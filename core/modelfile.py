@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from formulafit.core import rowsfile
+from formulafit.core.columns import Floats
 from formulafit.core.constraints import Constraints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import PathLike, read_bytes
@@ -75,7 +76,8 @@ def loads(content: str | bytes, name: str = "The model", rows: bytes | None = No
 def _model(stored: ModelFile, rows: bytes | None) -> Model:
     stored.check()
     chosen = stored.front[stored.chosen]
-    model, unseen = Model(chosen.formula, **{name: getattr(stored, name) for name in FACTS}), {}
+    model = Model(chosen.formula, **{name: getattr(stored, name) for name in FACTS})
+    unseen: dict[str, Floats] = {}
     if rows is not None and stored.rows == rowsfile.rows_digest(rows):
         data, held_out, unseen = rowsfile.read_rows(rows, model.inputs, model.target)
         model = model.with_rows(data, held_out)

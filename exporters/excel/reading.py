@@ -6,6 +6,7 @@ import warnings
 import zipfile
 import zlib
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +121,7 @@ def _with_rows(book: Any, model: Model, known: StoredRows) -> Model | None:
     kinds = [np.float64, object, *(object if c.is_category else np.float64 for c in model.inputs)]
     kinds += [np.float64] * (1 + len(names))
     try:
-        rows = [sum(parts, ()) for parts in zip(*(found[3] for found in ranges if found), strict=True)]
+        rows = [list(chain(*parts)) for parts in zip(*(found[3] for found in ranges if found), strict=True)]
         cells = zip(*sorted(rows, key=lambda row: row[0]), strict=True)
         columns = [np.array(column, dtype=kind) for column, kind in zip(cells, kinds, strict=True)]
     except (TypeError, ValueError):
