@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from formulafit.core.dataset import Dataset
-from formulafit.core.family import Context, Family
-from formulafit.core.formula import Formula
+from formulafit.core.family import Family
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
 from formulafit.plugins.genetic.settings import GENERATIONS_HELP, MOST_ISLANDS, MOST_MEMBERS, MOST_TERMS, rate
-from formulafit.plugins.search.settings import CONSTRAINTS, DEFAULT_MAX_SIZE
+from formulafit.plugins.search.settings import GUIDED_HELP, LOSS_HELP, search_family
 
 
 @dataclass(frozen=True)
@@ -21,10 +19,8 @@ class EprSettings:
     )
     degree: float = setting(6.0, "The most that a term's exponents may add up to, without their signs.", low=0.01)
     logarithms: bool = setting(False, "Let the logarithm of a positive input be a factor too.")
-    loss: Literal["squared", "absolute", "relative"] = setting(
-        "squared", "The error to minimise: squared, absolute, or squared as a share of the measured value."
-    )
-    guided: bool = setting(True, "Hold formulas near a smooth guess between and beside the measured mixes.")
+    loss: Literal["squared", "absolute", "relative"] = setting("squared", LOSS_HELP)
+    guided: bool = setting(True, GUIDED_HELP)
     textbook: bool = setting(False, "The method as published: every term stays, and the training error decides.")
     population: int = setting(60, "The chromosomes on each island.", low=2, high=MOST_MEMBERS)
     islands: int = setting(8, "Populations that evolve side by side.", low=1, high=MOST_ISLANDS)
@@ -34,23 +30,7 @@ class EprSettings:
     mutation: float = rate(0.1, "that a term has one exponent changed")
 
 
-def fit(data: Dataset, settings: EprSettings, context: Context) -> Sequence[Formula]:
-    from .evolution import evolve
-
-    return evolve(data, settings, context)
-
-
 @hookimpl
 def formulafit_families() -> Sequence[Family]:
-    return [
-        Family(
-            "epr",
-            "Evolutionary polynomial regression: a weighted sum of products of powers.",
-            fit,
-            EprSettings,
-            searches=True,
-            default_max_size=DEFAULT_MAX_SIZE,
-            constraints=CONSTRAINTS,
-            sweep=[{"terms": terms} for terms in (5, 10, 15, 25)],
-        )
-    ]
+    summary = "Evolutionary polynomial regression: a weighted sum of products of powers."
+    return [search_family("epr", summary, EprSettings, [{"terms": terms} for terms in (5, 10, 15, 25)])]

@@ -1,32 +1,30 @@
 """Turns EPR's settings into a search."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
 from formulafit.core.formula import Formula, IsIn
 from formulafit.plugins.genetic.archipelago import Archipelago, Plan
+from formulafit.plugins.genetic.kernels.layout import Scorer
 from formulafit.plugins.search.kernels.layout import WIDE
 from formulafit.plugins.search.problem import Problem
-from formulafit.plugins.search.records import new_record
 from formulafit.plugins.search.settings import SearchSettings
 from formulafit.plugins.search.translation import to_formula
+from formulafit.plugins.search.tuning import genetic_tuning
 
+from . import EprSettings
 from .kernels.generation import generation
-from .kernels.layout import MOST_EXPONENTS, RULES
-
-if TYPE_CHECKING:
-    from . import EprSettings
+from .kernels.layout import MOST_EXPONENTS, Rules
 
 
-def evolve(data: Dataset, settings: "EprSettings", context: Context) -> list[Formula]:
-    guided = settings.guided and not settings.textbook
-    problem = Problem(data, SearchSettings(operators=("*", "/", "^"), loss=settings.loss, guided=guided), context)
+def evolve(data: Dataset, settings: EprSettings, context: Context) -> list[Formula]:
+    shared = SearchSettings(operators=("*", "/", "^"), loss=settings.loss, guided=settings.guided)
+    problem = Problem(data, shared, context, genetic_tuning(settings.textbook))
     search = Archipelago(problem, make_plan(problem, settings), context)
     search.evolve()
-    return search.unpolished(partial(to_formula, problem)) if settings.textbook else search.front.formulas()
+    return search.front.unpolished(partial(to_formula, problem)) if settings.textbook else search.front.formulas()
 
 
 def _is_safe(exponent: float, low: float, high: float) -> bool:
@@ -36,16 +34,14 @@ def _is_safe(exponent: float, low: float, high: float) -> bool:
     return abs(exponent) in (1, 2, 3) and (exponent > 0 or high < 0)
 
 
-def make_plan(problem: Problem, settings: "EprSettings") -> Plan:
+def make_plan(problem: Problem, settings: EprSettings) -> Plan:
     exponents = [0.0, *sorted({e for e in settings.exponents if 0 < abs(e) <= settings.degree})]
     if len(exponents) > MOST_EXPONENTS:
         raise FormulaFitError(f"epr takes at most {MOST_EXPONENTS} different exponents.")
-    rules, w, bases = new_record(RULES), problem.workspace(0), 0
-    for name in ("tournament", "crossover", "mutation", "degree"):
-        rules[name] = getattr(settings, name)
-    rules["exponents"][: len(exponents)] = exponents
+    rules, bases = Rules.like(settings, exponents=0), 0
+    rules.exponents[: len(exponents)] = exponents
     for feature, node in enumerate(problem.nodes):
-        low, high = w["low"][WIDE, feature], w["high"][WIDE, feature]
+        low, high = problem.boxes[WIDE][:, feature]
         ranges = [(low, high), *([(low - 1, high - 1)] if settings.logarithms and low > 0 else [])]
         # A logarithm has the sign of its argument less one.
         for logarithm, ends in enumerate(ranges):
@@ -54,9 +50,9 @@ def make_plan(problem: Problem, settings: "EprSettings") -> Plan:
             is_test = isinstance(node, IsIn)
             choices = choices[:1] if is_test else choices
             if choices:
-                base = rules["bases"][bases]
-                base["feature"], base["logarithm"], base["is_test"] = feature, logarithm, is_test
-                base["count"], base["choices"][: len(choices)] = len(choices), choices
+                base = rules.bases[bases]
+                base.feature, base.logarithm, base.is_test = feature, bool(logarithm), is_test
+                base.count, base.choices[: len(choices)] = len(choices), choices
                 bases += 1
     if not bases:
         raise FormulaFitError(
@@ -64,14 +60,6 @@ def make_plan(problem: Problem, settings: "EprSettings") -> Plan:
             "that is never 0, and a root one that is never negative. Add 1 to the exponents, or raise the degree."
         )
     return Plan(
-        generation,
-        rules,
-        islands=settings.islands,
-        members=settings.population,
-        genes=settings.terms,
-        width=bases,
-        constants=0,
-        generations=settings.generations,
-        textbook=settings.textbook,
-        max_terms=settings.terms,
-    )
+        "epr", generation, rules, Scorer.like(settings), settings.islands, members=settings.population,
+        genes=settings.terms, width=bases, constants=0, generations=settings.generations, max_terms=settings.terms,
+    )  # fmt: skip

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from formulafit.core.dataset import Dataset
-from formulafit.core.family import Context, Family
-from formulafit.core.formula import Formula
+from formulafit.core.family import Family
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
 from formulafit.plugins.genetic.settings import MOST_ISLANDS, MOST_MEMBERS, MOST_TERMS, ExpressionSettings, rate
-from formulafit.plugins.search.settings import CONSTRAINTS, DEFAULT_MAX_SIZE
+from formulafit.plugins.search.settings import search_family
 
 LONGEST_HEAD = 30
 
@@ -49,24 +47,9 @@ class GepSettings(ExpressionSettings):
     constant_mutation: float = rate(0.01, "that a constant is drawn anew")
 
 
-def fit(data: Dataset, settings: GepSettings, context: Context) -> Sequence[Formula]:
-    from .evolution import evolve
-
-    return evolve(data, settings, context)
-
-
 @hookimpl
 def formulafit_families() -> Sequence[Family]:
+    summary = "Gene expression programming: a few evolved genes, each a named sub-expression."
     trials = (30, 8, 3), (50, 10, 4), (100, 8, 5), (200, 12, 6), (30, 10, 12)
-    return [
-        Family(
-            "gep",
-            "Gene expression programming: a few evolved genes, each a named sub-expression.",
-            fit,
-            GepSettings,
-            searches=True,
-            default_max_size=DEFAULT_MAX_SIZE,
-            constraints=CONSTRAINTS,
-            sweep=[dict(zip(("chromosomes", "head_size", "genes"), trial, strict=True)) for trial in trials],
-        )
-    ]
+    sweep = [dict(zip(("chromosomes", "head_size", "genes"), trial, strict=True)) for trial in trials]
+    return [search_family("gep", summary, GepSettings, sweep)]

@@ -1,37 +1,35 @@
 """Turns GEP's settings into a search."""
 
 import math
-from typing import TYPE_CHECKING
 
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
 from formulafit.core.formula import Formula
 from formulafit.plugins.genetic.archipelago import Archipelago, Plan
-from formulafit.plugins.search.kernels import layout as ops
+from formulafit.plugins.genetic.kernels.layout import Scorer
+from formulafit.plugins.search.kernels import opcodes as ops
 from formulafit.plugins.search.problem import Problem
-from formulafit.plugins.search.records import new_record
+from formulafit.plugins.search.tuning import genetic_tuning
 
+from . import GepSettings
 from .kernels.generation import generation
-from .kernels.layout import RATES, RULES
+from .kernels.layout import Rules
 from .steps import linked_genes, with_named_genes
-
-if TYPE_CHECKING:
-    from . import GepSettings
 
 _LINKS = {"addition": ops.ADD, "subtraction": ops.SUB, "multiplication": ops.MUL, "division": ops.DIV}
 
 
-def evolve(data: Dataset, settings: "GepSettings", context: Context) -> list[Formula]:
-    problem = Problem(data, settings, context)
+def evolve(data: Dataset, settings: GepSettings, context: Context) -> list[Formula]:
+    problem = Problem(data, settings, context, genetic_tuning(settings.textbook))
     search = Archipelago(problem, make_plan(problem, settings), context)
     search.evolve()
     if settings.textbook:
-        return search.unpolished(lambda model: linked_genes(problem, model, settings.linking))
+        return search.front.unpolished(lambda model: linked_genes(problem, model, settings.linking))
     return [with_named_genes(formula, product=search.plan.product) for formula in search.front.formulas()]
 
 
-def make_plan(problem: Problem, settings: "GepSettings") -> Plan:
+def make_plan(problem: Problem, settings: GepSettings) -> Plan:
     textbook, head, link = settings.textbook, settings.head_size, _LINKS[settings.linking]
     genes = settings.genes or (3 if textbook else 12)
     tail = head * (max(map(problem.operators.arity, problem.operators.codes)) - 1) + 1
@@ -43,30 +41,15 @@ def make_plan(problem: Problem, settings: "GepSettings") -> Plan:
         )
     if textbook and 2 * genes - 1 > problem.max_size:
         raise FormulaFitError(f"{genes} genes do not fit in max_size={problem.cap}. Raise it, or use fewer genes.")
-    rules = new_record(RULES)
-    for name in RATES:
-        rules[name] = getattr(settings, name)
     usual = 0.044 if textbook else 1 / (genes * (head + tail))
-    rules["mutation"] = usual if settings.mutation is None else settings.mutation
+    mutation = usual if settings.mutation is None else settings.mutation
     roulette = settings.selection == "roulette" or (settings.selection == "auto" and textbook)
-    rules["tournament"] = 0 if roulette else settings.tournament
-    rules["head"], rules["tail"], rules["link"], rules["constant_range"] = head, tail, link, settings.constant_range
-    rules["constant_share"] = max(1 / (len(problem.nodes) + 1), 0.15) if settings.constants else 0
-    rules["unit"] = problem.scale * math.sqrt(problem.workspace(0)["baseline"])
+    rules = Rules.like(settings, head=head, tail=tail, link=link, mutation=mutation)
+    rules.tournament, rules.unit = 0 if roulette else settings.tournament, problem.scale * math.sqrt(problem.baseline)
+    rules.constant_share = max(1 / (len(problem.nodes) + 1), 0.15) if settings.constants else 0
+    scorer = Scorer.like(settings, head=head, max_constants=settings.constants)
     return Plan(
-        generation,
-        rules,
-        islands=settings.islands,
-        members=settings.chromosomes,
-        genes=genes,
-        width=head + 2 * tail,
-        constants=settings.constants,
-        generations=settings.generations,
-        textbook=textbook,
-        max_terms=genes,
-        max_constants=settings.constants,
-        max_nesting=settings.max_nesting,
-        head=head,
-        refinements=settings.refinements,
-        product=product,
-    )
+        "gep", generation, rules, scorer, settings.islands, members=settings.chromosomes, genes=genes,
+        width=head + 2 * tail, constants=settings.constants, generations=settings.generations, max_terms=genes,
+        max_nesting=settings.max_nesting, product=product,
+    )  # fmt: skip

@@ -1,14 +1,12 @@
-"""`gp`: multigene genetic programming, the default family."""
+"""`gp`: islands of simulated annealing over multigene formulas. It is the default family."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from formulafit.core.dataset import Dataset
-from formulafit.core.family import Context, Family
-from formulafit.core.formula import Formula
+from formulafit.core.family import Family
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
-from formulafit.plugins.search.settings import CONSTRAINTS, DEFAULT_MAX_SIZE, SearchSettings
+from formulafit.plugins.search.settings import SearchSettings, search_family
 
 
 @dataclass(frozen=True)
@@ -18,22 +16,7 @@ class GpSettings(SearchSettings):
     products: bool = setting(True, "Also try a product of factors, such as a power law, in place of the sum.")
 
 
-def fit(data: Dataset, settings: GpSettings, context: Context) -> Sequence[Formula]:
-    from .evolution import Evolution
-
-    return Evolution(data, settings, context).run()
-
-
 @hookimpl
 def formulafit_families() -> Sequence[Family]:
-    return [
-        Family(
-            "gp",
-            "Multigene genetic programming: a short weighted sum of evolved terms.",
-            fit,
-            GpSettings,
-            searches=True,
-            default_max_size=DEFAULT_MAX_SIZE,
-            constraints=CONSTRAINTS,
-        )
-    ]
+    summary = "Islands of simulated annealing over multigene formulas: a short weighted sum of terms."
+    return [search_family("gp", summary, GpSettings)]

@@ -6,25 +6,17 @@ an input, a small function of inputs or a borrowed subtree. The other words are 
 
 import numpy as np
 
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.operators import CODES, OperatorSet
+from formulafit.plugins.search.kernels import opcodes as ops
+from formulafit.plugins.search.operators import OperatorSet
 
 from .kernels import layout
 from .kernels.layout import Chain
 
-_WORDS = CODES | {
-    "inverse": ops.INVERSE,
-    "u": layout.SELF,
-    "a": layout.FIRST,
-    "b": layout.SECOND,
-    "x": layout.VARIABLE,
-    "g": layout.GRAFT,
-    "shift": layout.SHIFT,
-    "rate": layout.RATE,
-    "share": layout.SHARE,
-    "threshold": layout.THRESHOLD,
-    "exponent": layout.EXPONENT,
-}
+_WORDS = ops.CODES | {
+    "inverse": ops.INVERSE, "u": layout.SELF, "a": layout.FIRST, "b": layout.SECOND, "x": layout.VARIABLE,
+    "g": layout.GRAFT, "shift": layout.SHIFT, "rate": layout.RATE, "share": layout.SHARE,
+    "threshold": layout.THRESHOLD, "exponent": layout.EXPONENT,
+}  # fmt: skip
 
 ANY_NODE = {
     "g": 6, "u g *": 6, "u g /": 6, "g u /": 2, "u g +": 2.5, "u g -": 2, "g u -": 0.5, "u inverse": 1,
@@ -50,21 +42,14 @@ BINARY = {
 }  # fmt: skip
 
 
-def allowed_codes(operators: OperatorSet) -> set[int]:
-    """The set's codes, and the special cases that they imply."""
-    codes = set(operators.codes)
-    codes |= {ops.SQUARE} if ops.POW in codes else set()
-    codes |= {ops.INVERSE} if ops.DIV in codes else set()
-    return codes
-
-
 def _shapes(operators: OperatorSet, arity: int) -> list[tuple[list[int], float]]:
-    codes = allowed_codes(operators)
+    implied = {ops.POW: ops.SQUARE, ops.DIV: ops.INVERSE}
+    codes = {*operators.codes, *(implied.get(code, code) for code in operators.codes)}
     table = [*ANY_NODE.items(), *(LEAF, UNARY, BINARY)[arity].items()]
     shapes = [([_WORDS[word] for word in text.split()], weight) for text, weight in table]
     for code in sorted(codes - {ops.INVERSE}):
         grafts = [layout.GRAFT, layout.VARIABLE, layout.VARIABLE][: operators.arity(code) - 1]
-        if code >= ops.NEG:
+        if code >= ops.CUSTOM or ops.ARITY[code] == 1:
             shapes.append(([layout.SELF, *grafts, code], 1.5))
             shapes += [([layout.FIRST, *grafts, code], 2 if arity == 1 else 0.5)] if arity else []
         if code >= ops.CUSTOM:
@@ -76,14 +61,14 @@ def _shapes(operators: OperatorSet, arity: int) -> list[tuple[list[int], float]]
 
 def write_shapes(chain: Chain, operators: OperatorSet) -> None:
     """Give a chain the shapes that the operator set allows, and a lottery over them for each arity."""
-    chain["shapes"] = -1
+    chain.shapes[:] = -1
     rows: dict[tuple[int, ...], int] = {}
     for arity in range(3):
         shapes = _shapes(operators, arity)
         numbers = np.array([rows.setdefault(tuple(tokens), len(rows)) for tokens, _ in shapes])
         edges = np.cumsum([weight for _, weight in shapes])
         draws = (np.arange(layout.TICKETS) + 0.5) / layout.TICKETS * edges[-1]
-        chain["tickets"][arity] = numbers[np.searchsorted(edges, draws)]
+        chain.tickets[arity] = numbers[np.searchsorted(edges, draws)]
     for tokens, row in rows.items():
-        chain["shapes"][row, : len(tokens)] = tokens
-    chain["can_merge"] = ops.ADD in operators and ops.MUL in operators
+        chain.shapes[row, : len(tokens)] = tokens
+    chain.can_merge = ops.ADD in operators and ops.MUL in operators

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from formulafit.core.dataset import Dataset
-from formulafit.core.family import Context, Family
-from formulafit.core.formula import Formula
+from formulafit.core.family import Family
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
 from formulafit.plugins.genetic.settings import MOST_ISLANDS, MOST_MEMBERS, MOST_TERMS, ExpressionSettings, rate
-from formulafit.plugins.search.settings import CONSTRAINTS, DEFAULT_MAX_SIZE
+from formulafit.plugins.search.settings import search_family
 
 
 @dataclass(frozen=True)
@@ -26,24 +24,8 @@ class MepSettings(ExpressionSettings):
     constant_range: float = setting(10.0, "Random constants lie between minus and plus this.", low=0.001, high=1e6)
 
 
-def fit(data: Dataset, settings: MepSettings, context: Context) -> Sequence[Formula]:
-    from .evolution import evolve
-
-    return evolve(data, settings, context)
-
-
 @hookimpl
 def formulafit_families() -> Sequence[Family]:
-    trials = (30, 25), (30, 50), (100, 50), (30, 100)
-    return [
-        Family(
-            "mep",
-            "Multi expression programming: a linear program whose best instructions make the formula.",
-            fit,
-            MepSettings,
-            searches=True,
-            default_max_size=DEFAULT_MAX_SIZE,
-            constraints=CONSTRAINTS,
-            sweep=[{"population": population, "code_length": length} for population, length in trials],
-        )
-    ]
+    summary = "Multi expression programming: a linear program whose best instructions make the formula."
+    sweep = [{"population": size, "code_length": length} for size, length in ((30, 25), (30, 50), (100, 50), (30, 100))]
+    return [search_family("mep", summary, MepSettings, sweep)]

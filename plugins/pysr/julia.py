@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Call, Const, Node, Sum, Var, call, parse_definition, size_of
 from formulafit.core.formula.parser import Definition
-from formulafit.plugins.search.operators import CODES, OperatorSet
+from formulafit.plugins.search.kernels.opcodes import CODES
+from formulafit.plugins.search.operators import OperatorSet
 
 LOSSES = {
     "squared": "L2DistLoss()",

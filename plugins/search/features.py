@@ -9,17 +9,18 @@ from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
-from formulafit.core.formula import Const, IsIn, Node, Var
+from formulafit.core.formula import Const, IsIn, Node, Var, size_of
 
 from .kernels.layout import MAX_FEATURES
 
 
 class Features(NamedTuple):
-    """Each feature's expression, the header of its input, and its row of `values`."""
+    """Each feature's expression, the header of its input, its row of `values`, and what it adds to a size."""
 
     nodes: list[Node]
     headers: list[str]
     values: Floats
+    sizes: list[int]
 
 
 def choose_features(data: Dataset, context: Context) -> Features:
@@ -39,18 +40,21 @@ def choose_features(data: Dataset, context: Context) -> Features:
             f"The search used the {len(kept)} of {len(nodes)} inputs and category levels that correlate most "
             "with the target."
         )
-    conditioned = [_conditioned(nodes[j], matrix[:, j]) for j in kept]
-    return Features([n for n, _ in conditioned], [headers[j] for j in kept], np.array([x for _, x in conditioned]))
+    written, values, sizes = zip(*(_conditioned(nodes[j], matrix[:, j]) for j in kept), strict=True)
+    return Features(list(written), [headers[j] for j in kept], np.array(values), list(sizes))
 
 
-def _conditioned(node: Node, values: Floats) -> tuple[Node, Floats]:
-    """A feature less any large offset, and in a unit near its size. The formula shows both."""
+def _conditioned(node: Node, values: Floats) -> tuple[Node, Floats, int]:
+    """A feature less any large offset, and in a unit near its size. The formula shows both.
+
+    The unit is not counted in the size: it mostly folds into a constant, and must not steer the search.
+    """
     low, span = float(values.min()), float(np.ptp(values))
     if span < 2e-3 * abs(low):
         offset = round(low - span, -math.floor(math.log10(span)))
         node, values = node - offset if offset > 0 else node + -offset, values - offset
-    power = round(math.log10(float(np.abs(values).max())))
+    power, size = round(math.log10(float(np.abs(values).max()))), size_of(node)
     if abs(power) > 7:
         unit = float(f"1e{-power}")
         node, values = Const(unit) * node, values * unit
-    return node, values
+    return node, values, size

@@ -1,7 +1,8 @@
 """The best model of each size, and the formulas that a search hands back from it."""
 
 import math
-from functools import cached_property
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -9,14 +10,11 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
 
 from .guarantees import certified, describe
-from .kernels.layout import Model, Vector
+from .kernels.layout import Model, Models, Vector
 from .polishing import EXACT, Polisher
 from .problem import Problem
-from .records import new_front
 from .translation import to_formula
 
-# A fit this close may be a law, whose constants deserve to be tidied.
-NEARLY_EXACT = 2e-3
 # A loss that the kernels cannot tell from zero.
 _UNRESOLVED = 1e-6
 _INTERCEPT_SIZE = 2
@@ -30,76 +28,94 @@ class Front:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.models = new_front(problem.max_size + _INTERCEPT_SIZE)
+        self.models = self.blank()
         # What a node must save, in ln(error), to be more than a fit to noise: a description-length price.
-        self.price = max(2 / problem.evidence, 0.001)
+        self.price = max(problem.tuning.size_price / problem.evidence, problem.tuning.least_size_price)
+        self._polisher = Polisher(problem.data, problem.loss, powers=problem.operators.has_powers)
         self._exact: dict[tuple[int, float], bool] = {}
 
-    @cached_property
-    def _polisher(self) -> Polisher:
-        return Polisher(self.problem.data, self.problem.loss, powers=self.problem.operators.has_powers)
-
-    def blank(self) -> Vector:
+    def blank(self) -> Models:
         """An empty front for an island to fill."""
-        return new_front(len(self.models) - 1)
+        return Model.many(self.problem.max_size + _INTERCEPT_SIZE + 1, error=math.inf)
 
-    def absorb(self, models: Vector) -> None:
+    def absorb(self, models: Models) -> None:
         better = np.flatnonzero(models["error"] < self.models["error"])
         self.models[better] = models[better]
 
-    def merit(self, models: Vector, largest: int | None = None) -> Vector:
+    def fitness(self, models: Models, largest: int | None = None) -> Vector:
         """ln(error) plus the price of the size, for each size up to `largest`. Less is better."""
         errors = models["error"][: (self.problem.max_size if largest is None else largest) + 1]
         return np.log(errors) + self.price * np.arange(len(errors))
 
-    def best(self, largest: int | None = None) -> Model:
-        """The recommended model up to a size. Its error is infinite if there is none."""
-        return self.models[self.merit(self.models, largest).argmin()]
+    def best(self, models: Models | None = None, largest: int | None = None) -> Model:
+        """The recommended model, here or on an island, up to a size. Its error is infinite if there is none."""
+        models = self.models if models is None else models
+        return models[int(self.fitness(models, largest).argmin())]
+
+    def saving(self, size: int) -> float:
+        """What the larger half of the sizes up to `size` gains in fitness. NaN if the smaller half is empty."""
+        half, full = (self.fitness(self.models, largest).min() for largest in (size // 2, size))
+        return half - full if math.isfinite(half) else math.nan
 
     def is_exact(self) -> bool:
         """Whether the best model reproduces the data to their last digits, so that a search can stop."""
         model = self.best()
-        if not model["loss"] < _UNRESOLVED or math.isinf(model["error"]):
+        if not model.loss < _UNRESOLVED or math.isinf(model.error):
             return False
-        key = int(model["size"]), float(model["error"])
+        key = int(model.size), float(model.error)
         if key not in self._exact:
             refitted = self._polisher.refit(to_formula(self.problem, model))
             self._exact[key] = self._polisher.loss(refitted) < EXACT
         return self._exact[key]
 
+    def _certified(self, write: Callable[[Model], Formula]) -> list[tuple[float, Formula]]:
+        """The models that keep every promise and beat all smaller ones, with their errors."""
+        found: list[tuple[float, Formula]] = []
+        for model in self.models[: self.problem.max_size + 1]:
+            least = found[-1][0] if found else math.inf
+            if model.error < least and (formula := certified(self.problem, write(model))):
+                found.append((float(model.error), formula))
+        return found
+
+    def _nothing_found(self) -> FormulaFitError:
+        return FormulaFitError(
+            f"No formula of size {self.problem.cap} or less was found that {describe(self.problem.constraints)}. "
+            "Allow a larger size or more time, or ask for less."
+        )
+
+    def unpolished(self, write: Callable[[Model], Formula]) -> list[Formula]:
+        """The front as a textbook gives it: nothing is refitted, and the least training error comes first."""
+        # The best constant has no genes. It is the answer if no chromosome does better.
+        found = self._certified(lambda model: write(model) if model.count else to_formula(self.problem, model))
+        if not found:
+            raise self._nothing_found()
+        return [formula for _, formula in reversed(found)]
+
     def formulas(self) -> list[Formula]:
         """The recommended formula, then the rest of the front."""
-        problem, errors = self.problem, self.models["error"]
-        found: list[tuple[float, Formula]] = []
-        least = math.inf
-        for size in np.flatnonzero(np.isfinite(errors[: problem.max_size + 1])):
-            if errors[size] < least and (formula := certified(problem, to_formula(problem, self.models[size]))):
-                least = float(errors[size])
-                found.append((least, formula))
-        found += self._without_intercepts(least)
+        problem = self.problem
+        found = self._certified(partial(to_formula, problem))
+        found += self._without_intercepts(found[-1][0] if found else math.inf)
         if not found:
-            raise FormulaFitError(
-                f"No formula of size {problem.cap} or less was found that {describe(problem.constraints)}. "
-                "Allow a larger size or more time, or ask for less."
-            )
+            raise self._nothing_found()
         error, chosen = min(found, key=lambda pair: math.log(pair[0]) + self.price * pair[1].size)
         best = self._polished(chosen, error)
-        larger = problem.cap if error > NEARLY_EXACT else best.size - 1
+        larger = problem.cap if error > problem.tuning.nearly_exact else best.size - 1
         return [best, *(formula for _, formula in found if formula is not chosen and formula.size <= larger)]
 
     def _without_intercepts(self, least: float) -> list[tuple[float, Formula]]:
         """Models just past the cap that fit it through the origin. Only a small cap makes that matter."""
         found = []
         for model in self.models[self.problem.max_size + 1 :]:
-            if model["error"] < 0.8 * least and not model["exponential"]:
+            if model.error < 0.8 * least and not model.exponential:
                 formula = self._polisher.without_intercept(to_formula(self.problem, model))
-                error = model["error"] + max(self._polisher.loss(formula) - model["loss"], 0)
+                error = model.error + max(self._polisher.loss(formula) - model.loss, 0)
                 if error < least and (checked := certified(self.problem, formula, refitted=True)):
                     found.append((float(error), checked))
         return found
 
     def _polished(self, formula: Formula, error: float) -> Formula:
-        if error < NEARLY_EXACT:
+        if error < self.problem.tuning.nearly_exact:
             better = self._polisher.tidy(formula)
         elif self.problem.is_sampled:
             better = self._polisher.refit(formula)

@@ -5,7 +5,6 @@ import math
 from formulafit.core.constraints import Constraints
 from formulafit.core.formula import Const, Formula, call
 from formulafit.core.formula.bounds import prove
-from formulafit.core.formula.calculus import derivative
 
 from .problem import Problem
 
@@ -15,19 +14,14 @@ _BOXES = 2000
 def certified(problem: Problem, formula: Formula, *, refitted: bool = False) -> Formula | None:
     """`formula`, clamped to a bound that it might cross; None if it breaks a promise.
 
-    The kernels have proved a formula defined and monotonic, unless it has since been `refitted`.
+    The kernels have proved a formula defined, unless it has since been `refitted`.
     """
     columns, wanted = problem.data.inputs, problem.constraints
 
     def holds(claim: Formula, at_least: float = -math.inf, at_most: float = math.inf) -> bool:
-        status = prove(claim, columns, at_least, at_most, max_boxes=_BOXES).status
-        return status == "proved"
+        return prove(claim, columns, at_least, at_most, max_boxes=_BOXES).status == "proved"
 
-    if not set(wanted.require) <= set(formula.headers) or (refitted and not holds(formula)):
-        return None
-    if not all(holds(derivative(formula, header), at_least=0) for header in wanted.increasing):
-        return None
-    if not all(holds(derivative(formula, header), at_most=0) for header in wanted.decreasing):
+    if refitted and not holds(formula):
         return None
     result = formula.result
     if wanted.lower is not None and not holds(formula, at_least=wanted.lower):
@@ -35,9 +29,7 @@ def certified(problem: Problem, formula: Formula, *, refitted: bool = False) -> 
     if wanted.upper is not None and not holds(formula, at_most=wanted.upper):
         result = call("min", result, Const(wanted.upper))
     clamped = Formula(result, formula.steps)
-    if clamped.size > problem.cap or (clamped != formula and wanted.unmet(clamped, columns)):
-        return None
-    return clamped
+    return None if clamped.size > problem.cap or wanted.unmet(clamped, columns) else clamped
 
 
 def describe(constraints: Constraints) -> str:

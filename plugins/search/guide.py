@@ -5,6 +5,7 @@ Asking a formula to stay near this guess on made-up rows rules those out. The gu
 """
 
 import numpy as np
+from scipy.linalg import lapack
 
 from formulafit.core.columns import Floats, Ints
 
@@ -27,7 +28,7 @@ def is_log_like(values: Floats) -> bool:
 
 
 def guess(
-    features: Floats, y: Floats, groups: Ints, probes: Floats, generator: np.random.Generator, *, robust: bool
+    features: Floats, y: Floats, groups: Ints, probes: Floats, generator: np.random.Generator, robust: bool
 ) -> tuple[Floats, float]:
     """The target at `probes`, and the guess's own squared error on unseen mixes, as a share of the target's variance.
 
@@ -45,7 +46,8 @@ def guess(
     few = slice(_TUNING_ROWS)
     lengths, (signal, row_noise, mix_noise) = _tune(known[few], target[few], same[few, few])
     covariance = signal * _matern(known * lengths, known * lengths)[0] + mix_noise * same
-    inverse = np.linalg.inv(covariance + row_noise * np.eye(len(rows)))
+    lower = lapack.dpotri(lapack.dpotrf(covariance + row_noise * np.eye(len(rows)), lower=True)[0], lower=True)[0]
+    inverse = lower + np.tril(lower, -1).T
     weights = inverse @ target
     mixes = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(groups[rows])) + 1)
     left_out = np.concatenate([np.linalg.solve(inverse[np.ix_(mix, mix)], weights[mix]) for mix in mixes])

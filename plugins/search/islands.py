@@ -1,90 +1,67 @@
 """Spends a search's budget in rounds, over a fixed number of islands, on any number of threads."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
-from numba.core import event
 
-from formulafit.core.errors import Interrupted
 from formulafit.core.family import Context
 
+from .compiling import wait_for_kernels
+from .problem import Problem
+
 T = TypeVar("T")
-R = TypeVar("R")
-
-ISLANDS = 8
 
 
-def island_seeds(context: Context, count: int = ISLANDS) -> list[int]:
+def island_seeds(context: Context, count: int) -> list[int]:
     return np.random.SeedSequence(context.seed).generate_state(count, np.uint64).tolist()
-
-
-class _Announcer(event.Listener):
-    """numba calls this for each function that it compiles, and not for one that it finds in its cache."""
-
-    def __init__(self, context: Context) -> None:
-        self.context, self.thread, self.said = context, threading.get_ident(), False
-
-    def on_start(self, _event: Any) -> None:
-        if threading.get_ident() != self.thread:
-            return
-        if self.context.cancelled():
-            raise Interrupted("Stopped while compiling the search, before any formula was found.")
-        if not self.said:
-            self.said = True
-            self.context.progress(None, "Compiling the search (first run only, under a minute)")
-
-    def on_end(self, _event: Any) -> None:
-        pass
-
-
-def warm_up(context: Context, first_call: Callable[[], object]) -> None:
-    """Make a first, empty call to the kernels, and say so if that compiles them. Ctrl-C is heard meanwhile."""
-    with event.install_listener("numba:compile", _Announcer(context)):
-        first_call()
 
 
 class Rounds:
     """The budget of one search. A run depends on the work done alone, never on the clock or on `jobs`.
 
     So nothing in a round may depend on how much budget is left: that is what lets `work` replay `seconds`.
+    Those count the problem's set-up, and not the wait for the kernels.
     """
 
-    def __init__(self, context: Context, default_work: int) -> None:
-        self.context = context
+    def __init__(self, family: str, problem: Problem, context: Context, default_work: int) -> None:
+        wait_for_kernels(family, context)
+        self.context, self.problem = context, problem
         self.limit = context.work or (None if context.seconds else max(round(default_work * context.share), 1))
         self.done = 0
-        self.message = ""
-        self._threads = ThreadPoolExecutor(context.jobs) if context.jobs > 1 else None
+        self._threads = ThreadPoolExecutor(context.jobs)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.context.record_work(self.done)
-        if self._threads:
-            self._threads.shutdown()
+        self._threads.shutdown()
 
-    def map(self, step: Callable[[T], R], islands: Sequence[T]) -> list[R]:
+    def run(self, step: Callable[[T], None], islands: Sequence[T]) -> None:
         """`step` on every island. Each may touch only its own records."""
-        return list(self._threads.map(step, islands) if self._threads else map(step, islands))
+        list(self._threads.map(step, islands) if self.context.jobs > 1 else map(step, islands))
 
-    def shares(self, length: Callable[[int], int], islands: int = ISLANDS) -> Iterator[int]:
-        """The work for each island in each round, `length(round)` or what is left. There is always one round."""
-        began, seconds, number = time.perf_counter(), self.context.seconds, 0
+    def shares(self, islands: int, report: Callable[[float], None]) -> Iterator[int]:
+        """The work for each island in each round. There is always one round.
+
+        Short rounds give a quick fit something to show; long ones let a model be rebuilt.
+        """
+        tuning, seconds, began = self.problem.tuning, self.context.seconds, time.perf_counter()
+        length = float(tuning.first_round)
         while True:
-            share = length(number)
+            share = int(length) // islands
             if self.limit is not None:
                 share = min(share, -(-(self.limit - self.done) // islands))
             self.done += share * islands
             yield share
-            number += 1
-            elapsed = time.perf_counter() - began
+            length = min(length * tuning.round_growth, tuning.longest_round)
+            searched = time.perf_counter() - began
+            elapsed = searched + self.problem.set_up_seconds
             fraction = max(self.done / self.limit if self.limit else 0, elapsed / seconds if seconds else 0)
-            self.context.progress(min(fraction, 1.0), self.message)
-            half_round = elapsed / self.done * length(number) * islands / 2
-            if fraction >= 1 or self.context.cancelled() or (seconds and elapsed + half_round > seconds):
+            report(min(fraction, 1.0))
+            late = seconds and elapsed + searched / self.done * length / 2 > seconds
+            if fraction >= 1 or late or self.context.cancelled():
                 return

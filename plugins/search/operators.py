@@ -7,28 +7,12 @@ from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.formula import Call, Const, Node, Sum, Var, parse_definition
 from formulafit.core.formula.parser import Definition
 
-from .kernels import layout as ops
+from .kernels import opcodes as ops
+from .kernels.layout import MAX_NODES, Instruction
+from .kernels.opcodes import CODES
 
-# (op, index, value): one node of a postfix program.
-Instruction = tuple[int, int, float]
-
-CODES = {
-    "+": ops.ADD, "-": ops.SUB, "*": ops.MUL, "/": ops.DIV, "^": ops.POW, "square": ops.SQUARE, "cube": ops.CUBE,
-    "sqrt": ops.SQRT, "cbrt": ops.CBRT, "exp": ops.EXP, "ln": ops.LN, "log10": ops.LOG10, "abs": ops.ABS,
-    "min": ops.MIN, "max": ops.MAX, "tanh": ops.TANH, "sin": ops.SIN, "cos": ops.COS, "tan": ops.TAN,
-    "asin": ops.ASIN, "acos": ops.ACOS, "atan": ops.ATAN, "neg": ops.NEG,
-}  # fmt: skip
-_ALIASES = {
-    "add": "+",
-    "sub": "-",
-    "mul": "*",
-    "div": "/",
-    "pow": "^",
-    "**": "^",
-    "log": "ln",
-    "−": "-",
-    "×": "*",
-}
+_ALIASES = {ops.TABLE[code].name: symbol for symbol, code in CODES.items()}
+_ALIASES |= {"**": "^", "log": "ln", "−": "-", "×": "*"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +20,7 @@ class OperatorSet:
     """`codes` lists what is allowed. The k-th of `definitions` is the program of the code `CUSTOM + k`."""
 
     codes: tuple[int, ...]
-    definitions: tuple[tuple[Instruction, ...], ...] = ()
+    definitions: tuple[list[Instruction], ...] = ()
 
     @classmethod
     def named(cls, names: Sequence[str]) -> "OperatorSet":
@@ -61,7 +45,7 @@ class OperatorSet:
     def arity(self, code: int) -> int:
         if code >= ops.CUSTOM:
             return 1 + max(index for op, index, _ in self.definitions[code - ops.CUSTOM] if op == ops.ARGUMENT)
-        return 0 if code < ops.ADD else 2 if code < ops.NEG else 1
+        return ops.TABLE[code].arity
 
 
 def _code(name: str) -> int:
@@ -71,7 +55,7 @@ def _code(name: str) -> int:
     return CODES[key]
 
 
-def _program(definition: Definition) -> tuple[Instruction, ...]:
+def _program(definition: Definition) -> list[Instruction]:
     def postfix(node: Node) -> Iterator[Instruction]:
         match node:
             case Const(value):
@@ -95,9 +79,9 @@ def _program(definition: Definition) -> tuple[Instruction, ...]:
                     f"The operator {definition.name} holds a condition. Write it with min, max or abs instead."
                 )
 
-    program = tuple(postfix(definition.body))
-    if len(program) > ops.MAX_NODES // 2 or len(definition.parameters) > 4:
+    program = list(postfix(definition.body))
+    if len(program) > MAX_NODES // 2 or len(definition.parameters) > 4:
         raise FormulaFitError(
-            f"The operator {definition.name} is too long: it may have 4 arguments and {ops.MAX_NODES // 2} parts."
+            f"The operator {definition.name} is too long: it may have 4 arguments and {MAX_NODES // 2} parts."
         )
     return program

@@ -1,13 +1,16 @@
 """Refits a formula's constants in double precision on all rows, and makes them round where the data allow."""
 
+import itertools
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
-from formulafit.core.formula import Call, Const, Formula, Node, Sum, call, evaluate, fitted, rewrite, total
+from formulafit.core.formula import Call, Const, Formula, Node, Sum, call, evaluate, rewrite, total
+from formulafit.core.formula.constants import Constants
 
 from .algebra import simplify
 
@@ -18,13 +21,14 @@ _STEPS = 12
 _NEAR = 0.03
 
 
-def constants(formula: Formula) -> Floats:
-    return np.array([node.value for node in formula.nodes() if isinstance(node, Const) and node.kind == "fitted"])
-
-
-def _with_constants(formula: Formula, values: list[Const]) -> Formula:
-    left = iter(values)
-    return formula.rewritten(lambda node: next(left) if isinstance(node, Const) and node.kind == "fitted" else node)
+def _fixed(formula: Formula, place: int, value: float) -> Formula:
+    """The formula with one of its fitted constants made a fixed number."""
+    places = itertools.count()
+    return formula.rewritten(
+        lambda node: (
+            Const(value) if isinstance(node, Const) and node.kind == "fitted" and next(places) == place else node
+        )
+    )
 
 
 def _without_phase(node: Node) -> Node:
@@ -39,19 +43,26 @@ def _without_phase(node: Node) -> Node:
     return node
 
 
+def _measure(residuals: Floats, absolute: bool) -> float:
+    with np.errstate(over="ignore"):
+        loss = float(np.mean(np.abs(residuals)) ** 2 if absolute else np.mean(residuals**2))
+    return loss if math.isfinite(loss) else math.inf
+
+
+def baseline(y: Floats, emphasis: Floats, absolute: bool) -> float:
+    """The loss of the best constant."""
+    centre = np.median(y) if absolute else np.average(y, weights=emphasis**2)
+    return _measure((y - centre) * emphasis, absolute) or 1.0
+
+
 class Polisher:
     """Measures and refits formulas on one dataset under one loss."""
 
     def __init__(self, data: Dataset, loss: str, *, powers: bool) -> None:
         self.data, self.absolute, self.powers = data, loss == "absolute", powers
         self.emphasis = 1 / np.abs(data.y) if loss == "relative" else np.ones(len(data))
-        centre = np.median(data.y) if self.absolute else np.average(data.y, weights=self.emphasis**2)
-        self.baseline = self._measure((data.y - centre) * self.emphasis) or 1.0
-
-    def _measure(self, residuals: Floats) -> float:
-        with np.errstate(over="ignore"):
-            loss = float(np.mean(np.abs(residuals)) ** 2 if self.absolute else np.mean(residuals**2))
-        return loss if math.isfinite(loss) else math.inf
+        self.baseline = baseline(data.y, self.emphasis, self.absolute)
+        self._measure = partial(_measure, absolute=self.absolute)
 
     def _residuals(self, formula: Formula) -> Floats:
         return (self.data.y - evaluate(formula, self.data.values, len(self.data))) * self.emphasis
@@ -62,29 +73,23 @@ class Polisher:
 
     def refit(self, formula: Formula) -> Formula:
         """Gauss-Newton steps, halved until they help. The result is never worse."""
-        values, residuals = constants(formula), self._residuals(formula)
-
-        def at(trial: Floats) -> Formula:
-            return _with_constants(formula, [fitted(value) for value in trial])
-
+        constants, rows = Constants(formula), (self.data.values, len(self.data))
+        values, residuals = constants.start, self._residuals(formula)
         for _ in range(_STEPS if len(values) else 0):
-            loss = self._measure(residuals)
-            nudges = np.diag(np.abs(values) * 1e-7)
-            slopes = np.column_stack([residuals - self._residuals(at(values + nudge)) for nudge in nudges])
-            if not (0 < loss < math.inf and np.isfinite(slopes).all()):
+            if not 0 < (loss := self._measure(residuals)) < math.inf:
                 break
             weights = (np.abs(residuals) + 0.01 * math.sqrt(loss)) ** -0.5 if self.absolute else np.ones(1)
-            slopes *= weights[:, None]
+            slopes = constants.slopes(values, *rows) * (weights * self.emphasis)[:, None]
             norms = np.linalg.norm(slopes, axis=0) + 1e-300
-            step = np.linalg.lstsq(slopes / norms, residuals * weights, rcond=1e-6)[0] / norms @ nudges
+            step = np.linalg.lstsq(slopes / norms, residuals * weights, rcond=1e-6)[0] / norms
             for stride in (1, 0.5, 0.2, 0.05):
-                found = self._residuals(at(values + stride * step))
+                found = (self.data.y - constants.predictions(values + stride * step, *rows)) * self.emphasis
                 if self._measure(found) < loss:
                     values, residuals = values + stride * step, found
                     break
             if self._measure(residuals) > loss * (1 - 1e-3):
                 break
-        return at(values)
+        return constants.formula_at(values)
 
     def without_intercept(self, formula: Formula) -> Formula:
         if not isinstance(formula.result, Sum):
@@ -110,14 +115,12 @@ class Polisher:
                     yield self._settled(total(term for term in terms if term is not dropped))
         if (shifted := rewrite(formula.result, _without_phase)) != formula.result:
             yield self._settled(shifted)
-        values = constants(formula).tolist()
+        values = Constants(formula).start.tolist()
         # Whole numbers and halves; near zero, the constant is tried without.
         gaps = [abs(value - round(2 * value) / 2) / max(abs(value), 1) for value in values]
         for place in np.argsort(gaps, kind="stable"):
             if gaps[place] < _NEAR and abs(values[place]) < 10.5:
-                trial = [fitted(value) for value in values]
-                trial[place] = Const(round(2 * values[place]) / 2)
-                yield self._settled(_with_constants(formula, trial).result)
+                yield self._settled(_fixed(formula, int(place), round(2 * values[place]) / 2).result)
 
     def _settled(self, node: Node) -> Formula:
         return self.refit(Formula(simplify(node, powers=self.powers)))

@@ -1,6 +1,7 @@
 """A dataset, a loss and constraints, laid out for the kernels."""
 
 import math
+import time
 
 import numpy as np
 
@@ -8,25 +9,21 @@ from formulafit.core.columns import Floats, Ints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
-from formulafit.core.formula import size_of
 
 from .features import choose_features
 from .guide import guess
 from .kernels import layout
 from .kernels.layout import Workspace
+from .kernels.opcodes import ARITY, CUSTOM
 from .operators import OperatorSet
-from .records import new_record, write_term
+from .polishing import baseline
 from .settings import DEFAULT_MAX_SIZE, SearchSettings
-from .surroundings import make_boxes, make_probes
+from .surroundings import Probes, make_boxes, make_probes
+from .tuning import Tuning
 
 # No model that the kernels can hold and fit is larger.
 LARGEST_SIZE = 250
 _MOST_REQUIRED = 60
-# How many independent rows the guide is worth, and the most that it may weigh beside the data.
-_GUIDE_ROWS, _MOST_GUIDANCE = 220, 2.0
-# In ln(error), on one row of evidence.
-_INTRICACY_PRICE = 2.5
-_SHRINKAGE, _DAMPING = 1.5, 1e-3
 
 
 class Problem:
@@ -36,8 +33,10 @@ class Problem:
     `max_size` is what is left of the cap once bounds on the prediction have their place.
     """
 
-    def __init__(self, data: Dataset, settings: SearchSettings, context: Context) -> None:
+    def __init__(self, data: Dataset, settings: SearchSettings, context: Context, tuning: Tuning | None = None) -> None:
+        began = time.perf_counter()
         self.data, self.loss, self.constraints = data, settings.loss, context.constraints
+        self.tuning = Tuning.new() if tuning is None else tuning
         self.operators = OperatorSet.named((*settings.operators, *settings.custom_operators))
         self.cap = context.max_size or DEFAULT_MAX_SIZE
         limits = sum(limit is not None for limit in (self.constraints.lower, self.constraints.upper))
@@ -54,15 +53,26 @@ class Problem:
         y, groups = data.y[self._rows], data.groups[self._rows]
         self._group_ends = np.append(np.flatnonzero(np.diff(groups)) + 1, len(groups))
         self.nodes, self.rows, self.groups = features.nodes, len(y), len(self._group_ends)
-        self._boxes = make_boxes(self._features, self.groups)
-        self._probes = make_probes(self._features, self._boxes[layout.WIDE], generator)
-        self._guided = settings.guided and not getattr(settings, "textbook", False)
-        self._guesses: Floats
-        self._guesses, self._guide_error = (
-            guess(self._features.values, y, groups, self._probes.values, generator, robust=self.loss == "absolute")
-            if self._guided
-            else (np.full(len(self._probes.emphasis), y.mean()), 1.0)
-        )
+        self.boxes = make_boxes(self._features, self.groups)
+        probes = make_probes(self._features, self.boxes[layout.WIDE], generator)
+        self._guided = settings.guided and self.tuning.guide_worth > 0
+        guesses, self._guide_error = np.full(len(probes.emphasis), y.mean()), 1.0
+        if self._guided:
+            robust = self.loss == "absolute"
+            guesses, self._guide_error = guess(self._features.values, y, groups, probes.values, generator, robust)
+            context.record_guide(len(guesses))
+        self._lay_out(np.concatenate([y, guesses]), probes)
+        self.set_up_seconds = time.perf_counter() - began
+
+    def _lay_out(self, y: Floats, probes: Probes) -> None:
+        """The rows, then the probes, as the kernels' vectors. `baseline` is the loss of the best constant."""
+        self._inputs = np.hstack([self._features.values, probes.values])
+        self._measured = (y - self.shift) / self.scale
+        self._emphasis = np.concatenate([np.ones(self.rows), probes.emphasis])
+        if self.loss == "relative":
+            least = np.abs(self.data.y).min()
+            self._emphasis *= least / np.maximum(np.abs(y), least)
+        self.baseline = baseline(self._measured[: self.rows], self._emphasis[: self.rows], self.loss == "absolute")
 
     def _check(self) -> None:
         if self.loss == "relative" and not self.data.y.all():
@@ -82,58 +92,34 @@ class Problem:
     def is_sampled(self) -> bool:
         return self.rows < len(self.data)
 
-    def workspace(self, seed: int) -> Workspace:
+    def workspace(self, seed: int, max_terms: int = 0, max_nesting: int = 0) -> Workspace:
         """Memory for one island, with its own random stream."""
-        w = new_record(layout.WORKSPACE)
-        w["random"] = seed
-        self._write_rows(w)
-        self._write_caution(w)
-        self._write_constraints(w)
-        for box, (low, high) in self._boxes.items():
-            w["low"][box, : len(low)], w["high"][box, : len(low)] = low, high
-        w["feature_size"][: len(self.nodes)] = [size_of(node) for node in self.nodes]
-        for code in range(layout.CUSTOM + len(self.operators.definitions)):
-            w["arity"][code] = self.operators.arity(code)
-        for k, program in enumerate(self.operators.definitions):
-            write_term(w["definitions"][k], program)
-        return w
-
-    def _write_caution(self, w: Workspace) -> None:
+        tuning, count, width = self.tuning, len(self.nodes), len(self._measured)
+        w = Workspace.new(tuning=tuning, random=seed, max_terms=max_terms, max_nesting=max_nesting)
+        # The odd stride keeps vectors from competing for the same cache sets.
+        w.rows, w.padded, w.stride, w.features = self.rows, width, width + 16, count
+        w.groups, w.group_end[: self.groups] = self.groups, self._group_ends
+        w.absolute, w.baseline = self.loss == "absolute", self.baseline
+        pool = w.pool[: (layout.FEATURES + count) * w.stride].reshape(-1, w.stride)[:, :width]
+        pool[layout.FEATURES :] = self._inputs
+        pool[layout.MEASURED], pool[layout.EMPHASIS] = self._measured, self._emphasis
+        for box, (low, high) in self.boxes.items():
+            w.low[box, :count], w.high[box, :count] = low, high
         # A small formula has less room to fit noise, and needs less holding back.
         caution = min(self.max_size / DEFAULT_MAX_SIZE, 1)
-        w["guidance"] = self._guided * caution * min(_GUIDE_ROWS / self.evidence, _MOST_GUIDANCE)
-        w["guide_error"] = 0.025 + 0.3 * self._guide_error
-        w["intricacy_price"] = caution**2 * _INTRICACY_PRICE / self.evidence
-        w["shrinkage"], w["damping"] = _SHRINKAGE, _DAMPING
-
-    def _write_rows(self, w: Workspace) -> None:
-        y = np.concatenate([self.data.y[self._rows], self._guesses])
-        # The odd length keeps vectors from competing for the same cache sets.
-        stride = len(y) + 16
-        w["rows"], w["padded"], w["stride"], w["features"] = self.rows, len(y), stride, len(self.nodes)
-        w["groups"], w["group_end"][: self.groups] = self.groups, self._group_ends
-        w["loss"] = layout.ABSOLUTE if self.loss == "absolute" else layout.SQUARED
-        measured = (y - self.shift) / self.scale
-        emphasis = np.concatenate([np.ones(self.rows), self._probes.emphasis])
-        if self.loss == "relative":
-            least = np.abs(self.data.y).min()
-            emphasis *= least / np.maximum(np.abs(y), least)
-        pool = w["pool"][: (layout.FEATURES + len(self.nodes)) * stride].reshape(-1, stride)[:, : len(y)]
-        pool[layout.FEATURES :] = np.hstack([self._features.values, self._probes.values])
-        pool[layout.MEASURED], pool[layout.EMPHASIS] = measured, emphasis
-        measured, weights = measured[: self.rows], emphasis[: self.rows] ** 2
-        if self.loss == "absolute":
-            baseline = np.mean(np.abs(measured - np.median(measured))) ** 2
-        else:
-            baseline = np.mean(weights * (measured - np.average(measured, weights=weights)) ** 2)
-        w["baseline"] = baseline or 1.0
-
-    def _write_constraints(self, w: Workspace) -> None:
+        w.guidance = self._guided * caution * min(tuning.guide_worth / self.evidence, tuning.most_guidance)
+        w.guide_error = 0.025 + 0.3 * self._guide_error
+        w.intricacy_price = caution**2 * tuning.intricacy_price / self.evidence
         bits = {header: 1 << place for place, header in enumerate(self.constraints.require)}
-        w["required"] = sum(bits.values())
-        for j, header in enumerate(self._features.headers):
-            w["feature_bit"][j] = bits.get(header, 0)
-            w["direction"][j] = (header in self.constraints.increasing) - (header in self.constraints.decreasing)
+        w.required = sum(bits.values())
+        for j, (size, header) in enumerate(zip(self._features.sizes, self._features.headers, strict=True)):
+            w.feature_size[j], w.feature_bit[j] = size, bits.get(header, 0)
+            w.direction[j] = (header in self.constraints.increasing) - (header in self.constraints.decreasing)
+        w.arity[:] = ARITY
+        for k, program in enumerate(self.operators.definitions):
+            w.arity[CUSTOM + k] = self.operators.arity(CUSTOM + k)
+            w.definitions[k].write(program)
+        return w
 
 
 def _sample(data: Dataset, extremes: list[int], generator: np.random.Generator) -> Ints:

@@ -1,18 +1,25 @@
-"""The settings that every search shares. Importing this does not load numba."""
+"""What every search declares, and the settings that they share. Importing this does not load numba."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from importlib import import_module
+from operator import attrgetter
+from typing import Any, Literal
 
 from formulafit.core.constraints import KINDS
+from formulafit.core.dataset import Dataset
+from formulafit.core.family import Context, Family
+from formulafit.core.formula import Formula
 from formulafit.core.settings import setting
 
-DEFAULT_MAX_SIZE = 60
-CONSTRAINTS = frozenset(KINDS)
+from .compiling import warm_up
+from .kernels.opcodes import CODES
 
-OPERATORS_HELP = (
-    "What terms are built from: any of + - * / ^ square cube sqrt cbrt exp ln log10 abs min max tanh "
-    "sin cos tan asin acos atan neg."
-)
+DEFAULT_MAX_SIZE = 60
+OPERATORS_HELP = f"What terms are built from: any of {' '.join(CODES)}."
+LOSS_HELP = "The error to minimise: squared, absolute, or squared as a share of the measured value."
+GUIDED_HELP = "Hold formulas near a smooth guess between and beside the measured mixes."
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,17 @@ class SearchSettings:
     custom_operators: tuple[str, ...] = setting(
         (), "Further operators of your own, such as `sigmoid(x) = 1/(1+exp(-x))`, separated by `;`."
     )
-    loss: Literal["squared", "absolute", "relative"] = setting(
-        "squared", "The error to minimise: squared, absolute, or squared as a share of the measured value."
-    )
-    guided: bool = setting(True, "Hold formulas near a smooth guess between and beside the measured mixes.")
+    loss: Literal["squared", "absolute", "relative"] = setting("squared", LOSS_HELP)
+    guided: bool = setting(True, GUIDED_HELP)
+
+
+def _fit(name: str, data: Dataset, settings: Any, context: Context) -> Sequence[Formula]:
+    return import_module(f"formulafit.plugins.{name}.evolution").evolve(data, settings, context)
+
+
+def search_family(name: str, summary: str, settings: type, sweep: Sequence[Mapping[str, Any]] = ()) -> Family:
+    """The family whose search is `evolve` in `plugins/NAME/evolution.py`."""
+    return Family(
+        name, summary, partial(_fit, name), settings, searches=True, default_max_size=DEFAULT_MAX_SIZE,
+        constraints=frozenset(KINDS), sweep=sweep, warm_up=partial(warm_up, name), loss=attrgetter("loss"),
+    )  # fmt: skip

@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from formulafit.core.formula import Call, Const, Formula, Node, call, fitted, weighted_sum
 
 from .algebra import simplify
-from .kernels import layout as ops
-from .kernels.layout import Model
-from .operators import CODES, Instruction
+from .kernels import opcodes as ops
+from .kernels.layout import Instruction, Model
 from .problem import Problem
-from .records import read_term
 
-_NAMES = {code: name for name, code in CODES.items()} | {ops.MUL: "mul", ops.DIV: "div", ops.POW: "pow"}
 # The logarithm of the largest factor that a product of powers is given.
 _LARGEST_LOG = 600.0
 
@@ -26,25 +23,22 @@ def to_node(problem: Problem, program: Sequence[Instruction], arguments: Sequenc
             stack.append(fitted(value) if op == ops.CONSTANT else Const(value))
         elif op in (ops.INPUT, ops.ARGUMENT):
             stack.append((problem.nodes if op == ops.INPUT else arguments)[index])
-        elif op in (ops.ADD, ops.SUB):
-            stack.append(args[0] + args[1] if op == ops.ADD else args[0] - args[1])
-        elif op in (ops.SQUARE, ops.CUBE, ops.INVERSE):
-            stack.append(1 / args[0] if op == ops.INVERSE else args[0] ** (2 if op == ops.SQUARE else 3))
         elif op >= ops.CUSTOM:
             stack.append(to_node(problem, problem.operators.definitions[op - ops.CUSTOM], args))
         else:
-            stack.append(call(_NAMES[op], *args))
+            row = ops.TABLE[op]
+            stack.append(row.build(*args) if row.build else call(row.name, *args))
     return stack[0]
 
 
 def to_formula(problem: Problem, model: Model) -> Formula:
-    """The model, simplified, and no larger than its `size` says."""
-    terms = model["terms"][: model["count"]]
-    nodes = [to_node(problem, read_term(term)) for term in terms]
-    if model["exponential"]:
-        result = _product(nodes, terms["weight"].tolist(), float(model["intercept"]) + math.log(problem.scale))
+    """The model, simplified. Only a feature's unit can make it larger than its `size` says."""
+    terms = model.terms[: model.count]
+    nodes = [to_node(problem, term.read()) for term in terms]
+    if model.exponential:
+        result = _product(nodes, terms["weight"].tolist(), float(model.intercept) + math.log(problem.scale))
     else:
-        intercept = float(model["intercept"]) * problem.scale + problem.shift
+        intercept = float(model.intercept) * problem.scale + problem.shift
         result = weighted_sum((terms["weight"] * problem.scale).tolist(), nodes, intercept)
     return Formula(simplify(result, powers=problem.operators.has_powers))
 

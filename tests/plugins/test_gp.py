@@ -8,7 +8,8 @@ from formulafit.core.family import Context
 from formulafit.core.formula import Call, Const, IsIn, evaluate, to_text
 from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.rounding import with_digits
-from formulafit.plugins.gp import GpSettings, fit
+from formulafit.plugins.gp import GpSettings
+from formulafit.plugins.gp.evolution import evolve as fit
 
 
 def mixes(rows=200, seed=0):

@@ -19,7 +19,7 @@ from formulafit.core.formula import Const, Formula, IsIn, Var, evaluate, parse_d
 from formulafit.plugins.pysr import installation, search
 from formulafit.plugins.pysr.hall_of_fame import HallOfFame, to_node
 from formulafit.plugins.pysr.julia import julia_function, translate
-from formulafit.plugins.search.operators import CODES
+from formulafit.plugins.search.kernels.opcodes import CODES
 
 STANDIN = Path(__file__).parents[1] / "support" / "pysr_standin.py"
 HEADING = "Complexity,Loss,Equation\n"

@@ -8,9 +8,8 @@ from formulafit.core.columns import Column
 from formulafit.core.dataset import Dataset
 from formulafit.core.family import Context
 from formulafit.core.formula import evaluate
-from formulafit.plugins.search.kernels.layout import MODEL
+from formulafit.plugins.search.kernels.layout import Model
 from formulafit.plugins.search.problem import Problem
-from formulafit.plugins.search.records import new_record, write_term
 from formulafit.plugins.search.settings import SearchSettings
 
 
@@ -40,8 +39,7 @@ def problem_of(data, context=None, **settings):
 
 
 def model_of(*programs, exponential=False):
-    model = new_record(MODEL)
-    model["count"], model["exponential"] = len(programs), exponential
-    for term, program in zip(model["terms"], programs, strict=False):
-        write_term(term, program)
+    model = Model.new(count=len(programs), exponential=exponential)
+    for term, program in zip(model.terms, programs, strict=False):
+        term.write(program)
     return model

@@ -1,11 +1,12 @@
 """A row of exponents as a term, and changes to it."""
 
-from formulafit.plugins.genetic.kernels.layout import Rules
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.kernels.chance import below, uniform
+from formulafit.plugins.search.kernels import opcodes as ops
 from formulafit.plugins.search.kernels.compiler import kernel
 from formulafit.plugins.search.kernels.layout import Term, Vector, Workspace
+from formulafit.plugins.search.kernels.random import below, uniform
 from formulafit.plugins.search.kernels.terms import push
+
+from .layout import Rules
 
 
 @kernel
@@ -52,11 +53,11 @@ def _some_factor(w: Workspace, row: Vector) -> int:
 @kernel
 def mutate(w: Workspace, rules: Rules, row: Vector) -> None:
     """Change one exponent. Most are 0, so those in use are picked as often as the rest."""
-    column, luck = _some_factor(w, row), uniform(w)
-    if column >= 0 and luck < 0.25:
+    column, draw = _some_factor(w, row), uniform(w)
+    if column >= 0 and draw < 0.25:
         row[column] = 0
         return
-    if column < 0 or luck > 0.55:
+    if column < 0 or draw > 0.55:
         column = below(w, len(row))
     base = rules.bases[column]
     choice = base.choices[below(w, base.count)]

@@ -1,47 +1,39 @@
 """Copying, ranking and selecting the members of a population."""
 
-from formulafit.plugins.search.kernels.chance import below
-from formulafit.plugins.search.kernels.compiler import kernel
+from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.layout import Workspace
+from formulafit.plugins.search.kernels.random import below
+from formulafit.plugins.search.kernels.terms import size_cost
 
-from .layout import Jury, Population
-
-MISSING_INPUT = 5.0  # in ln(error)
-_LARGEST_EXCESS = 10
-
-
-@kernel
-def size_cost(jury: Jury, size: int) -> float:
-    excess = max(size - jury.target_size, 0)
-    return jury.price * size + jury.excess_price * excess + 0.1 * max(excess - _LARGEST_EXCESS, 0)
+from .layout import Population
 
 
 @kernel
-def merit(jury: Jury, population: Population, member: int) -> float:
+def fitness(w: Workspace, population: Population, member: int) -> float:
     """Less is better."""
     score = population.scores[member]
-    return score.error + size_cost(jury, score.size)
+    return score.error + size_cost(w, score.size)
 
 
-@kernel
-def extremes(jury: Jury, population: Population) -> tuple[int, int]:
+@unit
+def extremes(w: Workspace, population: Population) -> tuple[int, int]:
     """The best member and the worst."""
     best = worst = 0
     for member in range(len(population.scores) // 2):
-        if merit(jury, population, member) < merit(jury, population, best):
+        if fitness(w, population, member) < fitness(w, population, best):
             best = member
-        if merit(jury, population, member) >= merit(jury, population, worst):
+        if fitness(w, population, member) >= fitness(w, population, worst):
             worst = member
     return best, worst
 
 
 @kernel
-def tournament(w: Workspace, jury: Jury, population: Population, entrants: int) -> int:
+def tournament(w: Workspace, population: Population, entrants: int) -> int:
     members = len(population.scores) // 2
     winner = below(w, members)
     for _ in range(entrants - 1):
         rival = below(w, members)
-        if merit(jury, population, rival) < merit(jury, population, winner):
+        if fitness(w, population, rival) < fitness(w, population, winner):
             winner = rival
     return winner
 
@@ -49,19 +41,14 @@ def tournament(w: Workspace, jury: Jury, population: Population, entrants: int) 
 @kernel
 def swap_genes(population: Population, first: int, i: int, second: int, j: int) -> None:
     """Exchange gene `i` of the first member and gene `j` of the second, with their constants."""
-    code, constants, a, b = (
-        population.code,
-        population.constants,
-        population.marks[first, i],
-        population.marks[second, j],
-    )
+    code, constants, marks = population.code, population.constants, population.marks
+    a, b = marks[first, i], marks[second, j]
     for at in range(code.shape[2]):
         code[first, i, at], code[second, j, at] = code[second, j, at], code[first, i, at]
     for at in range(constants.shape[2]):
         constants[first, i, at], constants[second, j, at] = constants[second, j, at], constants[first, i, at]
-    a.signature, a.active, a.loss, b.signature, b.active, b.loss = (
-        b.signature, b.active, b.loss, a.signature, a.active, a.loss,
-    )  # fmt: skip
+    a.signature, b.signature, a.active, b.active = b.signature, a.signature, b.active, a.active
+    a.loss, b.loss = b.loss, a.loss
 
 
 @kernel

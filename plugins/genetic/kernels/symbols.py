@@ -1,24 +1,26 @@
 """Drawing symbols, and reading the shape of a term."""
 
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.kernels.chance import below, uniform
+import numpy as np
+
+from formulafit.plugins.search.kernels import opcodes as ops
 from formulafit.plugins.search.kernels.compiler import kernel
-from formulafit.plugins.search.kernels.layout import Term, Workspace
+from formulafit.plugins.search.kernels.layout import MAX_NODES, Term, Workspace
+from formulafit.plugins.search.kernels.random import below, uniform
 from formulafit.plugins.search.kernels.terms import push, subtree_start
 
-from .layout import FIRST_INPUT, Jury
+from .layout import FIRST_INPUT, Scorer
 
 
 @kernel
-def draw_function(w: Workspace, jury: Jury) -> int:
-    return jury.functions[below(w, jury.function_count)]
+def draw_function(w: Workspace, scorer: Scorer) -> int:
+    return scorer.functions[below(w, scorer.function_count)]
 
 
 @kernel
-def draw_symbol(w: Workspace, jury: Jury, functions: float, constants: float) -> int:
+def draw_symbol(w: Workspace, scorer: Scorer, functions: float, constants: float) -> int:
     """A function with the chance `functions`; failing that, a constant with the chance `constants`, or an input."""
     if uniform(w) < functions:
-        return draw_function(w, jury)
+        return draw_function(w, scorer)
     return ops.CONSTANT if uniform(w) < constants else FIRST_INPUT + below(w, w.features)
 
 
@@ -46,23 +48,23 @@ def symbol_at(term: Term, node: int) -> int:
 @kernel
 def mixed(signature: int, number: int) -> int:
     """One step of a 64-bit hash."""
-    bits = (signature ^ number) * 0x5851F42D4C957F2D + 0x14057B7EF767814F
-    return bits ^ (bits >> 29)
+    bits = (np.int64(signature) ^ np.int64(number)) * 0x5851F42D4C957F2D + 0x14057B7EF767814F
+    return int(bits ^ (bits >> 29))
 
 
 @kernel
 def signature_of(term: Term) -> int:
     """A hash of a term's shape. The values of fitted constants do not count."""
     signature = 1
-    for i in range(min(term.length, ops.MAX_NODES)):
+    for i in range(min(term.length, MAX_NODES)):
         signature = mixed(signature, int(term.value[i] * 1e6) if term.op[i] == ops.FIXED else symbol_at(term, i))
     return signature
 
 
 @kernel
-def breadth_first(w: Workspace, jury: Jury, term: Term) -> int:
-    """List a term's nodes level by level in `jury.order`. Returns the length of the shortest head that holds it."""
-    order, listed, head = jury.order, 1, 0
+def breadth_first(w: Workspace, scorer: Scorer, term: Term) -> int:
+    """List a term's nodes level by level in `scorer.order`. Returns the length of the shortest head that holds it."""
+    order, listed, head = scorer.order, 1, 0
     order[0] = term.length - 1
     for place in range(term.length):
         count, child = w.arity[term.op[order[place]]], order[place] - 1

@@ -1,16 +1,14 @@
 """Scores an expression as it stands: no weights, no fitted constants, and the training error alone."""
 
-import math
+import numpy as np
 
-from formulafit.plugins.search.kernels.compiler import kernel
+from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.fitting import RESOLUTION
 from formulafit.plugins.search.kernels.intervals import is_defined
 from formulafit.plugins.search.kernels.layout import DATA, Model, Term, Workspace
 from formulafit.plugins.search.kernels.scoring import predict
 from formulafit.plugins.search.kernels.slopes import is_monotonic
 from formulafit.plugins.search.kernels.terms import assemble, missing_inputs
-
-from .members import MISSING_INPUT
 
 
 @kernel
@@ -19,7 +17,7 @@ def is_viable(w: Workspace, term: Term) -> bool:
     return assemble(w, term) and is_defined(w, DATA)
 
 
-@kernel
+@unit
 def plain_error(w: Workspace, model: Model) -> float:
     """ln(loss) of viable terms with the weights that they have, raised for each demand that they miss.
 
@@ -28,5 +26,5 @@ def plain_error(w: Workspace, model: Model) -> float:
     w.candidates += 1
     loss = predict(w, model) + RESOLUTION
     faults = missing_inputs(w, model) + (not is_monotonic(w, model))
-    model.error = math.inf if faults else loss
-    return math.log(loss) + MISSING_INPUT * faults if loss < math.inf else math.inf
+    model.error = np.inf if faults else loss
+    return np.log(loss) + w.tuning.missing_input * faults if loss < np.inf else np.inf

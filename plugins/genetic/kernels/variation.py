@@ -2,14 +2,14 @@
 
 import math
 
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.kernels.chance import below, log_uniform, sign, uniform
-from formulafit.plugins.search.kernels.compiler import kernel
+from formulafit.plugins.search.kernels import opcodes as ops
+from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.layout import Model, Term, Workspace
+from formulafit.plugins.search.kernels.random import below, log_uniform, sign, uniform
 from formulafit.plugins.search.kernels.style import typical_range
 from formulafit.plugins.search.kernels.terms import extend, push, subtree_start
 
-from .layout import NO_GENE, Jury
+from .layout import NO_GENE, Scorer
 from .symbols import draw_function
 
 
@@ -55,7 +55,7 @@ def _magnitude(w: Workspace, term: Term, node: int) -> float:
     return max(max(-low, high), 1e-15)
 
 
-@kernel
+@unit
 def suit_constants(w: Workspace, term: Term, strict: bool) -> None:
     """Draw each constant that is NaN at the scale of what it acts on; if `strict`, also each that is far from it."""
     for i in range(term.length):
@@ -82,19 +82,19 @@ def suit_constants(w: Workspace, term: Term, strict: bool) -> None:
 
 
 @kernel
-def _apply_constant(jury: Jury, term: Term, op: int) -> None:
-    if jury.allowed[op] and jury.max_constants:
+def _apply_constant(scorer: Scorer, term: Term, op: int) -> None:
+    if scorer.allowed[op] and scorer.max_constants:
         push(term, ops.CONSTANT, NO_GENE, math.nan, 0.0)
         push(term, op, 0, 0.0, 0.0)
 
 
 @kernel
-def _push_operand(w: Workspace, jury: Jury, term: Term) -> None:
+def _push_operand(w: Workspace, scorer: Scorer, term: Term) -> None:
     """An input, or a part of a gene of this member or of the donor."""
-    model = jury.model if uniform(w) < 0.5 else jury.donor
+    model = scorer.model if uniform(w) < 0.5 else scorer.donor
     # The last term of this member is the one being tried.
     if model.count > 1 and uniform(w) < 0.25:
-        source = jury.spare
+        source = scorer.spare
         to_gene(source, model, below(w, model.count - 1))
         root = source.length - 1 if uniform(w) < 0.4 else below(w, source.length)
         if source.op[root] != ops.CONSTANT:
@@ -104,55 +104,55 @@ def _push_operand(w: Workspace, jury: Jury, term: Term) -> None:
 
 
 @kernel
-def _wrap(w: Workspace, jury: Jury, term: Term) -> None:
+def _wrap(w: Workspace, scorer: Scorer, term: Term) -> None:
     """Apply a function to the subtree at the end of a term."""
-    op, luck = draw_function(w, jury), uniform(w)
+    op, draw = draw_function(w, scorer), uniform(w)
     if w.arity[op] == 1:
         shifts = op in (ops.LN, ops.LOG10, ops.SQRT, ops.CBRT, ops.SQUARE, ops.CUBE, ops.ABS)
-        if luck < (0.5 if shifts else 0.8):
-            _apply_constant(jury, term, ops.ADD if shifts else ops.MUL)
+        if draw < (0.5 if shifts else 0.8):
+            _apply_constant(scorer, term, ops.ADD if shifts else ops.MUL)
     for _ in range(w.arity[op] - 1):
         adds, multiplies = op in (ops.ADD, ops.SUB), op in (ops.MUL, ops.DIV)
-        if jury.max_constants and luck < (0.35 if adds else 0.0 if multiplies else 0.8):
+        if scorer.max_constants and draw < (0.35 if adds else 0.0 if multiplies else 0.8):
             push(term, ops.CONSTANT, NO_GENE, math.nan, 0.0)
             continue
-        _push_operand(w, jury, term)
-        if adds and luck < 0.75:
-            _apply_constant(jury, term, ops.MUL)
-        elif multiplies and luck < 0.35:
-            _apply_constant(jury, term, ops.ADD if luck < 0.25 else ops.POW)
+        _push_operand(w, scorer, term)
+        if adds and draw < 0.75:
+            _apply_constant(scorer, term, ops.MUL)
+        elif multiplies and draw < 0.35:
+            _apply_constant(scorer, term, ops.ADD if draw < 0.25 else ops.POW)
     push(term, op, 0, 0.0, 0.0)
 
 
-@kernel
-def vary(w: Workspace, jury: Jury, child: Term, parent: Term) -> None:
+@unit
+def vary(w: Workspace, scorer: Scorer, child: Term, parent: Term) -> None:
     """Grow, prune, replace or re-label one subtree. An empty parent gives a seed. The child may be too long."""
     child.length = 0
     if parent.length == 0:
-        _push_operand(w, jury, child)
+        _push_operand(w, scorer, child)
         return
     root = parent.length - 1 if uniform(w) < 0.2 else below(w, parent.length)
     while parent.op[root] == ops.CONSTANT and root < parent.length - 1:
         root += 1
-    start, count, luck = subtree_start(w, parent, root), w.arity[parent.op[root]], uniform(w)
+    start, count, draw = subtree_start(w, parent, root), w.arity[parent.op[root]], uniform(w)
     extend(child, parent, 0, start)
-    if luck < 0.2 and count:
+    if draw < 0.2 and count:
         last = subtree_start(w, parent, root - 1)
         kept = root - 1 if last == start or uniform(w) < 0.4 else last - 1
         extend(child, parent, subtree_start(w, parent, kept), kept + 1)
-        if luck < 0.06:
-            _wrap(w, jury, child)
-    elif luck < 0.26:
-        _push_operand(w, jury, child)
-    elif luck < 0.31 and jury.allowed[ops.DIV]:
-        _push_operand(w, jury, child)
+        if draw < 0.06:
+            _wrap(w, scorer, child)
+    elif draw < 0.26:
+        _push_operand(w, scorer, child)
+    elif draw < 0.31 and scorer.allowed[ops.DIV]:
+        _push_operand(w, scorer, child)
         extend(child, parent, start, root + 1)
         push(child, ops.DIV, 0, 0.0, 0.0)
-    elif luck < 0.38 and count:
-        op = draw_function(w, jury)
+    elif draw < 0.38 and count:
+        op = draw_function(w, scorer)
         extend(child, parent, start, root)
         push(child, op if w.arity[op] == count else parent.op[root], 0, 0.0, 0.0)
     else:
         extend(child, parent, start, root + 1)
-        _wrap(w, jury, child)
+        _wrap(w, scorer, child)
     extend(child, parent, root + 1, parent.length)

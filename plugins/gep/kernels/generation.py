@@ -1,61 +1,62 @@
 """One generation of GEP: selection with elitism, the genetic operators, then scoring."""
 
-import math
+import numpy as np
 
-from formulafit.plugins.genetic.kernels.hearing import offer, open_case, refine
-from formulafit.plugins.genetic.kernels.layout import NO_GENE, Jury, Population, Rules
-from formulafit.plugins.genetic.kernels.members import copy_member, count_active, extremes, merit, tournament
+from formulafit.plugins.genetic.kernels.fitness import score_member
+from formulafit.plugins.genetic.kernels.layout import NO_GENE, Population, Scorer
+from formulafit.plugins.genetic.kernels.local_search import add_gene, begin_member, local_search
+from formulafit.plugins.genetic.kernels.members import copy_member, count_active, extremes, fitness, tournament
 from formulafit.plugins.genetic.kernels.symbols import signature_of
 from formulafit.plugins.genetic.kernels.textbook import is_viable, plain_error
 from formulafit.plugins.genetic.kernels.variation import to_gene
-from formulafit.plugins.genetic.kernels.verdict import judge
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.kernels.chance import below, uniform
-from formulafit.plugins.search.kernels.compiler import kernel
-from formulafit.plugins.search.kernels.layout import Vector, Workspace
+from formulafit.plugins.search.kernels import opcodes as ops
+from formulafit.plugins.search.kernels.compiler import kernel, unit
+from formulafit.plugins.search.kernels.layout import Models, Workspace
+from formulafit.plugins.search.kernels.random import below, uniform
 from formulafit.plugins.search.kernels.scoring import remember
 from formulafit.plugins.search.kernels.terms import copy_model, extend, push
 
 from .karva import encode, express
+from .layout import Rules
 from .operators import mutate, recombine, transpose
 
 _FIRST_DRAWS = 20
 
 
 @kernel
-def fitness(jury: Jury, rules: Rules, population: Population, member: int) -> float:
+def raw_fitness(w: Workspace, rules: Rules, population: Population, member: int) -> float:
     """1000/(1 + RMSE), and 0 for a chromosome that is undefined."""
-    return 1000 / (1 + rules.unit * math.exp(merit(jury, population, member) / 2))
+    return 1000 / (1 + rules.unit * np.exp(fitness(w, population, member) / 2))
 
 
 @kernel
-def roulette(w: Workspace, jury: Jury, rules: Rules, population: Population, best: int) -> int:
+def roulette(w: Workspace, rules: Rules, population: Population, best: int) -> int:
     """A member, with a chance in proportion to its fitness (by rejection, which needs no running total)."""
-    most = fitness(jury, rules, population, best)
+    most = raw_fitness(w, rules, population, best)
     while True:
         member = below(w, len(population.scores) // 2)
-        if not fitness(jury, rules, population, member) < most * uniform(w):
+        if not raw_fitness(w, rules, population, member) < most * uniform(w):
             return member
 
 
-@kernel
+@unit
 def _score_unweighted(
-    w: Workspace, jury: Jury, rules: Rules, population: Population, member: int, front: Vector
+    w: Workspace, scorer: Scorer, rules: Rules, population: Population, member: int, front: Models
 ) -> None:
-    model, score = jury.model, population.scores[member]
-    model.count, model.intercept, model.size = population.code.shape[1], jury.origin, -1
-    score.error, score.size = math.inf, 0
+    model, score = scorer.model, population.scores[member]
+    model.count, model.intercept, model.size = population.code.shape[1], scorer.origin, -1
+    score.error, score.size = np.inf, 0
     w.work += 1
     for gene in range(model.count):
         term = model.terms[gene]
-        express(w, jury, rules, population.code[member, gene], population.constants[member, gene], term)
+        express(w, scorer, rules, population.code[member, gene], population.constants[member, gene], term)
         if not (term.length and is_viable(w, term)):
             return
-        term.weight = -jury.unit_weight if gene and rules.link == ops.SUB else jury.unit_weight
+        term.weight = -scorer.unit_weight if gene and rules.link == ops.SUB else scorer.unit_weight
         model.size += term.size + 1
     linked = model
     if rules.link in (ops.MUL, ops.DIV):
-        linked = jury.single
+        linked = scorer.single
         copy_model(linked, model)
         linked.count = 1
         for gene in range(1, model.count):
@@ -68,66 +69,66 @@ def _score_unweighted(
     remember(w, front, model)
 
 
-@kernel
-def _inherit(w: Workspace, jury: Jury, rules: Rules, population: Population, member: int) -> None:
-    """Write the judged model back into the chromosome. A new term takes the place of a silent gene."""
-    marks, model = population.marks[member], jury.model
+@unit
+def _inherit(w: Workspace, scorer: Scorer, rules: Rules, population: Population, member: int) -> None:
+    """Write the scored model back into the chromosome. A new term takes the place of a silent gene."""
+    marks, model = population.marks[member], scorer.model
     for gene in range(len(marks)):
         marks[gene].active = 0
     for k in range(model.count):
-        if jury.gene[k] != NO_GENE:
-            marks[jury.gene[k]].active = 1
+        if scorer.gene[k] != NO_GENE:
+            marks[scorer.gene[k]].active = 1
     for k in range(model.count):
-        gene = jury.gene[k]
+        gene = scorer.gene[k]
         if gene == NO_GENE:
             gene = below(w, len(marks))
             while marks[gene].active:
                 gene = (gene + 1) % len(marks)
-        to_gene(jury.term, model, k)
-        encode(w, jury, rules, population.code[member, gene], population.constants[member, gene], jury.term)
-        marks[gene].active, marks[gene].signature = 1, signature_of(jury.term)
+        to_gene(scorer.term, model, k)
+        encode(w, scorer, rules, population.code[member, gene], population.constants[member, gene], scorer.term)
+        marks[gene].active, marks[gene].signature = 1, signature_of(scorer.term)
 
 
-@kernel
-def generation(w: Workspace, jury: Jury, rules: Rules, population: Population, front: Vector, first: bool) -> None:
-    code, constants, term = population.code, population.constants, jury.term
+@unit
+def generation(w: Workspace, scorer: Scorer, rules: Rules, population: Population, front: Models, first: bool) -> None:
+    code, constants, term = population.code, population.constants, scorer.term
     members, genes = len(code) // 2, code.shape[1]
     children = range(members + (not first), 2 * members)
     if not first:
-        best = extremes(jury, population)[0]
+        best = extremes(w, population)[0]
         copy_member(population, members, best)
         for child in children:
             if rules.tournament:
-                copy_member(population, child, tournament(w, jury, population, rules.tournament))
+                copy_member(population, child, tournament(w, population, rules.tournament))
             else:
-                copy_member(population, child, roulette(w, jury, rules, population, best))
+                copy_member(population, child, roulette(w, rules, population, best))
             for gene in range(genes):
-                mutate(w, jury, rules, code[child, gene], constants[child, gene], False)
-            transpose(w, jury, rules, population, child)
+                mutate(w, scorer, rules, code[child, gene], constants[child, gene], False)
+            transpose(w, scorer, rules, population, child)
         for child in range(members + 2, 2 * members, 2):
             recombine(w, rules, population, child - 1, child)
     for child in children:
         for gene in range(genes if first else 0):
             for _ in range(_FIRST_DRAWS):
-                mutate(w, jury, rules, code[child, gene], constants[child, gene], True)
-                express(w, jury, rules, code[child, gene], constants[child, gene], term)
+                mutate(w, scorer, rules, code[child, gene], constants[child, gene], True)
+                express(w, scorer, rules, code[child, gene], constants[child, gene], term)
                 if term.length and is_viable(w, term):
                     break
-        if jury.textbook:
-            _score_unweighted(w, jury, rules, population, child, front)
+        if scorer.textbook:
+            _score_unweighted(w, scorer, rules, population, child, front)
             continue
-        open_case(w, jury, count_active(population, child))
+        begin_member(w, scorer, count_active(population, child))
         # The genes that have changed come last, so that their constants are fitted beside the others.
         for changed in (False, True):
             for gene in range(genes):
                 mark = population.marks[child, gene]
                 if changed or mark.active:
-                    express(w, jury, rules, code[child, gene], constants[child, gene], term)
+                    express(w, scorer, rules, code[child, gene], constants[child, gene], term)
                     if (signature_of(term) != mark.signature) == changed:
                         mark.signature = signature_of(term)
-                        offer(w, jury, gene, changed)
-        refine(w, jury)
-        judge(w, jury, front, population.scores[child])
-        _inherit(w, jury, rules, population, child)
+                        add_gene(w, scorer, gene, changed)
+        local_search(w, scorer)
+        score_member(w, scorer, front, population.scores[child])
+        _inherit(w, scorer, rules, population, child)
     for member in range(members):
         copy_member(population, member, members + member)

@@ -1,24 +1,25 @@
 """Karva notation: a gene lists its expression tree level by level."""
 
-from formulafit.plugins.genetic.kernels.layout import Jury, Rules
+from formulafit.plugins.genetic.kernels.layout import Scorer
 from formulafit.plugins.genetic.kernels.symbols import arity, breadth_first, push_symbol, symbol_at
 from formulafit.plugins.search.kernels.compiler import kernel
-from formulafit.plugins.search.kernels.layout import CONSTANT, Term, Vector, Workspace
+from formulafit.plugins.search.kernels.layout import MAX_NODES, Term, Vector, Workspace
+from formulafit.plugins.search.kernels.opcodes import CONSTANT
 
-from .layout import LONGEST_GENE
+from .layout import Rules
 
 
 @kernel
-def express(w: Workspace, jury: Jury, rules: Rules, code: Vector, constants: Vector, term: Term) -> None:
+def express(w: Workspace, scorer: Scorer, rules: Rules, code: Vector, constants: Vector, term: Term) -> None:
     """Write the coding part of a gene as a postfix term, which is left empty if it would be too long."""
     length, place, term.length = 1, 0, 0
     while place < length:
         length += arity(w, code[place])
         place += 1
-    if length > LONGEST_GENE:
+    if length >= MAX_NODES:
         return
     # From the last symbol back, the size of each subtree; then from the root down, where each one ends.
-    sizes, ends, child = jury.sizes, jury.order, length
+    sizes, ends, child = scorer.sizes, scorer.order, length
     for place in range(length - 1, -1, -1):
         sizes[place] = 1
         for _ in range(arity(w, code[place])):
@@ -40,12 +41,12 @@ def express(w: Workspace, jury: Jury, rules: Rules, code: Vector, constants: Vec
 
 
 @kernel
-def encode(w: Workspace, jury: Jury, rules: Rules, code: Vector, constants: Vector, term: Term) -> None:
+def encode(w: Workspace, scorer: Scorer, rules: Rules, code: Vector, constants: Vector, term: Term) -> None:
     """Write a term that fits the head into a gene. The symbols after it stay as they are."""
-    breadth_first(w, jury, term)
+    breadth_first(w, scorer, term)
     used = 0
     for place in range(term.length):
-        node = jury.order[place]
+        node = scorer.order[place]
         code[place] = symbol_at(term, node)
         if term.op[node] == CONSTANT:
             code[rules.head + rules.tail + used] = used % len(constants)

@@ -1,23 +1,24 @@
 """Ferreira's genetic operators. Each leaves a tail with terminals alone, so every gene stays a whole expression."""
 
-from formulafit.plugins.genetic.kernels.layout import Jury, Population, Rules
+from formulafit.plugins.genetic.kernels.layout import Population, Scorer
 from formulafit.plugins.genetic.kernels.members import exchange, swap_genes
 from formulafit.plugins.genetic.kernels.symbols import arity, draw_symbol
-from formulafit.plugins.search.kernels.chance import below, uniform
-from formulafit.plugins.search.kernels.compiler import kernel
+from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.layout import Vector, Workspace
+from formulafit.plugins.search.kernels.random import below, uniform
 
-from .layout import LONGEST_TRANSPOSON
+from .layout import Rules
 
+_LONGEST_TRANSPOSON = 3
 _FUNCTION_SHARE = 0.5  # of the symbols drawn for a head
 
 
 @kernel
-def mutate(w: Workspace, jury: Jury, rules: Rules, code: Vector, constants: Vector, anew: bool) -> None:
+def mutate(w: Workspace, scorer: Scorer, rules: Rules, code: Vector, constants: Vector, anew: bool) -> None:
     """Redraw a gene's symbols, constant domain and constants, each at its own rate, or all of them `anew`."""
     for at in range(rules.head + rules.tail):
         if anew or uniform(w) < rules.mutation:
-            code[at] = draw_symbol(w, jury, _FUNCTION_SHARE if at < rules.head else 0.0, rules.constant_share)
+            code[at] = draw_symbol(w, scorer, _FUNCTION_SHARE if at < rules.head else 0.0, rules.constant_share)
     for at in range(rules.head + rules.tail, len(code)):
         if anew or uniform(w) < rules.dc_mutation:
             code[at] = below(w, len(constants))
@@ -35,17 +36,19 @@ def _invert(w: Workspace, code: Vector, start: int, stop: int) -> None:
 
 
 @kernel
-def _insert(w: Workspace, jury: Jury, code: Vector, at: int, stop: int, source: Vector, start: int, end: int) -> None:
+def _insert(
+    w: Workspace, scorer: Scorer, code: Vector, at: int, stop: int, source: Vector, start: int, end: int
+) -> None:
     """Copy a few symbols from `source[start:end]` to `at`. What they push past `stop` is lost."""
-    length, transposon = min(1 + below(w, LONGEST_TRANSPOSON), end - start), jury.order
+    length, transposon = min(1 + below(w, _LONGEST_TRANSPOSON), end - start), scorer.order
     for step in range(length):
         transposon[step] = source[start + step]
     for place in range(stop - 1, at - 1, -1):
         code[place] = code[place - length] if place >= at + length else transposon[place - at]
 
 
-@kernel
-def transpose(w: Workspace, jury: Jury, rules: Rules, population: Population, member: int) -> None:
+@unit
+def transpose(w: Workspace, scorer: Scorer, rules: Rules, population: Population, member: int) -> None:
     """Inversion and the kinds of transposition, each at its own rate."""
     code, head, domain = population.code[member], rules.head, rules.head + rules.tail
     genes, width = code.shape
@@ -53,13 +56,13 @@ def transpose(w: Workspace, jury: Jury, rules: Rules, population: Population, me
         _invert(w, code[below(w, genes)], 0, head)
     if uniform(w) < rules.is_transposition and head > 1:
         target, source = code[below(w, genes)], code[below(w, genes)]
-        _insert(w, jury, target, 1 + below(w, head - 1), head, source, below(w, domain), domain)
+        _insert(w, scorer, target, 1 + below(w, head - 1), head, source, below(w, domain), domain)
     if uniform(w) < rules.ris_transposition:
         gene, start = code[below(w, genes)], below(w, head)
         while start < head and arity(w, gene[start]) == 0:
             start += 1
         if start < head:
-            _insert(w, jury, gene, 0, head, gene, start, domain)
+            _insert(w, scorer, gene, 0, head, gene, start, domain)
     if uniform(w) < rules.gene_transposition and genes > 1:
         for place in range(1 + below(w, genes - 1), 0, -1):
             swap_genes(population, member, place, member, place - 1)
@@ -67,7 +70,7 @@ def transpose(w: Workspace, jury: Jury, rules: Rules, population: Population, me
         _invert(w, code[below(w, genes)], domain, width)
     if uniform(w) < rules.dc_transposition:
         gene = code[below(w, genes)]
-        _insert(w, jury, gene, domain + below(w, rules.tail), width, gene, domain + below(w, rules.tail), width)
+        _insert(w, scorer, gene, domain + below(w, rules.tail), width, gene, domain + below(w, rules.tail), width)
 
 
 @kernel

@@ -4,13 +4,13 @@ A turn takes one term out and holds the rest, with their constants linearised. M
 then scored for the price of that term alone. Only the turn's outcome is refitted whole and validated.
 """
 
-import math
+import numpy as np
 
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.kernels.chance import below, uniform
-from formulafit.plugins.search.kernels.compiler import kernel, spliced
+from formulafit.plugins.search.kernels import opcodes as ops
+from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.fitting import RESOLUTION, fit_terms, hold_terms, squared_error
-from formulafit.plugins.search.kernels.layout import Model, Term, Vector, Workspace
+from formulafit.plugins.search.kernels.layout import MAX_NODES, MEASURED, Model, Models, Term, Workspace
+from formulafit.plugins.search.kernels.random import below, uniform
 from formulafit.plugins.search.kernels.scoring import fit_model, linearise, remember, validate
 from formulafit.plugins.search.kernels.slopes import is_monotonic
 from formulafit.plugins.search.kernels.style import intricacy, intricacy_of, is_balanced, is_tidy
@@ -18,9 +18,8 @@ from formulafit.plugins.search.kernels.terms import (
     assemble,
     copy_model,
     copy_term,
+    cost_of,
     extend,
-    missing_inputs,
-    model_size,
     remove_term,
     subtree_start,
 )
@@ -29,63 +28,45 @@ from formulafit.plugins.search.kernels.vectors import dot, vector
 from .layout import Chain
 from .mutation import merge, mutate
 
-_MISSING_INPUT = 5.0  # in ln(error)
-_LARGEST_EXCESS = 10
-_TERM_STEPS = 3
-_MODEL_STEPS = 3
-# Mutations of a term before the whole model is refitted. A term that starts anew gets twice as many.
-_TRIES = 20
-# The chances of each kind of turn; in the rest, one term is changed in place.
-_ADD, _REPLACE, _MERGE, _ABSORB = 0.15, 0.1, 0.07, 0.08
-
-
-@kernel
-def _cost(w: Workspace, chain: Chain, model: Model) -> float:
-    """What a model pays for its size and for required inputs that it lacks."""
-    size = model_size(model)
-    excess = max(size - chain.target_size, 0)
-    steep = max(excess - _LARGEST_EXCESS, 0) * 0.1
-    return chain.price * size + chain.excess_price * excess + steep + _MISSING_INPUT * missing_inputs(w, model)
-
 
 @kernel
 def _allowance(w: Workspace, chain: Chain) -> float:
     """How much worse a move may be. Drawing it first lets a hopeless fit stop early."""
-    return -chain.temperature * math.log(uniform(w))
+    return -chain.temperature * np.log(uniform(w))
 
 
-@spliced
-def _improve_term(w: Workspace, chain: Chain, base: int, tries: int) -> tuple[float, bool]:
-    """Walk `chain.held` through its mutants, as the trial's last term. Returns its energy and if it moved."""
+@unit
+def _improve_term(w: Workspace, chain: Chain, base: int, tries: int) -> float:
+    """Walk `chain.held` through its mutants, as the trial's last term. Returns its energy, if it moved."""
     trial, held = chain.trial, chain.held
     last = trial.count - 1
-    term, energy, moved = trial.terms[last], math.inf, False
+    term, energy, moved = trial.terms[last], np.inf, False
     if held.length:
         copy_term(term, held)
-        energy = math.log(fit_terms(w, trial, last, base, 1, math.inf)) + _cost(w, chain, trial)
+        energy = np.log(fit_terms(w, trial, last, base, 1, np.inf)) + cost_of(w, trial)
         energy += intricacy_of(w, term)
     for _ in range(tries):
         mutate(w, chain, term, held)
-        if not (is_tidy(w, chain, term) and assemble(w, term)):
+        if not (is_tidy(w, chain.model, term) and assemble(w, term)):
             continue
-        cost = _cost(w, chain, trial) + intricacy_of(w, term)
-        goal = math.exp(energy + _allowance(w, chain) - cost)
+        cost = cost_of(w, trial) + intricacy_of(w, term)
+        goal = np.exp(energy + _allowance(w, chain) - cost)
         before = w.work
-        error = fit_terms(w, trial, last, base, _TERM_STEPS, goal)
+        error = fit_terms(w, trial, last, base, w.tuning.steps, goal)
         w.candidates += w.work > before
-        if error < goal and is_tidy(w, chain, term) and is_balanced(w, term) and is_monotonic(w, trial):
-            found = math.log(error) + cost
+        if error < goal and is_tidy(w, chain.model, term) and is_balanced(w, term) and is_monotonic(w, trial):
+            found = np.log(error) + cost
             moved |= abs(found - energy) > 2e-4
             energy = found
             copy_term(held, term)
     copy_term(term, held)
-    return energy, moved
+    return energy if moved else np.inf
 
 
 @kernel
 def _split_last(w: Workspace, chain: Chain, model: Model) -> None:
     """Write a last term `a + b*k` as two terms, which is the same size and frees each to change alone."""
-    while model.count < chain.max_terms:
+    while model.count < w.max_terms:
         term, part = model.terms[model.count - 1], model.terms[model.count]
         root = term.length - 1
         if root < 4 or term.op[root] not in (ops.ADD, ops.SUB):
@@ -96,7 +77,7 @@ def _split_last(w: Workspace, chain: Chain, model: Model) -> None:
         part.length = spare.length = 0
         extend(part, term, 0, middle)
         extend(spare, term, middle, root - 2)
-        if not (is_tidy(w, chain, part) and is_tidy(w, chain, spare)):
+        if not (is_tidy(w, chain.model, part) and is_tidy(w, chain.model, spare)):
             return
         copy_term(term, spare)
         model.count += 1
@@ -112,25 +93,25 @@ def _take(w: Workspace, model: Model, term: Term) -> None:
 @kernel
 def _open_turn(w: Workspace, chain: Chain) -> bool:
     """Choose what to take out of the trial. True if the held term starts as the model has it."""
-    trial, held, donor, luck = chain.trial, chain.held, chain.donor, uniform(w)
+    trial, held, donor, draw = chain.trial, chain.held, chain.donor, uniform(w)
     held.length = donor.length = 0
-    if trial.count == 0 or (luck < _ADD and trial.count < chain.max_terms):
+    if trial.count == 0 or (draw < w.tuning.add and trial.count < w.max_terms):
         return False  # a further term
-    luck -= _ADD
-    if luck < _REPLACE:
+    draw -= w.tuning.add
+    if draw < w.tuning.replace:
         _take(w, trial, donor)  # a new term in place of an old one
         return False
-    luck -= _REPLACE
+    draw -= w.tuning.replace
     _take(w, trial, held)
-    if luck > _MERGE + _ABSORB or trial.count == 0:
+    if draw > w.tuning.merge + w.tuning.absorb or trial.count == 0:
         return True
     _take(w, trial, donor)  # one term in place of two
-    if luck < _MERGE and chain.can_merge and held.length + donor.length + 3 < ops.MAX_NODES:
+    if draw < w.tuning.merge and chain.can_merge and held.length + donor.length + 3 < MAX_NODES:
         merge(w, held, donor)
     return False
 
 
-@spliced
+@unit
 def _propose(w: Workspace, chain: Chain, allowance: float) -> bool:
     """Make the trial differ from the model in a term. False if nothing promising was found."""
     model, trial = chain.model, chain.trial
@@ -140,57 +121,57 @@ def _propose(w: Workspace, chain: Chain, allowance: float) -> bool:
     if base < 0:
         return False
     limit = chain.energy - intricacy(w, trial) + allowance
-    if trial.count < model.count and math.log(squared_error(w, base)) + _cost(w, chain, trial) < limit:
+    if trial.count < model.count and np.log(squared_error(w, base)) + cost_of(w, trial) < limit:
         return True  # it does as well without what was taken out
     trial.count += 1
-    energy, moved = _improve_term(w, chain, base, _TRIES if in_place else 2 * _TRIES)
-    if not moved or energy > limit + chain.temperature:
+    energy = _improve_term(w, chain, base, w.tuning.tries if in_place else 2 * w.tuning.tries)
+    if energy > limit + chain.temperature or energy == np.inf:
         return False
     _split_last(w, chain, trial)
     return True
 
 
-@spliced
-def _decide(w: Workspace, chain: Chain, front: Vector, allowance: float) -> None:
+@unit
+def _decide(w: Workspace, chain: Chain, front: Models, allowance: float) -> None:
     """Refit and validate the trial, and let it take the model's place if it is not too much worse."""
     model, trial = chain.model, chain.trial
     w.candidates += 1
-    if not fit_model(w, trial, _MODEL_STEPS):
+    if not fit_model(w, trial, w.tuning.steps):
         return
-    limit = math.log(model.error) + _cost(w, chain, model) + allowance - _cost(w, chain, trial)
-    change = math.log((trial.loss + RESOLUTION) / (model.loss + RESOLUTION))
-    # Validation takes long, and seldom changes a verdict by this much.
-    if math.log(model.error) + change + intricacy(w, trial) - intricacy(w, model) - 0.15 > limit:
+    limit = np.log(model.error) + cost_of(w, model) + allowance - cost_of(w, trial)
+    change = np.log((trial.loss + RESOLUTION) / (model.loss + RESOLUTION))
+    # Validation takes long, and seldom changes the outcome by this much.
+    if np.log(model.error) + change + intricacy(w, trial) - intricacy(w, model) - 0.15 > limit:
         return
     for k in range(trial.count):
-        if not (is_tidy(w, chain, trial.terms[k]) and is_balanced(w, trial.terms[k])):
+        if not (is_tidy(w, chain.model, trial.terms[k]) and is_balanced(w, trial.terms[k])):
             return
     error = validate(w, trial)
     remember(w, front, trial)
-    if math.log(error) < limit:
+    if np.log(error) < limit:
         copy_model(model, trial)
 
 
-@spliced
+@unit
 def _settle(w: Workspace, chain: Chain) -> None:
     """Linearise about the model, and measure it as its rivals will be."""
     model = chain.model
     linearise(w, model)
     error = squared_error(w, max(hold_terms(w, model), 0))
-    chain.energy = math.log(error) + _cost(w, chain, model) + intricacy(w, model)
+    chain.energy = np.log(error) + cost_of(w, model) + intricacy(w, model)
 
 
-@kernel
-def anneal(w: Workspace, chain: Chain, front: Vector, work: int, hot: float, cold: float) -> None:
+@unit
+def anneal(w: Workspace, chain: Chain, front: Models, work: int) -> None:
     """Spend `work` on `chain.model` as the temperature falls, keeping the best of each size in `front`.
 
     The model must have no term, or be one that this function left.
     """
-    model, begun = chain.model, w.work
+    model, begun, hot, cold = chain.model, w.work, w.tuning.hot, w.tuning.cold
     if model.count == 0:
         # A start for the exponential's intercept; a plain one is exact after the first fit.
-        measured = vector(w, ops.MEASURED, w.rows)
-        model.intercept, model.loss = 0.5 * math.log(dot(measured, measured) / w.rows + 1e-30), 1.0
+        measured = vector(w, MEASURED, w.rows)
+        model.intercept, model.loss = 0.5 * np.log(dot(measured, measured) / w.rows + 1e-30), 1.0
         for _ in range(3):
             linearise(w, model)
             fit_model(w, model, 0)
@@ -198,7 +179,7 @@ def anneal(w: Workspace, chain: Chain, front: Vector, work: int, hot: float, col
     remember(w, front, model)
     _settle(w, chain)
     while w.work < begun + work:
-        chain.temperature = hot * (cold / hot) ** ((w.work - begun) / work)
+        chain.temperature = w.excess_price * hot * (cold / hot) ** ((w.work - begun) / work)
         w.work += 1
         allowance = _allowance(w, chain)
         if _propose(w, chain, allowance):

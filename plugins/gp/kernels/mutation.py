@@ -2,20 +2,15 @@
 
 import math
 
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.kernels.chance import below, log_uniform, sign, uniform
-from formulafit.plugins.search.kernels.compiler import kernel
+from formulafit.plugins.search.kernels import opcodes as ops
+from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.layout import MAX_NODES, Term, Workspace
+from formulafit.plugins.search.kernels.random import below, log_uniform, sign, uniform
 from formulafit.plugins.search.kernels.style import typical_range
 from formulafit.plugins.search.kernels.terms import copy_term, extend, push, subtree_start
 
 from . import layout as shape
 from .layout import TICKETS, Chain
-
-# Where a graft comes from; the rest are plain inputs.
-_FROM_DONOR, _FROM_MODEL, _FROM_POOL, _SHAPED = 0.4, 0.1, 0.1, 0.25
-# The chances that a mutation acts on the whole term, and that a second one follows it.
-_AT_ROOT, _TWICE = 0.15, 0.25
 
 
 @kernel
@@ -43,7 +38,7 @@ def _push_constant(w: Workspace, term: Term, role: int) -> None:
     push(term, ops.CONSTANT, 0, value, reach)
 
 
-@kernel
+@unit
 def _reshape(w: Workspace, chain: Chain, child: Term, parent: Term, at: int, graft: Term) -> None:
     """Make `child` from `parent`, with the subtree that ends at `at` put in a random shape."""
     arity = min(w.arity[parent.op[at]], 2)
@@ -93,14 +88,14 @@ def _borrow(w: Workspace, graft: Term, source: Term) -> None:
 def draw_graft(w: Workspace, chain: Chain, graft: Term) -> None:
     """An input, a small function of inputs, or a part of a term that has proved useful."""
     graft.length = 0
-    luck = uniform(w)
-    if chain.donor.length and uniform(w) < _FROM_DONOR:
+    draw = uniform(w)
+    if chain.donor.length and uniform(w) < w.tuning.from_donor:
         _borrow(w, graft, chain.donor)
-    elif luck < _FROM_MODEL and chain.model.count:
+    elif draw < w.tuning.from_model and chain.model.count:
         _borrow(w, graft, chain.model.terms[below(w, chain.model.count)])
-    elif luck < _FROM_MODEL + _FROM_POOL and chain.pooled:
+    elif draw < w.tuning.from_model + w.tuning.from_pool and chain.pooled:
         _borrow(w, graft, chain.pool[below(w, chain.pooled)])
-    elif luck < 1 - _SHAPED:
+    elif draw < 1 - w.tuning.shaped:
         push(graft, ops.INPUT, below(w, w.features), 0.0, 0.0)
     else:
         seed = chain.seed
@@ -124,10 +119,10 @@ def _lift_inverse(w: Workspace, term: Term, spare: Term) -> None:
         copy_term(term, spare)
 
 
-@kernel
+@unit
 def _mutate_once(w: Workspace, chain: Chain, child: Term, parent: Term) -> None:
     draw_graft(w, chain, chain.graft)
-    at = parent.length - 1 if uniform(w) < _AT_ROOT else _pick_node(w, parent)
+    at = parent.length - 1 if uniform(w) < w.tuning.at_root else _pick_node(w, parent)
     _reshape(w, chain, child, parent, at, chain.graft)
     root = child.length - 1
     if 1 < root < MAX_NODES and child.op[root] in (ops.MUL, ops.DIV):
@@ -139,7 +134,7 @@ def mutate(w: Workspace, chain: Chain, child: Term, parent: Term) -> None:
     """One mutation, or two at once. The child may be untidy or too long."""
     if parent.length == 0:
         draw_graft(w, chain, chain.between)
-    elif uniform(w) < _TWICE:
+    elif uniform(w) < w.tuning.twice:
         _mutate_once(w, chain, chain.between, parent)
     else:
         _mutate_once(w, chain, child, parent)

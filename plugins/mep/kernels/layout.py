@@ -1,20 +1,18 @@
 """MEP's rules as a record. A gene's code is a symbol, then the earlier genes that are its arguments."""
 
-import numpy as np
+from formulafit.plugins.search.kernels.layout import Vector
+from formulafit.plugins.search.kernels.records import Record, array
 
 LONGEST_CODE = 300
 
-RULES = np.dtype(
-    [
-        ("tournament", "i8"),
-        ("crossover", "f8"),
-        ("mutation", "f8"),
-        ("constant_share", "f8"),
-        ("constant_range", "f8"),
-        # Working space, by gene of the chromosome in hand.
-        ("length", "i8", LONGEST_CODE),  # of its expression as a tree
-        ("signature", "i8", LONGEST_CODE),
-        ("claimed", "i8", LONGEST_CODE),
-    ],
-    align=True,
-)
+
+class Rules(Record):
+    tournament: int
+    crossover: float
+    mutation: float
+    constant_share: float
+    constant_range: float
+    # Working space, by gene of the chromosome in hand.
+    length: Vector = array(int, LONGEST_CODE)  # of its expression as a tree
+    signature: Vector = array(int, LONGEST_CODE)
+    claimed: Vector = array(int, LONGEST_CODE)

@@ -1,16 +1,19 @@
 """Reads a chromosome's genes as expressions, and writes expressions back as genes."""
 
-from formulafit.plugins.genetic.kernels.layout import Jury, Population, Rules
+from formulafit.plugins.genetic.kernels.layout import Population, Scorer
 from formulafit.plugins.genetic.kernels.symbols import arity, mixed, push_symbol, symbol_at
-from formulafit.plugins.search.kernels.compiler import kernel
-from formulafit.plugins.search.kernels.layout import CONSTANT, MAX_NODES, Term, Vector, Workspace
+from formulafit.plugins.search.kernels.compiler import kernel, unit
+from formulafit.plugins.search.kernels.layout import MAX_NODES, Term, Vector, Workspace
+from formulafit.plugins.search.kernels.opcodes import CONSTANT
+
+from .layout import Rules
 
 
 @kernel
-def measure(w: Workspace, jury: Jury, rules: Rules, code: Vector, constants: Vector, gene: int) -> None:
+def measure(w: Workspace, scorer: Scorer, rules: Rules, code: Vector, constants: Vector, gene: int) -> None:
     """Note the length and signature of a gene's expression. Those of earlier genes must be known."""
     length, signature = 1, mixed(1, code[gene, 0])
-    if code[gene, 0] == CONSTANT and jury.textbook:
+    if code[gene, 0] == CONSTANT and scorer.textbook:
         signature = mixed(signature, int(constants[gene, 0] * 1e12))
     for place in range(1, 1 + arity(w, code[gene, 0])):
         length += rules.length[code[gene, place]]
@@ -19,9 +22,9 @@ def measure(w: Workspace, jury: Jury, rules: Rules, code: Vector, constants: Vec
 
 
 @kernel
-def express(w: Workspace, jury: Jury, rules: Rules, code: Vector, constants: Vector, gene: int, term: Term) -> None:
+def express(w: Workspace, scorer: Scorer, rules: Rules, code: Vector, constants: Vector, gene: int, term: Term) -> None:
     """Write a measured gene as a postfix term, which is left empty if it would be too long."""
-    length, pending, waiting = rules.length[gene] % MAX_NODES, jury.order, 1
+    length, pending, waiting = rules.length[gene] % MAX_NODES, scorer.order, 1
     pending[0] = gene
     for node in range(length - 1, -1, -1):
         waiting -= 1
@@ -50,9 +53,9 @@ def _find(rules: Rules, code: Vector, symbol: int, arguments: Vector, reuse: boo
     return free
 
 
-@kernel
-def inscribe(w: Workspace, jury: Jury, rules: Rules, population: Population, member: int, reuse: bool) -> bool:
-    """Write the judged model into a chromosome, and mark the genes that are its terms. False if they do not fit.
+@unit
+def inscribe(w: Workspace, scorer: Scorer, rules: Rules, population: Population, member: int, reuse: bool) -> bool:
+    """Write the scored model into a chromosome, and mark the genes that are its terms. False if they do not fit.
 
     With `reuse`, genes stay where they are, so that crossover still lines up with the member's relatives.
     Without, the model is packed at the start, where it always fits.
@@ -60,8 +63,8 @@ def inscribe(w: Workspace, jury: Jury, rules: Rules, population: Population, mem
     code, constants, marks = population.code[member], population.constants[member], population.marks[member]
     for gene in range(len(code)):
         rules.claimed[gene] = marks[gene].active = 0
-    for k in range(jury.model.count):
-        term, stack, depth = jury.model.terms[k], jury.order, 0
+    for k in range(scorer.model.count):
+        term, stack, depth = scorer.model.terms[k], scorer.order, 0
         for node in range(term.length):
             symbol, count, gene = symbol_at(term, node), w.arity[term.op[node]], int(term.index[node])
             depth -= count
@@ -79,7 +82,7 @@ def inscribe(w: Workspace, jury: Jury, rules: Rules, population: Population, mem
             depth += 1
         marks[stack[0]].active = 1
     for gene in range(len(code)):
-        measure(w, jury, rules, code, constants, gene)
+        measure(w, scorer, rules, code, constants, gene)
         if marks[gene].active:
             marks[gene].signature = rules.signature[gene]
     return True

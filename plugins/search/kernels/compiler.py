@@ -1,108 +1,127 @@
-"""How kernels are compiled and where the machine code is kept."""
+"""How kernels are compiled. With NUMBA_DISABLE_JIT=1 they run as plain Python, for a debugger.
 
-import hashlib
+numba optimises all that a function calls once more for each function above it. So a large kernel is a `unit`:
+compiled and cached once, by itself, and called by its address. No kernel can allocate, or return an array.
+"""
+
 import inspect
-import re
-import tempfile
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+import os
+import threading
+from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Any, TypeVar
 
+import llvmlite.binding
+import llvmlite.ir
 import numba
-import platformdirs
-from numba.core import types
+import numpy as np
+from numba.extending import lower_builtin, type_callable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from formulafit.plugins.search.compiling import cache_folder
 
-# numba's annotations leave out the settings and options used here.
-_CONFIG: Any = numba.config
-_NJIT: Any = numba.njit
+F = TypeVar("F", bound=Callable[..., Any])
+_numba: Any = numba  # its annotations leave out much of what is used here
+types = _numba.types
+
 # NaN and infinity keep their meaning: they are how a failed candidate shows.
-_FAST_MATH = frozenset({"contract", "nsz"})
+_FAST_MATH = {"contract", "nsz"}
+# Without numba's runtime there is no reference counting, which costs more than a short row loop.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH, "_nrt": False}
+
+UNITS: dict[str, Callable[..., Any]] = {}  # by symbol
+LOADED: dict[str, Any] = {}
+_loading = threading.RLock()
 
 
-def _kernel_folders(start: Path) -> set[Path]:
-    """`start`, the engine's kernels, and every other family's that they import."""
-    engine = Path(__file__).parent
-    found, waiting = set(), [engine, start]
-    while waiting:
-        if (folder := waiting.pop()) not in found:
-            found.add(folder)
-            for path in folder.glob("*.py"):
-                families = re.findall(rb"formulafit\.plugins\.(\w+)\.kernels", path.read_bytes())
-                waiting += [engine.parents[1] / family.decode() / "kernels" for family in families]
-    return found
+def expose(function: F, resolve: Callable[..., Any], generate: Callable[..., Any]) -> F:
+    """Let kernels call `function`: `resolve` gives a call's signature, and `generate` its machine code."""
+    type_callable(function)(lambda context: wraps(function)(lambda *args: resolve(context, args)))
+    lower_builtin(function, types.VarArg(types.Any))(generate)
+    return function
 
 
-@cache
-def cache_folder(sources: Path) -> Path | None:
-    """A folder named for all the kernels that those in `sources` can call, or None if it cannot be written.
+def kernel(function: F, **options: object) -> F:
+    """Compile a small function into each unit that calls it. Python runs it uncompiled."""
+    compiled = _numba.njit(**_OPTIONS | options, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
 
-    numba alone would serve stale code when a callee in another file changes.
-    """
-    digest = hashlib.sha256(numba.__version__.encode())
-    for folder in sorted(_kernel_folders(sources)):
-        for path in sorted(folder.glob("*.py")):
-            digest.update(path.read_bytes())
-    root = Path(_CONFIG.CACHE_DIR or platformdirs.user_cache_dir("formulafit"))
-    folder = root / "kernels" / digest.hexdigest()[:16]
+    def resolve(context: Any, args: Any) -> Any:
+        # numba would compile one copy for each literal and each integer width that a caller passes.
+        widened = [types.int64 if kind in types.signed_domain else kind for kind in map(types.unliteral, args)]
+        return context.resolve_function_type(_numba.typeof(compiled), tuple(widened), {})
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_function(_numba.typeof(compiled), signature)(builder, args)
+
+    return expose(np.errstate(all="ignore")(function), resolve, generate)
+
+
+def inlined(function: F) -> F:
+    """A kernel that is always inlined, so that the row loops that call it still vectorise."""
+    return kernel(function, forceinline=True)
+
+
+def reduction(function: F) -> F:
+    """A kernel whose sums may be reordered, so that they vectorise."""
+    return kernel(function, fastmath=_FAST_MATH | {"reassoc"})
+
+
+def unit(function: F) -> F:
+    """Compile a function by itself, with the types of its annotations, for kernels and Python to call."""
+    if _numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)
+    UNITS[symbol := _symbol(function)] = function
+
+    @wraps(function)
+    def call(*args: Any) -> Any:
+        return (LOADED.get(symbol) or load_unit(symbol))(*args)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = llvmlite.ir.FunctionType(context.get_value_type(signature.return_type), [arg.type for arg in args])
+        callee = builder.module.globals.get(symbol) or llvmlite.ir.Function(builder.module, kind, symbol)
+        return builder.call(callee, args)
+
+    return expose(call, lambda *_: _signature(function), generate)  # type: ignore[return-value]
+
+
+def _symbol(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
+def _callees(function: Callable[..., Any]) -> Iterator[str]:
+    """The units that a function calls, by itself or through kernels."""
+    names = set(function.__code__.co_names) - {function.__name__}  # a field may have the function's own name
+    for named in filter(inspect.isfunction, map(function.__globals__.get, names)):
+        yield from [_symbol(named)] if _symbol(named) in UNITS else _callees(inspect.unwrap(named))
+
+
+def _signature(function: Callable[..., Any]) -> Any:
+    def kind(hint: Any) -> Any:
+        if hasattr(hint, "__metadata__"):
+            return _numba.typeof(hint.__metadata__[0]())
+        if hasattr(hint, "LAYOUT"):
+            return _numba.from_dtype(hint.LAYOUT)
+        return types.none if hint is None else _numba.extending.as_numba_type(hint)
+
+    *arguments, result = map(kind, function.__annotations__.values())
+    return result(*arguments)
+
+
+def compile_unit(symbol: str) -> Any:
+    """Compile a unit, or read it from the cache. The units that it calls must have addresses."""
+    function, folder, config = UNITS[symbol], cache_folder(), _numba.config
+    configured, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
-
-
-def _widened(kind: Any) -> Any:
-    kind = types.unliteral(kind)
-    return types.int64 if kind in types.signed_domain else kind
-
-
-def _compile(function: Function, *, fastmath: frozenset[str] = _FAST_MATH, **options: object) -> Function:
-    folder = cache_folder(Path(inspect.getfile(function)).parent)
-    configured, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(folder)
-    try:
-        # Without numba's runtime there is no reference counting, which costs more than a short row loop.
-        compiled: Any = _NJIT(
-            cache=folder is not None,
-            nogil=True,
-            error_model="numpy",
-            fastmath=set(fastmath),
-            no_cfunc_wrapper=True,
-            _nrt=False,
-            **options,
-        )(function)
+        return _numba.njit(_signature(function), cache=os.access(folder, os.W_OK), **_OPTIONS)(function)
     finally:
-        _CONFIG.CACHE_DIR = configured
-    # numba would compile one copy for each literal and each integer width that a caller passes.
-    template = compiled.get_call_template
-    compiled.get_call_template = lambda args, kws: template(tuple(map(_widened, args)), kws)
-    return compiled
+        config.CACHE_DIR = configured
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function for other kernels to call, and for Python unless its name starts with `_`.
-
-    It cannot allocate, or return an array.
-    """
-    return _compile(function, no_cpython_wrapper=function.__name__.startswith("_"))
-
-
-def inlined(function: Function) -> Function:
-    """Compile a small function into each kernel that calls it, so that row loops still vectorise."""
-    return _compile(function, forceinline=True)
-
-
-def spliced(function: Function) -> Function:
-    """Compile a function as part of its caller.
-
-    numba optimises all that a kernel calls once more for each kernel above it, so this shortens the first run.
-    """
-    return _compile(function, inline="always")
-
-
-def reduction(function: Function) -> Function:
-    """Compile a kernel whose sums may be reordered, so that they vectorise."""
-    return _compile(function, fastmath=_FAST_MATH | {"reassoc"})
+def load_unit(symbol: str) -> Any:
+    with _loading:
+        if symbol not in LOADED:
+            for callee in _callees(UNITS[symbol]):
+                load_unit(callee)
+            compiled = compile_unit(symbol)
+            llvmlite.binding.add_symbol(symbol, types.CompileResultWAP(*compiled.overloads.values()).address)
+            LOADED[symbol] = compiled
+    return LOADED[symbol]

@@ -2,11 +2,12 @@
 
 import math
 
-from .compiler import kernel
+from .compiler import kernel, unit
 from .interpreter import differentiate, evaluate
 from .intervals import is_defined
-from .layout import COLUMNS, CONSTANT, MAX_COLUMNS, WEIGHT, WIDE, Model, Workspace
+from .layout import COLUMNS, MAX_COLUMNS, WEIGHT, WIDE, Model, Workspace
 from .least_squares import append_column, centre, skip_column, solve
+from .opcodes import CONSTANT
 from .terms import assemble
 from .vectors import fill, multiply, vector
 
@@ -14,7 +15,7 @@ from .vectors import fill, multiply, vector
 RESOLUTION = 1e-6
 
 
-@kernel
+@unit
 def load_terms(w: Workspace, model: Model, first: int, base: int) -> int:
     """From column `base`, write the values of the terms from `first` on, then their derivatives.
 
@@ -54,11 +55,11 @@ def append_constants(w: Workspace, model: Model, start: int, stop: int, damping:
             skip_column(w, j)
 
 
-@kernel
+@unit
 def hold_terms(w: Workspace, model: Model) -> int:
     """Make the system that of a fitted model, weights and constants. Returns its columns, or -1."""
     stop = load_terms(w, model, 0, 0)
-    append_constants(w, model, model.count, stop, w.damping)
+    append_constants(w, model, model.count, stop, w.tuning.damping)
     return stop
 
 
@@ -67,7 +68,7 @@ def squared_error(w: Workspace, columns: int) -> float:
     return max(w.unexplained[columns], 0.0) + RESOLUTION * w.unexplained[0]
 
 
-@kernel
+@unit
 def fit_terms(w: Workspace, model: Model, first: int, base: int, steps: int, goal: float) -> float:
     """Fit the terms from `first` on, beside the `base` columns held. Returns the squared error, or infinity.
 
@@ -75,7 +76,7 @@ def fit_terms(w: Workspace, model: Model, first: int, base: int, steps: int, goa
     The intercept is right only when `first` is 0.
     """
     start = base + model.count - first
-    best, stop, stride, damping = math.inf, start, 1.0, w.damping
+    best, stop, stride, damping = math.inf, start, 1.0, w.tuning.damping
     for step in range(steps + 1):
         loaded = load_terms(w, model, first, base)
         error = squared_error(w, start) if loaded >= 0 else math.inf

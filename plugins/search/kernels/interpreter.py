@@ -1,9 +1,15 @@
-"""Runs the tape over all rows: values forwards, derivatives backwards. The row loop is innermost."""
+"""Runs the tape over all rows: values forwards, derivatives backwards. The row loop is innermost.
+
+A function without a fast loop of its own here runs through `curve`.
+"""
 
 import math
 
-from . import layout as ops
-from .compiler import kernel
+import numpy as np
+
+from . import opcodes as ops
+from .compiler import kernel, unit
+from .intervals import curve
 from .layout import ADJOINTS, FEATURES, VALUES, WEIGHT, Vector, Workspace
 from .vectors import F, accumulate, exp, fill, ln, multiply, scale, sine, vector
 
@@ -46,7 +52,7 @@ def _unary(op: int, out: Vector, a: Vector) -> None:
             out[i] = exp(a[i])
     elif op == ops.SQRT:
         for i in range(n):
-            out[i] = math.sqrt(abs(a[i]))
+            out[i] = np.sqrt(abs(a[i]))
     elif op == ops.SQUARE:
         multiply(out, a, a)
     elif op == ops.CUBE:
@@ -75,19 +81,10 @@ def _unary(op: int, out: Vector, a: Vector) -> None:
             out[i] = sine(a[i], turns)
     else:
         for i in range(n):
-            out[i] = _rare(op, float(a[i]))
+            out[i] = curve(op, np.float64(a[i]))[0]
 
 
-@kernel
-def _rare(op: int, x: float) -> float:
-    if op == ops.TAN:
-        return math.tan(x)
-    if op == ops.ATAN:
-        return math.atan(x)
-    return math.asin(x) if op == ops.ASIN else math.acos(x)
-
-
-@kernel
+@unit
 def evaluate(w: Workspace, width: int) -> int:
     """Run the tape, which `is_defined` must have passed, and return the slot of its result."""
     tape = w.tape
@@ -98,9 +95,9 @@ def evaluate(w: Workspace, width: int) -> int:
             continue
         w.slot[i] = VALUES + i
         out = vector(w, VALUES + i, width)
-        if op < ops.ADD:
+        if ops.ARITY[op] == 0:
             fill(out, tape.value[i])
-        elif op < ops.NEG:
+        elif ops.ARITY[op] == 2:
             _binary(op, out, vector(w, w.slot[w.left[i]], width), vector(w, w.slot[i - 1], width))
         else:
             _unary(op, out, vector(w, w.slot[i - 1], width))
@@ -142,8 +139,8 @@ def _chain_unary(op: int, out: Vector, seed: Vector, f: Vector, a: Vector) -> No
         base = F(1) if op == ops.LN else F(1 / math.log(10))
         for i in range(n):
             out[i] = seed[i] * base / a[i]
-    elif op <= ops.CBRT or op == ops.ABS:
-        power = F(1) if op == ops.ABS else F(POWERS[op - ops.NEG])
+    elif ops.EXPONENT[op]:
+        power = F(ops.EXPONENT[op])
         for i in range(n):
             out[i] = seed[i] * power * f[i] / (a[i] + F(1e-30))
     elif op == ops.TANH:
@@ -155,23 +152,10 @@ def _chain_unary(op: int, out: Vector, seed: Vector, f: Vector, a: Vector) -> No
             out[i] = seed[i] * sine(a[i], turns)
     else:
         for i in range(n):
-            out[i] = seed[i] * _rare_slope(op, float(a[i]), float(f[i]))
+            out[i] = seed[i] * curve(op, np.float64(a[i]))[1]
 
 
-# The exponents of NEG, INVERSE, SQUARE, CUBE, SQRT and CBRT.
-POWERS = (1.0, -1.0, 2.0, 3.0, 0.5, 1 / 3)
-
-
-@kernel
-def _rare_slope(op: int, x: float, f: float) -> float:
-    if op == ops.TAN:
-        return 1 + f * f
-    if op == ops.ATAN:
-        return 1 / (1 + x * x)
-    return (1 if op == ops.ASIN else -1) / math.sqrt(max(1 - x * x, 1e-12))
-
-
-@kernel
+@unit
 def differentiate(w: Workspace, width: int) -> None:
     """After `evaluate`, add the weighted derivative in each constant to the slot in `w.column_of`."""
     tape = w.tape
@@ -184,7 +168,7 @@ def differentiate(w: Workspace, width: int) -> None:
             accumulate(vector(w, w.column_of[tape.index[i]], width), 1.0, seed)
             continue
         f, a, b = vector(w, w.slot[i], width), vector(w, w.slot[left], width), vector(w, w.slot[i - 1], width)
-        if op >= ops.NEG:
+        if ops.ARITY[op] == 1:
             w.adjoint[left] = ADJOINTS + left
             _chain_unary(op, vector(w, ADJOINTS + left, width), seed, f, a)
             continue

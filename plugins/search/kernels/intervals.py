@@ -1,18 +1,18 @@
 """Interval arithmetic on the tape: proves that a term has no pole anywhere in a box of inputs."""
 
-import math
+import numpy as np
 
-from . import layout as ops
-from .compiler import kernel
+from . import opcodes as ops
+from .compiler import kernel, unit
 from .layout import Workspace
 
 Interval = tuple[float, float]
 
-UNDEFINED = (math.nan, math.nan)
+UNDEFINED = (np.nan, np.nan)
 # Squares of larger values would overflow single precision.
 LARGEST = 1e15
-# An exponential that is tiny or huge all over the box would need an absurd weight.
-_LARGEST_EXPONENT = 5.0
+
+curve = kernel(ops.curve)
 
 
 @kernel
@@ -27,12 +27,17 @@ def magnitude(a: Interval) -> Interval:
 
 
 @kernel
-def sine_range(a: Interval, phase: float) -> Interval:
-    low, high = a[0] + phase, a[1] + phase
-    ends = math.sin(low), math.sin(high)
-    crest = (math.pi / 2 - low) % (2 * math.pi) <= high - low
-    trough = (-math.pi / 2 - low) % (2 * math.pi) <= high - low
-    return -1.0 if trough else min(ends[0], ends[1]), 1.0 if crest else max(ends[0], ends[1])
+def span(op: int, a: Interval, part: int) -> Interval:
+    """The range of a function's value (`part` 0) or slope (1). Its extremes lie at the ends or at a turn."""
+    first, last, step = curve(op, a[0])[part], curve(op, a[1])[part], ops.TURN[op]
+    low, high = min(first, last), max(first, last)
+    turn = np.ceil(a[0] / step) * step if step else np.float64(0)
+    for _ in range(5 if step else 1):
+        if a[0] < turn < a[1]:
+            inside = curve(op, turn)[part]
+            low, high = min(low, inside), max(high, inside)
+        turn += step
+    return (low, high) if abs(first) + abs(last) + high - low < np.inf else UNDEFINED
 
 
 @kernel
@@ -52,47 +57,16 @@ def _binary(op: int, a: Interval, b: Interval) -> Interval:
     # A smaller power of a base that reaches zero is a step in disguise.
     if a[0] < 0 or a[1] <= 0 or (a[0] == 0 and b[0] < 0.1):
         return UNDEFINED
-    low, high = product((math.log(max(a[0], 1e-300)), math.log(a[1])), b)
-    return (math.exp(low) if a[0] > 0 else 0.0), math.exp(high)
+    low, high = product((np.log(max(a[0], 1e-300)), np.log(a[1])), b)
+    return (np.exp(low) if a[0] > 0 else 0.0), np.exp(high)
 
 
 @kernel
 def _unary(op: int, a: Interval) -> Interval:
-    low, high = a
-    if op == ops.LN:
-        return (math.log(low), math.log(high)) if low > 0 else UNDEFINED
-    if op == ops.LOG10:
-        return (math.log10(low), math.log10(high)) if low > 0 else UNDEFINED
-    if op == ops.EXP:
-        moderate = high > -_LARGEST_EXPONENT and low < _LARGEST_EXPONENT
-        return (math.exp(low), math.exp(high)) if moderate else UNDEFINED
-    if op == ops.SQRT:
-        return (math.sqrt(low), math.sqrt(high)) if low >= 0 else UNDEFINED
-    if op == ops.SQUARE:
-        return product(magnitude(a), magnitude(a))
-    if op == ops.CUBE:
-        return low * low * low, high * high * high
-    if op == ops.CBRT:
-        return math.copysign(abs(low) ** (1 / 3), low), math.copysign(abs(high) ** (1 / 3), high)
-    if op == ops.INVERSE:
-        return (1 / high, 1 / low) if low > 0 or high < 0 else UNDEFINED
-    if op == ops.NEG:
-        return -high, -low
-    if op == ops.ABS:
-        return magnitude(a)
-    if op == ops.TANH:
-        return math.tanh(low), math.tanh(high)
-    if op == ops.ATAN:
-        return math.atan(low), math.atan(high)
-    if op in (ops.SIN, ops.COS):
-        # Many turns over the box would fit noise, and lose their digits in single precision.
-        return sine_range(a, 0.0 if op == ops.SIN else math.pi / 2) if high - low < 200 else UNDEFINED
-    if op == ops.TAN:
-        pole = (math.pi / 2 - low) % math.pi <= high - low
-        return UNDEFINED if pole else (math.tan(low), math.tan(high))
-    if low < -1 or high > 1:
-        return UNDEFINED
-    return (math.asin(low), math.asin(high)) if op == ops.ASIN else (math.acos(high), math.acos(low))
+    # An exponential that is tiny or huge all over the box would need an absurd weight. A wave with many turns
+    # would fit noise, and lose its digits in single precision.
+    absurd = (op == ops.EXP and (a[1] <= -5 or a[0] >= 5)) or (ops.TURN[op] > 0 and a[1] - a[0] >= 200)
+    return UNDEFINED if absurd else span(op, a, 0)
 
 
 @kernel
@@ -100,7 +74,7 @@ def bound_of(w: Workspace, node: int) -> Interval:
     return w.bound[node, 0], w.bound[node, 1]
 
 
-@kernel
+@unit
 def is_defined(w: Workspace, box: int) -> bool:
     """Whether every node of the tape is finite over a box. Leaves each node's range in `w.bound`."""
     tape = w.tape
@@ -108,9 +82,9 @@ def is_defined(w: Workspace, box: int) -> bool:
         op = tape.op[i]
         if op == ops.INPUT:
             low, high = w.low[box, tape.index[i]], w.high[box, tape.index[i]]
-        elif op < ops.ADD:
+        elif ops.ARITY[op] == 0:
             low = high = tape.value[i]
-        elif op < ops.NEG:
+        elif ops.ARITY[op] == 2:
             low, high = _binary(op, bound_of(w, w.left[i]), bound_of(w, i - 1))
         else:
             low, high = _unary(op, bound_of(w, i - 1))

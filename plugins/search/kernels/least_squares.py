@@ -4,11 +4,11 @@ Each column adds a row to a Cholesky factor. The columns before it stay valid, s
 terms it is not changing and try many last terms against them. Columns are centred: the intercept is free.
 """
 
-import math
+import numpy as np
 
-from .compiler import kernel
+from .compiler import kernel, unit
 from .layout import COLUMNS, TARGET, WEIGHT, Workspace
-from .vectors import accumulate, dot, dots, vector
+from .vectors import accumulate, dot, dots, fill, vector
 
 
 @kernel
@@ -19,7 +19,7 @@ def centre(w: Workspace, slot: int) -> float:
     return mean
 
 
-@kernel
+@unit
 def append_column(w: Workspace, j: int, penalty: float) -> bool:
     """Add column j, with a ridge penalty on its coefficient. False if it is not finite or has no effect."""
     n, row = w.padded, w.factor[j]
@@ -43,9 +43,9 @@ def append_column(w: Workspace, j: int, penalty: float) -> bool:
         row[k] = entry
         pivot -= entry * entry
         along -= entry * w.projection[k]
-    if not 1e-30 < pivot < math.inf:
+    if not 1e-30 < pivot < np.inf:
         return False
-    row[j] = 1 / math.sqrt(pivot)  # the diagonal is kept inverted
+    row[j] = 1 / np.sqrt(pivot)  # the diagonal is kept inverted
     w.projection[j] = along * row[j]
     w.unexplained[j + 1] = w.unexplained[j] - w.projection[j] * w.projection[j]
     return True
@@ -58,7 +58,7 @@ def skip_column(w: Workspace, j: int) -> None:
         w.factor[j, k] = 0.0
     w.projection[j] = 0.0
     w.unexplained[j + 1] = w.unexplained[j]
-    vector(w, COLUMNS + j, w.padded)[:] = 0
+    fill(vector(w, COLUMNS + j, w.padded), 0.0)
 
 
 @kernel

@@ -1,42 +1,24 @@
 """A model's loss on the training rows, and the error to expect of it on mixes it has not seen."""
 
-import math
+import numpy as np
 
-from .compiler import kernel, reduction
+from . import layout
+from .compiler import kernel, reduction, unit
 from .fitting import RESOLUTION, fit_terms, hold_terms
 from .interpreter import evaluate
 from .intervals import is_defined
-from .layout import (
-    ABSOLUTE,
-    COLUMNS,
-    EMPHASIS,
-    LEVERAGE,
-    MEASURED,
-    PREDICTED,
-    RESIDUAL,
-    ROBUSTNESS,
-    SCRATCH,
-    TARGET,
-    WEIGHT,
-    ZEROED,
-    Model,
-    Vector,
-    Workspace,
-)
+from .layout import COLUMNS, RESIDUAL, SCRATCH, WEIGHT, Model, Models, Vector, Workspace
 from .least_squares import centre
 from .slopes import is_monotonic
 from .style import intricacy
 from .terms import assemble, copy_model, missing_inputs, model_size
 from .vectors import F, accumulate, dot, exp, fill, ln, multiply, scale, vector
 
-# What a term costs that would fail if an ingredient, always present so far, were left out.
-_RISK_AT_ZERO = 1.1
-
 
 @reduction
 def _loss(w: Workspace, residual: Vector) -> float:
     """Absolute error is squared after averaging, so that all losses share one scale."""
-    if w.loss != ABSOLUTE:
+    if not w.absolute:
         return dot(residual, residual) / len(residual) / w.baseline
     total = F(0)
     for i in range(len(residual)):
@@ -50,15 +32,15 @@ def _guidance(w: Workspace, loss: float) -> float:
     return w.guidance * loss * loss / (loss * loss + w.guide_error * w.guide_error)
 
 
-@kernel
+@unit
 def predict(w: Workspace, model: Model) -> float:
     """Fill PREDICTED and RESIDUAL from the weights as they stand; set and return `model.loss`.
 
     Every term must have passed `is_defined` over the WIDE box.
     """
     width = w.padded
-    predicted, residual = vector(w, PREDICTED, width), vector(w, RESIDUAL, width)
-    measured, emphasis = vector(w, MEASURED, width), vector(w, EMPHASIS, width)
+    predicted, residual = vector(w, layout.PREDICTED, width), vector(w, RESIDUAL, width)
+    measured, emphasis = vector(w, layout.MEASURED, width), vector(w, layout.EMPHASIS, width)
     fill(predicted, model.intercept)
     for k in range(model.count):
         assemble(w, model.terms[k])
@@ -72,25 +54,25 @@ def predict(w: Workspace, model: Model) -> float:
     return model.loss
 
 
-@kernel
+@unit
 def linearise(w: Workspace, model: Model) -> None:
     """Set the row weights and target under which least squares approximates the loss near `model`.
 
     Needed before any fit. `model.loss` sets the weight of the probes and the ridge.
     """
     width = w.padded
-    weight, target = vector(w, WEIGHT, width), vector(w, TARGET, width)
-    measured, emphasis = vector(w, MEASURED, width), vector(w, EMPHASIS, width)
-    predicted, residual = vector(w, PREDICTED, width), vector(w, RESIDUAL, width)
-    robustness = vector(w, ROBUSTNESS, width)
-    if model.exponential or w.loss == ABSOLUTE:
+    weight, target = vector(w, WEIGHT, width), vector(w, layout.TARGET, width)
+    measured, emphasis = vector(w, layout.MEASURED, width), vector(w, layout.EMPHASIS, width)
+    predicted, residual = vector(w, layout.PREDICTED, width), vector(w, RESIDUAL, width)
+    robustness = vector(w, layout.ROBUSTNESS, width)
+    if model.exponential or w.absolute:
         predict(w, model)
-    fill(robustness, math.sqrt(_guidance(w, model.loss) * w.rows / (width - w.rows)) + 1e-6)
-    fill(vector(w, ROBUSTNESS, w.rows), 1.0)
-    if w.loss == ABSOLUTE:
-        typical = F(math.sqrt((model.loss + RESOLUTION) * w.baseline))
+    fill(robustness, np.sqrt(_guidance(w, model.loss) * w.rows / (width - w.rows)) + 1e-6)
+    fill(vector(w, layout.ROBUSTNESS, w.rows), 1.0)
+    if w.absolute:
+        typical = F(np.sqrt((model.loss + RESOLUTION) * w.baseline))
         for i in range(len(residual)):
-            robustness[i] *= math.sqrt(typical / (abs(residual[i]) + F(0.1) * typical))
+            robustness[i] *= np.sqrt(typical / (abs(residual[i]) + F(0.1) * typical))
     multiply(weight, emphasis, robustness)
     if model.exponential:
         for i in range(len(target)):
@@ -100,32 +82,32 @@ def linearise(w: Workspace, model: Model) -> None:
     else:
         multiply(target, weight, measured)
     w.weight_norm = dot(weight, weight)
-    w.target_mean = centre(w, TARGET)
+    w.target_mean = centre(w, layout.TARGET)
     w.unexplained[0] = dot(target, target)
-    w.ridge = max(RESOLUTION, w.shrinkage * min(model.loss, 1.0) / w.rows)
+    w.ridge = max(RESOLUTION, w.tuning.shrinkage * min(model.loss, 1.0) / w.rows)
 
 
-@kernel
+@unit
 def fit_model(w: Workspace, model: Model, steps: int) -> bool:
     """After `linearise`, fit all weights and constants and set the loss and size. False if it has a pole.
 
     With the exponential or absolute error, the system is left linearised about this model.
     """
-    if not fit_terms(w, model, 0, 0, steps, math.inf) < math.inf:
+    if not fit_terms(w, model, 0, 0, steps, np.inf) < np.inf:
         return False
-    if model.exponential or w.loss == ABSOLUTE:
+    if model.exponential or w.absolute:
         linearise(w, model)
-        if not fit_terms(w, model, 0, 0, min(steps, 1), math.inf) < math.inf:
+        if not fit_terms(w, model, 0, 0, min(steps, 1), np.inf) < np.inf:
             return False
     model.size = model_size(model)
-    return predict(w, model) < math.inf
+    return predict(w, model) < np.inf
 
 
 @kernel
 def _orthonormalise(w: Workspace, columns: int) -> None:
     """Turn the system's columns into an orthonormal basis, the intercept last, and fill LEVERAGE."""
     width = w.padded
-    leverage, scratch = vector(w, LEVERAGE, width), vector(w, SCRATCH, width)
+    leverage, scratch = vector(w, layout.LEVERAGE, width), vector(w, SCRATCH, width)
     fill(leverage, 0.0)
     for j in range(columns + 1):
         column = vector(w, COLUMNS + j, width)
@@ -135,7 +117,7 @@ def _orthonormalise(w: Workspace, columns: int) -> None:
                 accumulate(scratch, -w.factor[j, k], vector(w, COLUMNS + k, width))
             scale(column, w.factor[j, j], scratch)
         else:
-            scale(column, 1 / math.sqrt(w.weight_norm), vector(w, WEIGHT, width))
+            scale(column, 1 / np.sqrt(w.weight_norm), vector(w, WEIGHT, width))
         for i in range(len(leverage)):
             leverage[i] += column[i] * column[i]
 
@@ -146,7 +128,7 @@ def _leave_out(w: Workspace, columns: int, start: int, stop: int) -> None:
 
     Exact for a linear model where the group pulls the fit in one direction, as rows of one mix nearly do.
     """
-    residual, robustness = vector(w, RESIDUAL, stop)[start:], vector(w, ROBUSTNESS, stop)[start:]
+    residual, robustness = vector(w, RESIDUAL, stop)[start:], vector(w, layout.ROBUSTNESS, stop)[start:]
     shift = vector(w, SCRATCH, stop)[start:]
     pull = moved = 0.0
     for j in range(columns + 1):
@@ -163,21 +145,21 @@ def _leave_out(w: Workspace, columns: int, start: int, stop: int) -> None:
         residual[i] += gain * shift[i] / robustness[i]
 
 
-@kernel
+@unit
 def validate(w: Workspace, model: Model) -> float:
     """Straight after `fit_model`, set and return `model.error`: infinite if a direction is not proved.
 
     It is the leave-one-mix-out loss of the linearised model, with the probes among the rows. Terms that are
     intricate, that cancel one another or that fail at zero raise it.
     """
-    model.error = math.inf
+    model.error = np.inf
     if not is_monotonic(w, model):
-        return math.inf
+        return np.inf
     columns = hold_terms(w, model)
     if columns < 0:
-        return math.inf
+        return np.inf
     _orthonormalise(w, columns)
-    residual, leverage = vector(w, RESIDUAL, w.padded), vector(w, LEVERAGE, w.padded)
+    residual, leverage = vector(w, RESIDUAL, w.padded), vector(w, layout.LEVERAGE, w.padded)
     start = 0
     for group in range(w.groups):
         stop = w.group_end[group]
@@ -192,15 +174,16 @@ def validate(w: Workspace, model: Model) -> float:
     for k in range(model.count):
         spread += model.terms[k].weight ** 2 * w.norm[k] / w.unexplained[0]
         assemble(w, model.terms[k])
-        risk *= 1.0 if is_defined(w, ZEROED) else _RISK_AT_ZERO
-    error *= math.exp(intricacy(w, model)) * risk * (1 + w.shrinkage * spread / w.rows) / (1 + _guidance(w, model.loss))
-    if error < math.inf:
+        risk *= 1.0 if is_defined(w, layout.ZEROED) else w.tuning.risk_at_zero
+    error *= np.exp(intricacy(w, model)) * risk * (1 + w.tuning.shrinkage * spread / w.rows)
+    error /= 1 + _guidance(w, model.loss)
+    if error < np.inf:
         model.error = error
     return model.error
 
 
 @kernel
-def remember(w: Workspace, front: Vector, model: Model) -> None:
+def remember(w: Workspace, front: Models, model: Model) -> None:
     """Keep a model in `front`, which has a place for each size, if it is the best of its size."""
     if model.size < len(front) and model.error < front[model.size].error and not missing_inputs(w, model):
         copy_model(front[model.size], model)

@@ -1,18 +1,12 @@
 """Interval bounds on derivatives: proves that a model rises or falls with an input over the data's box."""
 
-import math
+import numpy as np
 
-from . import layout as ops
-from .compiler import kernel
-from .interpreter import POWERS
-from .intervals import UNDEFINED, Interval, bound_of, is_defined, magnitude, product, sine_range
-from .layout import DATA, PIECES, SPARE, Model, Workspace
+from . import opcodes as ops
+from .compiler import kernel, unit
+from .intervals import UNDEFINED, Interval, bound_of, is_defined, product, span
+from .layout import DATA, PIECES, SPARE, Model, Term, Workspace
 from .terms import write_tape
-
-
-@kernel
-def _inverse(a: Interval) -> Interval:
-    return 1 / a[1], 1 / a[0]
 
 
 @kernel
@@ -20,42 +14,13 @@ def _power(a: Interval, b: Interval) -> Interval:
     """Undefined for a negative power of zero, as a root's slope is there."""
     if a[0] <= 0 and b[0] < 0:
         return UNDEFINED
-    low, high = product((math.log(max(a[0], 1e-300)), math.log(max(a[1], 1e-300))), b)
-    return math.exp(low), math.exp(high)
+    low, high = product((np.log(max(a[0], 1e-300)), np.log(max(a[1], 1e-300))), b)
+    return np.exp(low), np.exp(high)
 
 
 @kernel
 def _chain_rule(partial: Interval, inner: Interval) -> Interval:
     return inner if inner[0] == 0 and inner[1] == 0 else product(partial, inner)
-
-
-@kernel
-def _unary_slope(op: int, a: Interval, f: Interval) -> Interval:
-    if op == ops.NEG:
-        return -1.0, -1.0
-    if op == ops.SQUARE:
-        return 2 * a[0], 2 * a[1]
-    if op <= ops.CBRT:
-        power = POWERS[op - ops.NEG]
-        return product((power, power), _power(magnitude(a), (power - 1, power - 1)))
-    if op == ops.EXP:
-        return f
-    if op in (ops.LN, ops.LOG10):
-        base = 1.0 if op == ops.LN else 1 / math.log(10)
-        return base / a[1], base / a[0]
-    if op == ops.ABS:
-        return 1.0 if a[0] >= 0 else -1.0, -1.0 if a[1] < 0 else 1.0
-    if op in (ops.SIN, ops.COS):
-        return sine_range(a, math.pi / 2 if op == ops.SIN else math.pi)
-    near, far = magnitude(f if op in (ops.TANH, ops.TAN) else a)
-    if op == ops.TANH:
-        return 1 - far * far, 1 - near * near
-    if op == ops.TAN:
-        return 1 + near * near, 1 + far * far
-    if op == ops.ATAN:
-        return _inverse((1 + near * near, 1 + far * far))
-    low, high = _power((1 - far * far, 1 - near * near), (-0.5, -0.5))
-    return (low, high) if op == ops.ASIN else (-high, -low)
 
 
 @kernel
@@ -68,9 +33,10 @@ def _binary_slopes(op: int, a: Interval, b: Interval, f: Interval) -> tuple[Inte
     if op == ops.MUL:
         return b, a
     if op == ops.DIV:
-        return _inverse(b), product((-f[1], -f[0]), _inverse(b))
+        inverse = 1 / b[1], 1 / b[0]
+        return inverse, product((-f[1], -f[0]), inverse)
     if op == ops.POW:
-        logarithm = (math.log(a[0]), math.log(a[1])) if a[0] > 0 else UNDEFINED
+        logarithm = (np.log(a[0]), np.log(a[1])) if a[0] > 0 else UNDEFINED
         return product(b, _power(a, (b[0] - 1, b[1] - 1))), product(f, logarithm)
     if a[1] < b[0] or b[1] < a[0]:
         first = 1.0 if (a[1] < b[0]) == (op == ops.MIN) else 0.0
@@ -85,14 +51,14 @@ def _tape_slope(w: Workspace, feature: int) -> Interval:
     low = high = 0.0
     for i in range(tape.length):
         op, left = tape.op[i], w.left[i]
-        if op < ops.ADD:
+        if ops.ARITY[op] == 0:
             low = high = 1.0 if op == ops.INPUT and tape.index[i] == feature else 0.0
-        elif op < ops.NEG:
+        elif ops.ARITY[op] == 2:
             in_a, in_b = _binary_slopes(op, bound_of(w, left), bound_of(w, i - 1), bound_of(w, i))
             first, second = _chain_rule(in_a, (w.slope[left, 0], w.slope[left, 1])), _chain_rule(in_b, (low, high))
             low, high = first[0] + second[0], first[1] + second[1]
         else:
-            low, high = _chain_rule(_unary_slope(op, bound_of(w, left), bound_of(w, i)), (low, high))
+            low, high = _chain_rule(span(op, bound_of(w, left), 1), (low, high))
         w.slope[i, 0], w.slope[i, 1] = low, high
     return low, high
 
@@ -104,7 +70,7 @@ def _cut(w: Workspace, feature: int, piece: int) -> float:
     return low + (high - low) * (piece / PIECES) ** 2
 
 
-@kernel
+@unit
 def is_monotonic(w: Workspace, model: Model) -> bool:
     """Whether the model provably moves only in `w.direction` with each feature that has one."""
     for feature in range(w.features):
@@ -112,12 +78,13 @@ def is_monotonic(w: Workspace, model: Model) -> bool:
             continue
         for other in range(w.features):
             w.low[SPARE, other], w.high[SPARE, other] = w.low[DATA, other], w.high[DATA, other]
-        w.least_slope[:] = 0.0
+        for piece in range(PIECES):
+            w.least_slope[piece] = 0.0
         for k in range(model.count):
             term = model.terms[k]
-            write_tape(w, term, 0, term.length)
-            if not _reads(w, feature):
+            if not _reads(term, feature):
                 continue
+            write_tape(w, term, 0, term.length)
             signed = term.weight * w.direction[feature]
             for piece in range(PIECES):
                 w.low[SPARE, feature] = _cut(w, feature, piece)
@@ -133,8 +100,8 @@ def is_monotonic(w: Workspace, model: Model) -> bool:
 
 
 @kernel
-def _reads(w: Workspace, feature: int) -> bool:
+def _reads(term: Term, feature: int) -> bool:
     found = False
-    for i in range(w.tape.length):
-        found |= w.tape.op[i] == ops.INPUT and w.tape.index[i] == feature
+    for i in range(term.length):
+        found |= term.op[i] == ops.INPUT and term.index[i] == feature
     return found

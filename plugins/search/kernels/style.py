@@ -1,28 +1,18 @@
 """Refuses terms that an engineer would not write: unfolded constants, idle parts, towers of functions."""
 
-from typing import Any
+import numpy as np
 
-from . import layout as ops
-from .compiler import kernel
+from . import opcodes as ops
+from .compiler import kernel, unit
 from .intervals import Interval, bound_of, is_defined, magnitude
 from .layout import MAX_NODES, TYPICAL, Model, Term, Workspace
+from .opcodes import ARITY, KIND, LOGARITHM, OTHER, POWER, PRODUCT, SUM
 from .terms import assemble, subtree_start, write_tape
-
-LARGEST_POWER = 4.2
-# An addend this many times smaller than its partner is dead, or a guard against zero in disguise.
-_LOPSIDED = 500.0
-_SUM, _PRODUCT, _POWER, _LOGARITHM, _OTHER = range(5)
 
 
 @kernel
-def _kind(op: int) -> int:
-    if op in (ops.ADD, ops.SUB):
-        return _SUM
-    if op in (ops.MUL, ops.DIV, ops.INVERSE):
-        return _PRODUCT
-    if op == ops.POW or ops.SQUARE <= op <= ops.EXP:
-        return _POWER
-    return _LOGARITHM if op in (ops.LN, ops.LOG10) else _OTHER
+def _is_function(op: int) -> bool:
+    return KIND[op] != SUM and KIND[op] != PRODUCT
 
 
 @kernel
@@ -31,10 +21,10 @@ def _is_redundant(op: int, inner: int) -> bool:
     if inner == ops.INVERSE:
         return op != ops.ADD and op != ops.SUB and op != ops.EXP
     if op == ops.EXP:
-        return inner == ops.EXP or _kind(inner) == _LOGARITHM
-    if _kind(op) == _POWER or _kind(op) == _LOGARITHM:
-        return _kind(inner) == _POWER or _kind(inner) == _kind(op)
-    return op == inner and ops.NEG <= op < ops.CUSTOM
+        return inner == ops.EXP or KIND[inner] == LOGARITHM
+    if KIND[op] == POWER or KIND[op] == LOGARITHM:
+        return KIND[inner] == POWER or KIND[inner] == KIND[op]
+    return op == inner and ARITY[op] == 1
 
 
 @kernel
@@ -51,30 +41,30 @@ def _are_equal(term: Term, left: int, right: int, length: int) -> bool:
 @kernel
 def _acts_as(op: int) -> int:
     """What a constant inside is to the outside: `sqrt(k*x)` has a factor, and `ln(k*x)` an addend."""
-    kind = _kind(op)
-    return _PRODUCT if kind == _POWER else _SUM if kind == _LOGARITHM else kind
+    kind = KIND[op]
+    return PRODUCT if kind == POWER else SUM if kind == LOGARITHM else kind
 
 
 @kernel
 def _passes_on(op: int) -> int:
     """The kind of constant that could be moved from an argument of `op` to the outside, or -1."""
-    kind = _kind(op)
-    return -1 if kind == _OTHER else _SUM if kind == _SUM or op == ops.EXP else _PRODUCT
+    kind = KIND[op]
+    return -1 if kind == OTHER else SUM if kind == SUM or op == ops.EXP else PRODUCT
 
 
 @kernel
 def _holds_exp_or_ln(term: Term, start: int, stop: int) -> bool:
     found = False
     for i in range(start, stop):
-        found |= ops.EXP <= term.op[i] <= ops.LOG10
+        found |= term.op[i] == ops.EXP or KIND[term.op[i]] == LOGARITHM
     return found
 
 
-@kernel
-def is_tidy(w: Workspace, search: Any, term: Term) -> bool:
-    """Judges the form alone. `search` is any record with `max_nesting` and the `model` that the term is for."""
-    if term.length > MAX_NODES:
-        return False
+@unit
+def is_tidy(w: Workspace, model: Model, term: Term) -> bool:
+    """Judges the form alone. A family with no `max_nesting` builds its terms in a fixed form, and keeps all."""
+    if term.length > MAX_NODES or w.max_nesting == 0:
+        return term.length <= MAX_NODES
     for i in range(term.length):
         op, child = term.op[i], i - 1
         # `constants` counts those that could be folded into one.
@@ -82,8 +72,8 @@ def is_tidy(w: Workspace, search: Any, term: Term) -> bool:
         for place in range(w.arity[op]):
             inner, start = term.op[child], subtree_start(w, term, child)
             if inner == ops.CONSTANT:
-                constants += _kind(op) <= _PRODUCT
-                if op == ops.POW and (place == 1 or abs(term.value[child]) > LARGEST_POWER):
+                constants += not _is_function(op)
+                if op == ops.POW and (place == 1 or abs(term.value[child]) > w.tuning.largest_power):
                     return False
             elif _is_redundant(op, inner) or (op == ops.EXP and _holds_exp_or_ln(term, start, i)):
                 return False
@@ -91,23 +81,23 @@ def is_tidy(w: Workspace, search: Any, term: Term) -> bool:
                 variable += 1
                 nesting = max(nesting, w.nesting[child] + (op == ops.POW and place == 0))
                 constants += w.constants[child] if _acts_as(inner) == _passes_on(op) else 0
-            if place == 0 and ops.ADD <= op < ops.NEG and _are_equal(term, start - 1, child, i - start):
+            if place == 0 and ARITY[op] == 2 and _are_equal(term, start - 1, child, i - start):
                 return False
             child = start - 1
         if w.arity[op]:
-            nesting += _kind(op) > _PRODUCT
+            nesting += _is_function(op)
             if variable == 0 or constants > 1:
                 return False
         w.nesting[i], w.constants[i] = nesting, constants
     root = term.length - 1
-    in_exponent = search.model.exponential and term.op[root] != ops.LN
-    if w.nesting[root] + in_exponent > search.max_nesting or (in_exponent and _holds_exp_or_ln(term, 0, root + 1)):
+    in_exponent = model.exponential and term.op[root] != ops.LN
+    if w.nesting[root] + in_exponent > w.max_nesting or (in_exponent and _holds_exp_or_ln(term, 0, root + 1)):
         return False
     # A constant factor at the root repeats the weight, and a constant addend the intercept.
     return term.op[root] != ops.CONSTANT and not w.constants[root]
 
 
-@kernel
+@unit
 def typical_range(w: Workspace, term: Term, root: int) -> Interval:
     """The values of a subtree over the middle of the data."""
     if write_tape(w, term, subtree_start(w, term, root), root + 1) and is_defined(w, TYPICAL):
@@ -115,20 +105,20 @@ def typical_range(w: Workspace, term: Term, root: int) -> Interval:
     return 0.0, 1.0
 
 
-@kernel
+@unit
 def is_balanced(w: Workspace, term: Term) -> bool:
     """Whether both sides of every sum in a fitted term matter."""
     if not (assemble(w, term) and is_defined(w, TYPICAL)):
         return False
     for i in range(w.tape.length):
-        if _kind(w.tape.op[i]) == _SUM:
+        if KIND[w.tape.op[i]] == SUM:
             a, b = magnitude(bound_of(w, w.left[i])), magnitude(bound_of(w, i - 1))
-            if a[0] + a[1] > 2 * _LOPSIDED * b[1] or b[0] + b[1] > 2 * _LOPSIDED * a[1]:
+            if a[0] + a[1] > 2 * w.tuning.lopsided * b[1] or b[0] + b[1] > 2 * w.tuning.lopsided * a[1]:
                 return False
     return True
 
 
-@kernel
+@unit
 def intricacy_of(w: Workspace, term: Term) -> float:
     """What a term adds to ln(error) for constants, high powers, and inputs that are many, repeated or deep in brackets.
 
@@ -137,9 +127,9 @@ def intricacy_of(w: Workspace, term: Term) -> float:
     root, total, seen, inputs = term.length - 1, 0.0, 0, 0
     w.nesting[root] = 0
     for i in range(root, -1, -1):
-        kind, child, depth = _kind(term.op[i]), i - 1, w.nesting[i]
+        kind, child, depth = KIND[term.op[i]], i - 1, w.nesting[i]
         if term.op[i] == ops.INPUT:
-            bit = 1 << (term.index[i] % 63)
+            bit = 1 << int(np.int64(term.index[i]) % 63)
             inputs += 1
             total += depth * (depth - 0.7) + (2 if seen & bit else 0) + max(inputs - 3, 0) * 0.5
             seen |= bit
@@ -149,7 +139,7 @@ def intricacy_of(w: Workspace, term: Term) -> float:
                 total += 1.5 * max(abs(term.value[i]) - 2, 0.0)
         for place in range(w.arity[term.op[i]]):
             child = subtree_start(w, term, child) - 1 if place else child
-            w.nesting[child] = depth + (kind > _PRODUCT or (kind == _PRODUCT and _kind(term.op[child]) == _SUM))
+            w.nesting[child] = depth + (_is_function(term.op[i]) or (kind == PRODUCT and KIND[term.op[child]] == SUM))
     return w.intricacy_price * total
 
 

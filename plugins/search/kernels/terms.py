@@ -1,21 +1,8 @@
 """Building terms and models, and counting their size as printed."""
 
-from .compiler import inlined, kernel
-from .layout import (
-    ADD,
-    ARGUMENT,
-    CONSTANT,
-    CUBE,
-    CUSTOM,
-    INPUT,
-    INVERSE,
-    LN,
-    MAX_NODES,
-    NEG,
-    Model,
-    Term,
-    Workspace,
-)
+from .compiler import inlined, kernel, unit
+from .layout import MAX_NODES, Model, Term, Workspace
+from .opcodes import ARGUMENT, ARITY, CONSTANT, CUSTOM, INPUT, INVERSE, LN, SIZE
 
 
 @inlined
@@ -44,7 +31,7 @@ def copy_term(term: Term, source: Term) -> None:
     term.size, term.uses, term.weight = source.size, source.uses, source.weight
 
 
-@kernel
+@unit
 def copy_model(model: Model, source: Model) -> None:
     model.count, model.exponential, model.size = source.count, source.exponential, source.size
     model.intercept, model.loss, model.error = source.intercept, source.loss, source.error
@@ -88,7 +75,7 @@ def _write_out(w: Workspace, op: int) -> None:
         extend(tape, tape, end, stop)
 
 
-@kernel
+@unit
 def write_tape(w: Workspace, term: Term, start: int, stop: int) -> bool:
     """Put a subtree on the tape, where a constant's index is its place in `term`. False if too long."""
     tape = w.tape
@@ -106,13 +93,13 @@ def write_tape(w: Workspace, term: Term, start: int, stop: int) -> bool:
     for i in range(tape.length):
         op = tape.op[i]
         # The last argument of node i is node i - 1; a unary node's `left` is that too.
-        left = subtree_start(w, tape, i - 1) - 1 if ADD <= op < NEG else i - 1
+        left = subtree_start(w, tape, i - 1) - 1 if ARITY[op] == 2 else i - 1
         w.left[i] = left
-        w.fitted[i] = int(op == CONSTANT) if op < ADD else w.fitted[left] | w.fitted[i - 1]
+        w.fitted[i] = int(op == CONSTANT) if ARITY[op] == 0 else w.fitted[left] | w.fitted[i - 1]
     return True
 
 
-@kernel
+@unit
 def assemble(w: Workspace, term: Term) -> bool:
     """Put a term on the tape, and note its size and the required inputs that it uses."""
     if not write_tape(w, term, 0, term.length):
@@ -125,7 +112,7 @@ def assemble(w: Workspace, term: Term) -> bool:
             term.size += w.feature_size[tape.index[i]]
             term.uses |= w.feature_bit[tape.index[i]]
         else:
-            term.size += 2 if INVERSE <= op <= CUBE else 1
+            term.size += SIZE[op]
     if term.op[term.length - 1] == INVERSE:
         term.size -= 2  # the weight is the numerator
     return True
@@ -155,3 +142,15 @@ def missing_inputs(w: Workspace, model: Model) -> int:
         lacking &= lacking - 1
         count += 1
     return count
+
+
+@kernel
+def size_cost(w: Workspace, size: int) -> float:
+    excess = max(size - w.target_size, 0)
+    return w.price * size + w.excess_price * excess + 0.1 * max(excess - 10, 0)
+
+
+@unit
+def cost_of(w: Workspace, model: Model) -> float:
+    """What a model pays, in ln(error), for its size and for required inputs that it lacks."""
+    return size_cost(w, model_size(model)) + w.tuning.missing_input * missing_inputs(w, model)

@@ -7,39 +7,20 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import extending
-from numba.core import cgutils, types
+from numba.core import cgutils
 
-from .compiler import inlined, kernel, reduction
-from .layout import Vector
+from .compiler import expose, inlined, kernel, reduction, types
+from .layout import Vector, Workspace
 
 F = np.float32
-# numba's annotations do not know that an intrinsic is called without its first parameter.
-intrinsic: Any = extending.intrinsic
-
-
-@intrinsic
-def _bits(_context: Any, _value: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], context.get_value_type(types.int32))
-
-    return types.int32(types.float32), generate
-
-
-@intrinsic
-def _from_bits(_context: Any, _value: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], context.get_value_type(types.float32))
-
-    return types.float32(types.int32), generate
 
 
 @inlined
 def ln(x: Any) -> Any:
     """Split off the power of two, then sum the series of atanh. Gives about -88 at zero."""
-    bits = _bits(x)
+    bits = F(x).view(np.int32)
     exponent = np.int32(np.int32(bits - 0x3F3504F3) >> 23)
-    mantissa = _from_bits(np.int32(bits - (exponent << 23)))
+    mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
     s = (mantissa - F(1)) / (mantissa + F(1))
     z = s * s
     return s * (F(2) + z * (F(2 / 3) + z * (F(2 / 5) + z * F(2 / 7)))) + F(exponent) * F(math.log(2))
@@ -53,7 +34,7 @@ def exp(x: Any) -> Any:
     biased = np.int32(x * F(1 / math.log(2)) + F(127.5))
     r = x - (F(biased) - F(127)) * F(math.log(2))
     tail = F(1 / 6) + r * (F(1 / 24) + r * (F(1 / 120) + r * F(1 / 720)))
-    return (F(1) + r * (F(1) + r * (F(1 / 2) + r * tail))) * _from_bits(np.int32(biased << 23))
+    return (F(1) + r * (F(1) + r * (F(1 / 2) + r * tail))) * np.int32(biased << 23).view(np.float32)
 
 
 @inlined
@@ -66,27 +47,25 @@ def sine(x: Any, turns: Any) -> Any:
     return r * (F(1) + z * (F(-1 / 6) + z * (F(1 / 120) + z * tail)))
 
 
-@intrinsic
-def vector(_context: Any, workspace: Any, _slot: Any, _width: Any) -> Any:
-    """`vector(w, slot, width)` is `w.pool[slot * w.stride :][:width]`: the rows, then the probes.
+def vector(w: Workspace, slot: int, width: int) -> Vector:
+    """The first `width` of a slot's rows and probes."""
+    return w.pool[slot * w.stride :][:width]
 
-    It is an intrinsic because a kernel cannot return a view.
-    """
-    kind = types.float32[::1]
 
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        w, slot, width = args
+def _generate_vector(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """`vector` as machine code, because a kernel cannot return a view."""
+    w, slot, width = args
 
-        def field(name: str, of: Any) -> Any:
-            return cgutils.get_record_member(builder, w, workspace.offset(name), context.get_data_type(of))
+    def field(name: str, of: Any) -> Any:
+        return cgutils.get_record_member(builder, w, signature.args[0].offset(name), context.get_data_type(of))
 
-        start = builder.mul(slot, builder.load(field("stride", types.int64)))
-        view, item = context.make_array(kind)(context, builder), context.get_constant(types.intp, 4)
-        data = builder.gep(field("pool", types.float32), [start])
-        context.populate_array(view, data=data, shape=[width], strides=[item], itemsize=item, meminfo=None)
-        return view._getvalue()
+    data = builder.gep(field("pool", types.float32), [builder.mul(slot, builder.load(field("stride", types.int64)))])
+    view, item = context.make_array(signature.return_type)(context, builder), context.get_constant(types.intp, 4)
+    context.populate_array(view, data=data, shape=[width], strides=[item], itemsize=item, meminfo=None)
+    return view._getvalue()
 
-    return kind(workspace, types.int64, types.int64), generate
+
+expose(vector, lambda _, args: types.float32[::1](args[0], types.int64, types.int64), _generate_vector)
 
 
 @reduction
@@ -111,9 +90,8 @@ def dots(a: Vector, b: Vector, c: Vector, d: Vector, e: Vector) -> tuple[float, 
 
 @kernel
 def fill(out: Vector, value: float) -> None:
-    single = F(value)
     for i in range(len(out)):
-        out[i] = single
+        out[i] = F(value)
 
 
 @kernel
@@ -124,13 +102,11 @@ def multiply(out: Vector, a: Vector, b: Vector) -> None:
 
 @kernel
 def scale(out: Vector, factor: float, a: Vector) -> None:
-    single = F(factor)
     for i in range(len(out)):
-        out[i] = single * a[i]
+        out[i] = F(factor) * a[i]
 
 
 @kernel
 def accumulate(out: Vector, factor: float, a: Vector) -> None:
-    single = F(factor)
     for i in range(len(out)):
-        out[i] += single * a[i]
+        out[i] += F(factor) * a[i]

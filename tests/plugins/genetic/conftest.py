@@ -5,6 +5,7 @@ from formulafit.fitting.options import RowOptions
 from formulafit.fitting.preparation import prepare
 from formulafit.plugins.genetic.archipelago import Archipelago
 from formulafit.plugins.search.problem import Problem
+from formulafit.plugins.search.tuning import genetic_tuning
 
 
 @pytest.fixture
@@ -13,7 +14,12 @@ def searched():
 
     def run(make_plan, settings, table):
         context = Context(max_size=60)
-        problem = Problem(prepare(table, "y", RowOptions.of(test_fraction=0)).train, settings, context)
+        problem = Problem(
+            prepare(table, "y", RowOptions.of(test_fraction=0)).train,
+            settings,
+            context,
+            genetic_tuning(settings.textbook),
+        )
         search = Archipelago(problem, make_plan(problem, settings), context)
         search.evolve()
         return search

@@ -8,15 +8,13 @@ from formulafit.plugins.gep import GepSettings
 from formulafit.plugins.gep.evolution import make_plan
 from formulafit.plugins.gep.kernels import karva
 from formulafit.plugins.gep.kernels.generation import roulette
-from formulafit.plugins.gep.kernels.layout import RATES
 from formulafit.plugins.gep.steps import with_named_genes
-from formulafit.plugins.search.kernels import layout as ops
-from formulafit.plugins.search.records import read_term
+from formulafit.plugins.search.kernels import opcodes as ops
 from formulafit.plugins.search.translation import to_node
 
 A, B, C, D = np.random.default_rng(0).uniform(1, 5, (4, 60))
 ROWS = {"a": A, "b": B, "c": C, "d": D, "y": A**1.5 * B / C + D}
-STILL = dict.fromkeys((*RATES, "mutation"), 0.0)
+STILL = {name: 0.0 for name in vars(GepSettings()) if name.endswith(("mutation", "sion", "position", "combination"))}
 SYMBOLS = {"Q": ops.SQRT, "*": ops.MUL, "+": ops.ADD, "-": ops.SUB, "/": ops.DIV, "?": ops.CONSTANT}
 SYMBOLS |= {name: FIRST_INPUT + j for j, name in enumerate("abcd")}
 
@@ -37,13 +35,13 @@ def test_a_gene_is_read_level_by_level_and_written_back(searched, gene, meaning)
     search = searched(make_plan, GepSettings(head_size=6, generations=1, islands=1), ROWS)
     island, rules = search.islands[0], search.plan.rules
     code = np.array([*(SYMBOLS[symbol] for symbol in gene), 1, 3, 0, 0, 0, 0, 0], np.int16)
-    constants, term = np.arange(10.0, 110, 10), island.jury["term"]
+    constants, term = np.arange(10.0, 110, 10), island.scorer["term"]
     for _ in range(2):
-        karva.express(island.workspace, island.jury, rules, code, constants, term)
-        found = Formula(to_node(search.problem, read_term(term)))
+        karva.express(island.workspace, island.scorer, rules, code, constants, term)
+        found = Formula(to_node(search.problem, term.read()))
         assert evaluate(found, ROWS) == pytest.approx(evaluate(parse(meaning).formula, ROWS), nan_ok=True)
         code[:], constants[:] = FIRST_INPUT, 0
-        karva.encode(island.workspace, island.jury, rules, code, constants, term)
+        karva.encode(island.workspace, island.scorer, rules, code, constants, term)
 
 
 def chromosomes(search):
@@ -71,7 +69,7 @@ def test_roulette_follows_ferreiras_fitness(searched):
     search = searched(make_plan, GepSettings(textbook=True, islands=1, chromosomes=3, generations=1), ROWS)
     island, rmse = search.islands[0], np.array([1.0, 3.0, np.inf])
     island.population.scores["error"][:3], island.population.scores["size"] = np.log(rmse**2 / ROWS["y"].var()), 5
-    picks = [roulette(island.workspace, island.jury, search.plan.rules, island.population, 0) for _ in range(3000)]
+    picks = [roulette(island.workspace, search.plan.rules, island.population, 0) for _ in range(3000)]
     assert np.bincount(picks, minlength=3) / 3000 == pytest.approx([2 / 3, 1 / 3, 0], abs=0.03)
 
 

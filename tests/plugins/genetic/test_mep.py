@@ -5,7 +5,7 @@ import formulafit
 from formulafit.plugins.genetic.kernels.layout import FIRST_INPUT
 from formulafit.plugins.mep import MepSettings
 from formulafit.plugins.mep.evolution import make_plan
-from formulafit.plugins.search.kernels import layout as ops
+from formulafit.plugins.search.kernels import opcodes as ops
 
 INPUTS = np.random.default_rng(0).uniform(1, 5, (3, 60))
 Y = INPUTS[0] ** 1.5 * INPUTS[1] / (INPUTS[2] + 2) + np.random.default_rng(1).normal(0, 0.2, 60)
@@ -38,7 +38,7 @@ def test_a_textbook_chromosome_is_as_good_as_its_best_gene(searched):
     for code, constants, _, score in members(searched(make_plan, settings(textbook=True, code_length=15), ROWS)):
         values = run_program(code, constants)
         assert np.isfinite(values).all()
-        assert np.exp(score["error"]) == pytest.approx(np.mean((values - Y) ** 2, axis=1).min() / Y.var(), rel=1e-3)
+        assert np.exp(score.error) == pytest.approx(np.mean((values - Y) ** 2, axis=1).min() / Y.var(), rel=1e-3)
 
 
 @pytest.mark.parametrize("textbook", [False, True])

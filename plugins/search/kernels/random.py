@@ -1,7 +1,5 @@
 """Random numbers from a workspace's own stream, so that threads do not affect a result."""
 
-import math
-
 import numpy as np
 
 from .compiler import kernel
@@ -26,7 +24,7 @@ def below(w: Workspace, count: int) -> int:
 
 @kernel
 def log_uniform(w: Workspace, low: float, high: float) -> float:
-    return low * math.exp(uniform(w) * math.log(high / low))
+    return low * np.exp(uniform(w) * np.log(high / low))
 
 
 @kernel

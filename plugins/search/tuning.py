@@ -1,0 +1,61 @@
+"""The numbers that steer the searches. Kernels read them as `w.tuning`, so a new value needs no compiling."""
+
+from .kernels.records import Record
+
+
+class Tuning(Record):
+    """Prices are in ln(error). Work is in evaluations of a term over all rows."""
+
+    # Against fitting noise.
+    size_price: float = 2.0  # of a node, on one row of evidence
+    least_size_price: float = 0.001
+    intricacy_price: float = 2.5  # on one row of evidence
+    shrinkage: float = 1.5  # how much terms that cancel each other count
+    guide_worth: float = 220.0  # in independent rows
+    most_guidance: float = 2.0  # the guide's weight beside the data
+    risk_at_zero: float = 1.1  # multiplies the error, for a term that fails if an ingredient is left out
+    missing_input: float = 5.0  # the price of each required input that a model lacks
+    largest_power: float = 4.2
+    largest_growth: float = 12.0  # of the argument of exp in a gene
+    lopsided: float = 500.0  # an addend this many times smaller than its partner is dead, or a guard against zero
+    # Fitting constants.
+    damping: float = 1e-3  # the share of the squared error that doubling a constant must save
+    steps: int = 3
+    nearly_exact: float = 2e-3  # a fit this close may be a law, whose constants deserve to be tidied
+    # Rounds.
+    first_round: int = 3200
+    round_growth: float = 1.3
+    longest_round: int = 96_000
+    exact_rounds: int = 4  # to look for a shorter form, once the data are matched exactly
+    migration: float = 0.5  # its chance in a round
+    smaller: float = 0.2  # the chance that a round of gp aims at a smaller size
+    hunt: float = 0.75  # that it hunts for a law, if the fit is close
+    restart: float = 0.4  # and that the hunt starts from nothing
+    # Annealing. Temperatures are in prices of a node.
+    hot: float = 1.8
+    cold: float = 0.25
+    tries: int = 20  # mutations of a term before the whole model is refitted; twice as many for a new term
+    add: float = 0.15  # the chances of each kind of turn; in the rest, one term is changed in place
+    replace: float = 0.1
+    merge: float = 0.07
+    absorb: float = 0.08
+    # Mutation: where a graft comes from, if it is no plain input, and where and how often it acts.
+    from_donor: float = 0.4
+    from_model: float = 0.1
+    from_pool: float = 0.1
+    shaped: float = 0.25
+    at_root: float = 0.15
+    twice: float = 0.25
+    # Local search and fitness in gep, mep and epr.
+    old_gene: float = 0.8  # the share of local searches that do not start a new gene
+    uphill: float = 0.5  # their temperature
+    gain: float = 5.0  # what fitting all of a model's constants may gain, in prices of a node
+    largest_optimism: float = 0.25  # the most that validation is expected to add to ln(loss)
+
+
+def genetic_tuning(textbook: bool) -> Tuning:
+    """gep, mep and epr try fewer and plainer terms than gp, so fewer fit by luck. The textbook has no safeguards."""
+    tuning = Tuning.new(size_price=1.0, least_size_price=5e-4, first_round=4000, longest_round=100_000, migration=0.1)
+    for name, share in {"intricacy_price": 0.4, "shrinkage": 0.2, "guide_worth": 0.35, "most_guidance": 0.35}.items():
+        setattr(tuning, name, 0.0 if textbook else share * getattr(tuning, name))
+    return tuning
