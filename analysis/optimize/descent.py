@@ -11,7 +11,7 @@ from formulafit.core.columns import Floats, Mask
 # For a point's bytes: the aim and each limit's slack, and their slopes.
 Computed = Callable[[bytes], tuple[Floats, Floats]]
 
-_MAX_CALLS = 60
+_MAX_CALLS = 45
 
 
 class _StalledError(Exception):

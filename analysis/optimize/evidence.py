@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from formulafit.analysis.optimize.design import RealMix
-from formulafit.analysis.optimize.reach import Reach
 from formulafit.analysis.ranges import Box
+from formulafit.analysis.reach import Reach
 from formulafit.core.calibration import required_limit
 from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
@@ -19,6 +19,8 @@ from formulafit.core.model import Model
 NEAREST = 3
 # The share of the rows that must have a fixed value, for the others to be passed over.
 _ENOUGH_ALIKE = 0.04
+# Margins come from ordinary mixes. Beyond this share of the near-data limit, they grow with the distance.
+_ORDINARY = 0.75
 
 
 class Results:
@@ -104,19 +106,25 @@ class Evidence:
             ) from None
         return limit.value(predicted)
 
-    def opinions(self, side: str, spans: Interval, points: Floats | None, *, margin: bool) -> dict[str, Floats]:
+    def opinions(
+        self, side: str, spans: Interval, distance: Floats | None, points: Floats | None, *, margin: bool
+    ) -> dict[str, Floats]:
         """By source, how far the result may go to the "lower" or "upper" side. The worst of them counts.
 
-        `spans` come from `reach`, and the real results are heard if its `points` are given.
+        `spans` come from `reach`. The `distance` from the data, and the real results at `points`, count if given.
         """
         ends, worst, best = (spans.low, np.min, np.max) if side == "lower" else (spans.high, np.max, np.min)
         kind, what = side * margin, f"{side} bound" if margin else "prediction"
 
-        found = {f"the formula's {what}": self.bound(kind, ends[0])}
+        found = {f"the formula's {what}": (own := self.bound(kind, ends[0]))}
+        if margin and distance is not None and self.model.region:
+            growth = np.maximum(distance / (_ORDINARY * self.model.region.usual), 1)
+            found["that bound, widened for the distance from the data"] = ends[0] + growth * (own - ends[0])
         if self.folds:
-            # A band has no room for the folds' whole spread.
-            source, folds = ("least favourable fold", worst) if margin else ("mean of the folds", np.mean)
-            found[f"the {what} by the {source}"] = self.bound(kind, folds(ends[1:], axis=0))
+            found[f"the {what} by the mean of the folds"] = self.bound(kind, ends[1:].mean(axis=0))
+        if self.folds and margin:
+            # A fold's own bound would count the spread among the folds twice, as the margin holds it already.
+            found["the prediction of the least favourable fold"] = worst(ends[1:], axis=0)
         if self.results and points is not None:
             # Measurements alone would bar any design between the best mixes, and one of them alone is easily found.
             measured, moved = self.results.at(points)

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from formulafit.analysis.optimize.landscape import Landscape
-from formulafit.analysis.optimize.reach import Reach
 from formulafit.analysis.optimize.terms import output, outputs_in
+from formulafit.analysis.reach import Reach
 from formulafit.core.columns import Column, Floats
 from formulafit.core.formula import Formula
 from formulafit.core.formula.intervals import Interval
@@ -32,21 +32,26 @@ class Gauge:
 
     def __call__(self, points: Floats, *, thorough: bool = False) -> Interval:
         least, most = np.empty((2, len(self._nominal), len(points)))
+        plain = {found: self.landscape.output(*found, points) for found in self._stated}
         if self._plain:
-            known = np.column_stack([points, *(self.landscape.output(*found, points) for found in self._stated)])
+            known = np.column_stack([points, *plain.values()])
             least[self._nominal] = most[self._nominal] = self._at(known, known).low
         low, high = self.landscape.tolerated(points)
         spans = {name: reach(low, high, thorough=thorough) for name, reach in self.reaches.items()}
-        ends = [self._ends(kind, name, points, spans[name]) for kind, name in self.outputs]
+        ends = [self._ends(k, name, points, spans[name], plain.get(("distance", name))) for k, name in self.outputs]
         low, high = np.column_stack([low, *(e.low for e in ends)]), np.column_stack([high, *(e.high for e in ends)])
         least[~self._nominal], most[~self._nominal] = self._within(low, high, thorough=thorough)
         return Interval(least, most)
 
-    def opinions(self, kind: str, name: str, points: Floats, spans: Interval) -> dict[str, dict[str, Floats]]:
+    def opinions(
+        self, kind: str, name: str, points: Floats, spans: Interval, distance: Floats | None = None
+    ) -> dict[str, dict[str, Floats]]:
         """For each side of a model's output that matters, what each source says."""
-        evidence, near = self.landscape.evidence[name], points if self.hears_results else None
+        landscape, near = self.landscape, points if self.hears_results else None
+        if distance is None and landscape.problem.near_data and landscape.models[name].region:
+            distance = landscape.output("distance", name, points)
         sides = {"predicted": (), "banded": ("lower", "upper")}.get(kind, (kind,))
-        return {side: evidence.opinions(side, spans, near, margin=kind == side) for side in sides}
+        return {s: landscape.evidence[name].opinions(s, spans, distance, near, margin=kind == s) for s in sides}
 
     def around(self, point: Floats) -> tuple[Self, Floats, Floats]:
         """A gauge that does not jump, and the ranges in which it holds: no further threshold comes within reach."""
@@ -64,8 +69,8 @@ class Gauge:
                     least[i] = max(least[i], min(threshold / (1 - np.sign(threshold) * shares[i]) + clear, point[i]))
         return held, least, most
 
-    def _ends(self, kind: str, name: str, points: Floats, spans: Interval) -> Interval:
-        if not (said := self.opinions(kind, name, points, spans)):
+    def _ends(self, kind: str, name: str, points: Floats, spans: Interval, distance: Floats | None) -> Interval:
+        if not (said := self.opinions(kind, name, points, spans, distance)):
             return Interval(spans.low[0], spans.high[0])
         ends = [(np.min if side == "lower" else np.max)([*found.values()], axis=0) for side, found in said.items()]
         return Interval(ends[0], ends[-1])

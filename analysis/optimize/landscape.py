@@ -9,8 +9,8 @@ import numpy as np
 from formulafit.analysis.optimize.evidence import Evidence
 from formulafit.analysis.optimize.inputs import Inputs
 from formulafit.analysis.optimize.problem import Problem
-from formulafit.analysis.optimize.reach import Reach
 from formulafit.analysis.optimize.terms import Limit, Vocabulary, output, outputs_in
+from formulafit.analysis.reach import Reach
 from formulafit.core.columns import Floats, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula, Node, Var, evaluate

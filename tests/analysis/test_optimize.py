@@ -1,4 +1,5 @@
 import json
+import runpy
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -194,7 +195,7 @@ def test_the_printed_design_and_its_front_hold_throughout_the_tolerance(stepped,
     for mix in (design.mix, *(point.mix for point in design.tradeoff.front)):
         assert model.lower_bound(batches(design, mix)).min() >= 17
         for fold in model.folds:
-            assert replace(model, formula=fold.formula).lower_bound(batches(design, mix)).min() >= 17
+            assert replace(model, formula=fold.formula).predict(batches(design, mix)).min() >= 17
 
 
 def test_a_bump_that_the_folds_lack_is_not_used(model):
@@ -213,7 +214,7 @@ def test_by_default_the_lower_bound_is_met_near_the_data(model, tested):
     problem = {"cost": {"a": 1, "b": 3}, "requirements": ["y >= 110"]}
     design, roaming = optimize(model, problem), optimize(model, problem | {"near_data": False})
     assert model.lower_bound(design.mix)[0] == design.predictions["y"].lower
-    assert 110 <= model.lower_bound(batches(design)).min() < 111
+    assert 110 <= model.lower_bound(batches(design)).min() < 113
     assert flags(model, design.mix) == [""] and flags(model, roaming.mix) == ["far from any training row"]
     assert any("near the training rows" in text for text in design.binding)
     nearest = design.nearest[0]
@@ -272,6 +273,7 @@ def test_nearness_can_be_the_conflict(model):
         ({"level": 95}, "between 0 and 1"),
         ({"models": {"flow": "flow.json"}}, "Pass it"),
         ({"version": 3}, "version 3"),
+        ({"density": {"a": 0}}, "above 0"),
         ({"tolerance": 1}, 'such as 0.01 or "1%"'),
         ({"tolerance": "some"}, "must be a number"),
         ({"tolerances": {"aa": 0.02}}, "no input 'aa'"),
@@ -298,6 +300,30 @@ def test_a_design_that_the_nearest_tests_contradict_is_moved_or_refused():
     assert 51.4 <= optimize(model, problem).mix["a"] <= 51.8
     with pytest.raises(ConflictError, match="nearest real results"):
         optimize(model, problem | {"bounds": {"a": [0, 51]}})
+
+
+def test_without_rows_the_design_stays_near_the_data_and_a_table_restores_the_rest(model, tested):
+    problem, bare = {"cost": {"a": 1, "b": 3}, "requirements": ["y >= 110"]}, model.without_rows()
+    blind, given = optimize(bare, problem), optimize(bare, problem, tested)
+    assert flags(model, blind.mix) == [""] and model.lower_bound(batches(blind)).min() >= 110
+    assert not blind.nearest and "not checked against real results" in blind.notes[0]
+    assert len(given.nearest) == 3 and not given.notes
+    # Weaker results than the model was fitted to call for a richer mix.
+    assert optimize(bare, problem, tested.assign(y=tested["y"] - 30)).value > 1.1 * given.value
+
+
+def test_densities_give_a_volume_unless_a_formula_means_a_total():
+    rows = [["input", "cost", "density", "max", "min"], ["a", 1, 2, 10, 0], ["b", 3, 4, 10, 0], ["level", "none"]]
+    model = from_text("y = a + b")
+    assert optimize(model, [*rows, ["constraint", "volume == 6"]]).mix == {"a": 10, "b": 4}
+    assert optimize(model, [*rows, ["constraint", "density == 24"]]).mix == {"a": 10, "b": 1}
+
+
+@pytest.mark.parametrize(("family", "options"), [("m5p", {}), ("gp", {"work": 20_000})])
+def test_designs_truly_meet_their_requirement(family, options):
+    simulate = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "design.py")["simulate"]
+    found = simulate(family, tables=1, count=3, jobs=1, **options)
+    assert found["designed"].all() and found["throughout"].all() and found["extra"].between(0, 0.3).all()
 
 
 def test_a_tradeoff_of_one_design_says_so():
