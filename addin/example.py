@@ -28,7 +28,7 @@ _MIXES = [
     [620, 0, 0, 175, 5, 1000, 700, 28],
 ]
 _PROBLEM: list[list[Any]] = [
-    ["input", "cost (per kg)", "density (kg/m³)", "min", "max", "fixed", "tolerance"],
+    ["input", "cost", "density (kg/m³)", "min", "max", "fixed", "tolerance"],
     ["cement", 0.13, 3150, 200, 450],
     ["slag", 0.1, 2900],
     ["fly ash", 0.06, 2300],
@@ -177,7 +177,7 @@ def _predict(example: _Example, headers: list[str]) -> None:
 
 
 def _design(example: _Example) -> None:
-    note = "FF_OPTIMIZE: batch weights for the cheapest cubic metre. Prices, densities and limits are examples."
+    note = "FF_OPTIMIZE: batch weights for the cheapest 1 m³. Prices per kg, densities and limits are examples."
     example.add_sheet("Design", note, 17, 12, 12, 7, 7, 7, 12, 3, 64, *[10] * 4)
     example.put("A4", _PROBLEM[:1], "header")
     example.put("A5", [*_PROBLEM[1:], *[[None] * 3] * _SPARE_ROWS], "given")
