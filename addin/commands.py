@@ -7,6 +7,7 @@ from types import ModuleType
 
 import click
 
+import formulafit
 from formulafit.core.hookspecs import hookimpl
 
 _HOSTS = click.Choice(["excel", "libreoffice"], case_sensitive=False)
@@ -56,9 +57,11 @@ def install(host: str) -> None:
     """Build the add-in for this Python and put it in place."""
     from formulafit.addin.example import write_example
     from formulafit.addin.places import home
+    from formulafit.fitting.options import FitOptions
 
     for line in _installation(host).install():
         click.echo(line)
+    formulafit.families()[FitOptions.family].warm_up()  # so that the first FF_TRAIN need not wait
     click.echo(f"To see every function at work, open {write_example(home() / 'example')}")
 
 

@@ -34,9 +34,11 @@ def fit(
     formulafit fit mixes.xlsx --target strength --out result
     formulafit fit mixes.csv --target strength --family m5p --set min_instances=30 --out tree
     """
+    from formulafit.core.host import host
     from formulafit.core.table import load_table
     from formulafit.storing.folder import target_folders
 
+    host().family(options.family).warm_up()
     table = load_table(data, reading)
     headers = list(dict.fromkeys(map(table.find, targets)))
     folders = target_folders(out, headers)

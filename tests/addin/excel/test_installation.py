@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -13,11 +14,17 @@ def addin(*words):
 
 
 @pytest.fixture
-def user(tmp_path, monkeypatch):
+def warmed():
+    return []
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch, warmed):
     for name in ("HOME", "USERPROFILE", "APPDATA"):
         monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.setattr(example, "write_example", lambda folder: folder)
     monkeypatch.setattr(checks, "python_checks", list)
+    monkeypatch.setattr("formulafit.families", lambda: {"gp": SimpleNamespace(warm_up=lambda: warmed.append("gp"))})
     return tmp_path
 
 
@@ -28,14 +35,14 @@ def user(tmp_path, monkeypatch):
         ("darwin", {"Excel/formulafit.xlam", "com.microsoft.Excel/formulafit.applescript"}),
     ],
 )
-def test_install_doctor_remove(user, monkeypatch, system, files):
+def test_install_doctor_remove(user, warmed, monkeypatch, system, files):
     def present():
         return {f"{path.parent.name}/{path.name}" for path in user.rglob("*") if path.is_file()}
 
     monkeypatch.setattr(installation, "_system", lambda: system)
     monkeypatch.setattr(installation, "_environment_checks", list)
     assert "is not in" in addin("doctor").output
-    assert addin("install").exit_code == 0 and present() == files
+    assert addin("install").exit_code == 0 and present() == files and warmed == ["gp"]
     assert addin("doctor").exit_code == 0
     with monkeypatch.context() as patch:
         patch.setattr(sys, "executable", "/another/python")
