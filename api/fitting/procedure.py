@@ -89,7 +89,7 @@ def find_front(train: Dataset, family: Family, settings: Any, digits: Digits, co
             f"{family.name} found no formula that {found[0][1]}. Search longer, raise {option('max_size')}, "
             "or relax the constraints."
         )
-    return choose(formulas, train, family.name, context.max_size, getattr(settings, "loss", "squared"))
+    return choose(formulas, train, family.name, context.max_size, family.loss(settings))
 
 
 def _stage(each: Context, number: int, runs: int) -> Context:

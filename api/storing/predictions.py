@@ -23,9 +23,8 @@ from formulafit.core.model import Model
 from formulafit.core.table import DataTable, TableColumn, load_table, match_columns, split_unit
 
 # A spreadsheet takes these for the start of a formula in a CSV file, unless they are a signed number or a dash.
-_FORMULA = re.compile(
-    r"'+(?: *[=+\-@]|[\t\r\n])|(?![+-](?:[\d.,][\d., ]*(?:[eE][+-]?\d+)? ?%?)?\Z)(?: *[=+\-@]|[\t\r])"
-)
+_FORMULA = re.compile(r"'*(?: *[-=+@]|[\t\r\n])")
+_SIGNED = re.compile(r"[+-](?:[\d.,][\d., ]*(?:[eE][+-]?\d+)? ?%?)?")
 _DECIMAL = re.compile(r"-?\d+(?:\.(\d+))?(?:[eE][+-]?\d+)?", re.ASCII)
 _DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 _DATES = {dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.date: "yyyy-mm-dd", dt.time: "hh:mm:ss", dt.timedelta: "[h]:mm:ss"}
@@ -153,7 +152,7 @@ def _text(cell: _Cell, decimal: str) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):
-        return f"'{value}" if _FORMULA.match(str(value)) else str(value)
+        return f"'{value}" if _FORMULA.match(str(value)) and not _SIGNED.fullmatch(str(value)) else str(value)
     text = repr(value).removesuffix(".0")
     if digits := _DIGITS.fullmatch(cell.shown):
         padded = f"{value:0{len(cell.shown) + (value < 0)}.{len(digits[2] or '')}f}"

@@ -105,3 +105,12 @@ def test_no_code_outside_the_plugins_decides_by_a_familys_name():
             tests = [n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.Compare | ast.MatchValue)]
             constants = {n.value for test in tests for n in ast.walk(test) if isinstance(n, ast.Constant)}
             assert not constants & names, path
+
+
+@pytest.mark.parametrize(("loss", "sizes"), [("squared", 2), ("absolute", 1)])
+def test_the_declared_loss_decides_which_formulas_are_offered(loss, sizes):
+    """The larger formula is nearer the one wild result, and further from all the others."""
+    formulas = [Formula(Var("x")), Formula(Var("x") + 1)]
+    with plugged(replace(SOUND, fit=lambda *_: formulas, loss=lambda settings: loss)):
+        model = formulafit.fit({"x": range(10), "y": [*range(9), 29]}, "y", "planted", inputs="x", test_fraction=0)
+    assert len(model.front) == sizes
