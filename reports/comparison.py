@@ -8,7 +8,7 @@ import numpy as np
 
 from formulafit.analysis.statistics import FEWEST_GROUPS
 from formulafit.core.messages import show, spell
-from formulafit.core.notes import counted
+from formulafit.core.notes import counted, storable
 from formulafit.core.numbers import Number, count, digits, fixed, with_spread
 from formulafit.core.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
@@ -179,10 +179,8 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
 
 def absences(comparison: Comparison) -> list[str]:
     failed = [f"{label} failed. {spell(why)}" for label, why in comparison.failures.items()]
-    # The first sentence is the reason. What follows is a cure, and may name folders on this machine.
-    return failed + [
-        f"{label} was left out. {why.split('. ')[0].rstrip('.')}." for label, why in comparison.left_out.items()
-    ]
+    reasons = zip(comparison.left_out, storable(comparison.left_out.values()), strict=True)
+    return failed + [f"{label} was left out. {why}" for label, why in reasons]
 
 
 def comparison_section(findings: Findings, comparison: Comparison) -> Iterator[Block]:

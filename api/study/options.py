@@ -10,7 +10,7 @@ import msgspec
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.messages import option, show
 from formulafit.core.settings import Names, Options, Pairs, as_names, pairs, setting
-from formulafit.fitting.options import Cores, Demands, Meanings, RowOptions, one_column
+from formulafit.fitting.options import MAX_FOLDS, Cores, Demands, Meanings, RowOptions, one_column
 
 Trials = list[dict[str, Any]] | dict[str, list[Any]]
 
@@ -130,7 +130,8 @@ class StudyRows(RowOptions):
                     f"{option('split')} is training/test in percent, such as 70/30 or 67/33; not {self.split!r}."
                 )
             share = int(found[2]) / 100
-        return self.part(RowOptions, test_fraction=share, group_by=self.leave_out or self.group_by)
+        by_source = {"group_by": self.leave_out, "folds": MAX_FOLDS} if self.leave_out else {}
+        return self.part(RowOptions, test_fraction=share or None, **by_source)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -59,7 +59,8 @@ def make_plan(table: DataTable, target: str, other_targets: Sequence[str], optio
             f"A study needs {_FEWEST_ROWS} training rows, and there are {len(prepared.train)}. Add data, or use `fit`."
         )
     constraints = find_constraints(prepared.data, options)
-    prepared = replace(prepared, raw=prepared.raw.sorted(), held_out=prepared.held_out[prepared.raw.order])
+    # The study runs the folds itself.
+    prepared = replace(prepared, raw=prepared.raw.sorted(), held_out=prepared.held_out[prepared.raw.order], fold=None)
     train = prepared.data.take(~prepared.held_out)
     main = _by_source(table, train, options.leave_out) if options.leave_out else _by_group(train, options)
     found = grouped(table, train, "auto", options.drop, other_targets)[0] if main.kind == "random" else train

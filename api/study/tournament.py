@@ -125,7 +125,7 @@ class Tournament:
         front = {other.formula: finished(other) for other in model.front}
         if test.any():
             scored = Scored("holdout", f"{prepared.validation.split} The intervals also use {count} folds of the rest.")
-        else:
+        elif (scored := prepared.validation).method != "folds":
             scored = Scored("folds", f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score.")
         return replace(
             model, **front[model.formula]._asdict(), candidates=tuple(front.values()) if len(front) > 1 else (),

@@ -12,6 +12,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Family
 from formulafit.core.host import host
 from formulafit.core.model import Model
+from formulafit.core.notes import Private
 from formulafit.core.settings import make_settings
 from formulafit.fitting.front import Front
 from formulafit.fitting.options import FitOptions
@@ -96,16 +97,16 @@ def list_trials(options: StudyOptions, constraints: Constraints) -> tuple[list[T
     if stray := [name for name in (*fixed, *swept) if name not in families]:
         raise FormulaFitError(f"Settings were given for {stray[0]}, which is not among the families. Add it to them.")
     trials: list[Trial] = []
-    left_out = {}
+    left_out: dict[str, str] = {}
     if options.families is None:
-        left_out = {name: f"Its plugin failed to load ({why})." for name, why in host().broken.items()}
+        left_out = {name: _reason("Its plugin failed to load.", f"{why}.") for name, why in host().broken.items()}
     for name, family in families.items():
         sweep = _grid(swept[name]) if name in swept else family.sweep if options.sweep else ()
         own = _family_trials(family, [{**trial, **fixed.get(name, {})} for trial in sweep or [{}]], options)
         if refused := constraints.kinds - family.constraints:
             left_out[name] = f"It cannot honour {' or '.join(sorted(refused))}."
         elif reason := family.unavailable():
-            left_out[name] = f"It cannot run here. {reason}"
+            left_out[name] = _reason("It cannot run here.", reason)
         else:
             trials += own
     trials += _typed_trials(options, list(families))
@@ -113,6 +114,11 @@ def list_trials(options: StudyOptions, constraints: Constraints) -> tuple[list[T
         reasons = "".join(f" {name}: {why}" for name, why in left_out.items())
         raise FormulaFitError(f"There is nothing to compare. Name a family that can run, or a formula.{reasons}")
     return trials, left_out
+
+
+def _reason(reason: str, detail: str) -> str:
+    """The detail may name folders on this machine, so a report leaves it out."""
+    return Private(f"{reason} {detail}", reason)
 
 
 def _grid(given: list[dict[str, Any]] | dict[str, list[Any]]) -> list[dict[str, Any]]:

@@ -35,7 +35,7 @@ def study():
 
 def test_a_linear_law_gets_the_linear_model(study):
     assert study.recommendation == "linear" and set(study.models) == {"linear", "rsm", "tree"}
-    assert study.recommended.text == formulafit.fit(mixes(), "strength", "linear").text
+    assert study.recommended.text == formulafit.fit(mixes(), "strength", "linear", test_fraction=0.2).text
 
 
 def test_fold_scores_match_scikit_learn(study):
@@ -74,7 +74,7 @@ def test_twenty_mixes_give_every_size_an_interval_and_a_saved_model_says_how_it_
 def test_with_no_test_rows_a_model_is_scored_as_fit_scores_it():
     model, fitted = compare(test_fraction=0, sweep=False).recommended, formulafit.fit(mixes(), "strength", "linear")
     assert model.validation.method == "folds" and model.scores["test"] == pytest.approx(fitted.scores["test"])
-    assert model.unseen == pytest.approx(fitted.unseen)
+    assert model.unseen == pytest.approx(fitted.unseen) and model.split == fitted.split
 
 
 def test_the_test_rows_choose_nothing(study):
