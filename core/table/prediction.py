@@ -1,6 +1,7 @@
 """The values of a model's inputs in new data."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from formulafit.core.columns import Column, Floats, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.table.memory import as_cells, equal_lengths
-from formulafit.core.table.names import match_columns, shown
+from formulafit.core.table.names import header_words, match_columns, shown
 from formulafit.core.table.reader import load_table
 from formulafit.core.table.table import TableColumn
 from formulafit.core.table.units import FRACTION, unit_key
@@ -16,7 +17,7 @@ from formulafit.core.table.values.cells import Kind, cell_text, level_key, text_
 from formulafit.core.table.values.columns import numbers_among
 from formulafit.core.table.values.decimals import decimal_question, proved_marks, settle
 from formulafit.core.table.values.scan import is_error_code, scan_column
-from formulafit.core.table.vocabulary import DITTO, TRUTH
+from formulafit.core.table.vocabulary import DITTO, TRUTH, UNIT_HEADER
 
 
 def _levels(cells: Iterable[Any], column: Column) -> Values:
@@ -77,13 +78,20 @@ def _from_table(read: TableColumn, column: Column) -> Values:
     return values
 
 
+@lru_cache(maxsize=4096)
+def _names_units(header: str) -> bool:
+    return bool(UNIT_HEADER.search(header_words(header)))
+
+
 def input_values(data: Any, columns: Sequence[Column], *, others: Iterable[str] = ()) -> dict[str, Values]:
     """Each column's values in a table, a file, or a mapping of header to a value or values.
 
     Numbers are float64, with NaN for a blank or text. A category has the column's own spelling of each
     level, with None for a blank or an unseen one. `others` is as for `match_columns`.
     """
-    if not isinstance(data, Mapping):
+    own = {column.header for column in columns}
+    # A mapping is read without pandas, unless one of its columns gives another's unit.
+    if not isinstance(data, Mapping) or any(_names_units(cell_text(name)) for name in data.keys() - own):
         table = load_table(data)
         with table.seeking(column.header for column in columns):
             matched = match_columns(table.columns, columns, others=others, units=table.units)

@@ -119,6 +119,6 @@ def read_table(path: str | os.PathLike[str] | DataFrame, sheet: str | int | None
     the fields of `ReadOptions`, such as `range="B3:H40"`, `decimal="comma"` and `missing=-200`.
     """
     frame = load_table(path, make_settings(ReadOptions, {"sheet": sheet, **options})).to_frame()
-    if hasattr(path, "columns") and hasattr(path, "attrs"):
+    if isinstance(path, type(frame)):
         frame.index, frame.attrs = path.index, {**path.attrs, **frame.attrs}
     return frame

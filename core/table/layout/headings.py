@@ -25,7 +25,7 @@ def _stacks(page: Page, header: Header, columns: list[int]) -> list[_Stack]:
     upper = [page.texts(row) for row in header.groups] or [blank]
     above = [next(filter(None, cells), "") for cells in zip(*upper, strict=True)]
     # A merged cell is stored as its text with blanks to the right.
-    groups = list(accumulate((" ".join(cell.split()) for cell in upper[0]), lambda left, cell: cell or left))
+    groups: list[str] = list(accumulate((" ".join(cell.split()) for cell in upper[0]), lambda left, cell: cell or left))
     among_units = any(len(cell.strip()) > 1 and is_unit(cell_unit(cell)) for cell in names)
     stacks = []
     for at in columns:

@@ -45,7 +45,7 @@ def _counts_up(values: Floats, loosely: bool) -> bool:
     restarts = bool((np.diff(counts) <= 0).all()) and (
         counts[0] == 1 or 2 < (counts == counts[0]).sum() < len(counts) - 1
     )
-    return bool((np.diff(values) == 1).all()) or (restarts and len(levels) == np.ptp(levels) + 1 > 9)
+    return bool((np.diff(values) == 1).all() or (restarts and len(levels) == np.ptp(levels) + 1 > 9))
 
 
 def _number_role(name: str, values: Floats, unit: str, nameless: bool) -> Role | None:

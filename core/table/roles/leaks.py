@@ -36,18 +36,19 @@ def _is_sweep(values: Floats) -> bool:
 
 def _is_curve(x: Floats, y: Floats) -> bool:
     """Whether `x` lies on a smooth curve of the sorted `y`, to within their rounding, and too finely for chance."""
-    different, step_x, step_y = len(np.unique(y)), _step(x), _step(y)
-    scales = [[v, np.log(v)] if v.min() > 0 else [v] for v in (x, y)]
-    for u, t, degree in product(*scales, {1, min(max(different // 4, 1), 8)}):
+    levels, first, level = np.unique(y, return_index=True, return_inverse=True)
+    step_x, step_y = _step(x), _step(y)
+    xs, ys = ([v, np.log(v)] if v.min() > 0 else [v] for v in (x, y))
+    for u, t, degree in product(xs, ys, {1, min(max(len(levels) // 4, 1), 8)}):
         basis, kept = chebvander(2 * (t - t[0]) / np.ptp(t) - 1, degree), np.ones(len(u), dtype=bool)
         for _ in range(3):  # without the worst rows, so that a mistyped cell hides nothing
             curve = basis @ np.linalg.lstsq(basis[kept], u[kept])[0]
             kept = np.abs(u - curve) <= np.quantile(np.abs(u - curve), 0.9, method="higher")
-        levels, first, level = np.unique(y, return_index=True, return_inverse=True)
         slope, spread = np.abs(np.gradient(curve[first], levels))[level], u[kept].std()
         slack = 0.6 * (step_x * (1 if u is x else 1 / x) + slope * step_y) + 2e-4 * spread
+        # The fewer the rows beyond the curve's constants, the finer the agreement must be.
         fineness = spread / np.median(slack) if spread else 0
-        if np.mean(np.abs(u - curve) <= slack) >= 0.85 and fineness > max(12, 1e6 ** (1 / (different - degree - 1))):
+        if np.mean(np.abs(u - curve) <= slack) >= 0.85 and fineness > max(12, 1e6 ** (1 / (len(levels) - degree - 1))):
             return True
     return False
 

@@ -78,3 +78,10 @@ def test_percentages_take_the_scale_of_the_model(read, workbook, unit, high, val
 
     for data in (read("sp\n16%\n"), {"sp": "16%"}, workbook(as_percent, S=[["sp"], [0.16]])):
         assert input_values(data, [Column("sp", "sp", unit, high=high)])["sp"] == pytest.approx([value])
+
+
+def test_a_mapping_with_a_column_of_units_is_converted_or_refused():
+    columns = describe_headers(["b (mm)"])
+    assert input_values({"b": [10, 200], "b_units": ["in", "mm"]}, columns)["b (mm)"].tolist() == [254, 200]
+    with pytest.raises(FormulaFitError, match=r"needs .* in mm"):
+        input_values({"b": 10, "b_units": "in"}, columns)
