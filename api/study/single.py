@@ -165,7 +165,7 @@ def _parts(model: Model, data: Dataset) -> _Parts:
         return _Parts(None, None, f"{error} {caveat}")
     unseen, split = None, ""
     if (own := model.data) is not None and model.held_out is not None:
-        source, same = _sources(own, model, data)
+        source, same = _sources(own, data)
         found, held_out = source >= 0, model.held_out[source]
         # A row that was held out stays a test row, even where its mix was not kept whole.
         fitted = (fitted | (found & ~held_out)) & ~(same & held_out)
@@ -175,17 +175,18 @@ def _parts(model: Model, data: Dataset) -> _Parts:
     return _Parts(fitted, unseen, split or f"{fitted.sum():,} of the {len(data):,} rows are of mixes that were fitted.")
 
 
-def _sources(own: Dataset, model: Model, data: Dataset) -> tuple[Ints, Mask]:
+def _sources(own: Dataset, data: Dataset) -> tuple[Ints, Mask]:
     """For each row, the closest of the model's own that equals it but for rounding, or -1; and whether it is exact."""
     source, same = np.full(len(data), -1), np.zeros(len(data), dtype=bool)
+    shared = {c.header: c.blank(data.values[c.header]) for c in data.inputs if c.header in own.values}
     for row, y in enumerate(data.y):
         near = np.flatnonzero(np.abs(own.y - y) <= _ROUNDING * abs(y))
-        for column in model.used:
-            values, value = own.values[column.header][near], data.values[column.header][row]
-            near = near[values == value if column.is_category else np.abs(values - value) <= _ROUNDING * abs(value)]
+        given = [header for header, blank in shared.items() if not blank[row]]
+        for header in given:
+            values, value = own.values[header][near], data.values[header][row]
+            near = near[values == value if isinstance(value, str) else np.abs(values - value) <= _ROUNDING * abs(value)]
         if len(near):
-            shared = own.values.keys() & data.values.keys()
-            differences = sum((own.values[h][near] != data.values[h][row] for h in shared), 1 * (own.y[near] != y))
+            differences = sum((own.values[h][near] != data.values[h][row] for h in given), 1 * (own.y[near] != y))
             best = np.lexsort((own.rows[near] != data.rows[row], differences))[0]
             source[row], same[row] = near[best], differences[best] == 0
     return source, same

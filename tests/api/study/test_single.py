@@ -36,7 +36,7 @@ def words(model, table=None):
 def test_the_models_own_rows_get_its_own_scores(model, held, table):
     for fitted, name in ((model, UNSEEN), (held, "test")):
         scores = findings_on(fitted, table).recommended.scores
-        assert list(scores) == ["training", name]
+        assert list(scores) == ["train", name]
         assert scores["train"] == pytest.approx(fitted.scores["train"])
         assert scores[name] == pytest.approx(fitted.scores["test"])
 
@@ -54,6 +54,11 @@ def test_new_rows_are_test_rows_and_fitted_mixes_never_are(model, rows):
     later = mixes().iloc[::3].assign(age=56.0, strength=lambda t: t["strength"] + 3)
     parts = findings_on(model, pd.concat([mixes(seed=1), mixes(), later], ignore_index=True)).parts
     assert parts["test"].tolist() == [True] * 90 + [False] * 120
+
+
+def test_a_new_row_is_not_taken_for_a_fitted_one_because_it_measured_the_same():
+    constant = formulafit.fit(mixes(), "strength", "linear", max_size=1, test_fraction=0)
+    assert list(findings_on(constant, mixes(seed=1).assign(strength=mixes()["strength"])).parts) == ["test"]
 
 
 def test_rounded_training_rows_are_not_test_rows(model, held):
