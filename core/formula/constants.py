@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from formulafit.core.columns import Floats, Values
+from formulafit.core.columns import Floats, Mask, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import SMALLEST, Formula
 from formulafit.core.formula.nodes import Compare, Const, Node, walk
+from formulafit.core.formula.projection import Projection
 
 _STEP = 1e-6
 _RESTARTS = 8
 # A direction that changes the predictions this much less than the strongest is not fixed by the data.
-_RANK_TOLERANCE = 1e-7
+# Slopes found by differences hold fewer digits than the exact ones of a linear formula.
+_RANK_TOLERANCE, _LINEAR_RANK_TOLERANCE = 1e-7, 1e-14
 
 
 class Constants:
@@ -70,14 +73,23 @@ class Constants:
         return np.nan_to_num(np.column_stack(columns), posinf=0.0, neginf=0.0)
 
     def minimise(
-        self, residuals: Callable[[Floats], Floats], slopes: Callable[[Floats], Floats], start: Floats, steps: int
+        self,
+        residuals: Callable[[Floats], Floats],
+        slopes: Callable[[Floats], Floats],
+        start: Floats,
+        steps: int,
+        which: Mask | None = None,
     ) -> tuple[Floats, float, bool]:
-        """The vector within the bounds, its sum of squares, and whether the solver converged."""
+        """The vector within the bounds, its sum of squares, and whether the solver converged.
+
+        The vector may hold only some of the constants: `which`.
+        """
         from scipy.optimize import least_squares
 
+        bounds = (self.low, self.high) if which is None else (self.low[which], self.high[which])
         with np.errstate(all="ignore"):
             found = least_squares(
-                residuals, start, slopes, (self.low, self.high),
+                residuals, start, slopes, bounds,
                 x_scale="jac", ftol=1e-12, xtol=1e-12, gtol=None, max_nfev=steps,
             )  # fmt: skip
         return found.x, 2 * float(found.cost), found.status > 0
@@ -91,6 +103,7 @@ class Fit(NamedTuple):
     notes: list[str]
 
 
+@np.errstate(all="ignore")
 def fit_constants(formula: Formula, values: Mapping[str, Values], y: Floats, *, restarts: int = _RESTARTS) -> Fit:
     """The least-squares constants, from the values that they have and from a few scattered starts."""
     constants = Constants(formula)
@@ -114,15 +127,44 @@ def fit_constants(formula: Formula, values: Mapping[str, Values], y: Floats, *, 
         return constants.slopes(vector, kept, len(y))
 
     usable = [start for start, found in zip(starts, defined, strict=True) if found[rows].all()]
-    vector, error, _ = constants.minimise(residuals, slopes, usable[0], 100)
-    for start in usable[1:]:
-        other, other_error, _ = constants.minimise(residuals, slopes, start, 30)
-        # The user's own start wins a tie, as it settles signs and other symmetries.
-        if other_error < 0.999 * error - 1e-18 * float(y @ y):
-            vector, error = other, other_error
-    vector, error, converged = constants.minimise(residuals, slopes, vector, 500)
-    vector, at_bound = _snapped(constants, vector, residuals)
-    errors, loose = _standard_errors(slopes(vector), error, at_bound)
+    projection = Projection(lambda at: constants.predictions(at, kept, len(y)), y, constants.low, constants.high)
+    linear = max((projection.linear(start) for start in usable[:3]), key=np.count_nonzero)
+
+    def descend(start: Floats, steps: int) -> tuple[Floats, float]:
+        """Searches the constants that are not linear, with the others solved at every step."""
+
+        @lru_cache(1)
+        def solved(*others: float) -> tuple[Floats, Floats]:
+            vector = start.copy()
+            vector[~linear] = others
+            return projection.solved(vector, linear)
+
+        def projected_slopes(others: Floats) -> Floats:
+            vector, columns = solved(*others)
+            full = slopes(vector)[:, ~linear]
+            return np.asarray(full - columns @ np.linalg.lstsq(columns, full)[0])
+
+        others = start[~linear]
+        if not np.isfinite(residuals(solved(*others)[0])).all():
+            return start, float(np.sum(residuals(start) ** 2))
+        if len(others):
+            others = constants.minimise(lambda v: residuals(solved(*v)[0]), projected_slopes, others, steps, ~linear)[0]
+        return solved(*others)[0], float(np.sum(residuals(solved(*others)[0]) ** 2))
+
+    (vector, error), converged = descend(usable[0], 100), True
+    if not linear.all():
+        for start in usable[1:]:
+            other, other_error = descend(start, 30)
+            # The user's own start wins a tie, as it settles signs and other symmetries.
+            if other_error < 0.999 * error - 1e-18 * float(y @ y):
+                vector, error = other, other_error
+        vector, error, converged = constants.minimise(residuals, slopes, descend(vector, 100)[0], 500)
+    vector, at_bound = _snapped(constants, vector, residuals, y)
+    if linear.all():
+        _, columns, units = projection.basis(vector, linear)
+        errors, loose = _standard_errors(columns / units, error, at_bound, _LINEAR_RANK_TOLERANCE)
+    else:
+        errors, loose = _standard_errors(slopes(vector), error, at_bound, _RANK_TOLERANCE)
     names = [name or f"constant {index}" for index, name in enumerate(constants.names, 1)]
     notes = [] if converged else ["The constants had not settled when the fit ended. Try other starting values."]
     if at_bound.any():
@@ -152,23 +194,29 @@ def _starts(constants: Constants, restarts: int) -> list[Floats]:
     return list(np.clip(np.vstack([constants.start, scattered]), constants.low, constants.high))
 
 
-def _snapped(constants: Constants, vector: Floats, residuals: Callable[[Floats], Floats]) -> tuple[Floats, Values]:
+def _snapped(
+    constants: Constants, vector: Floats, residuals: Callable[[Floats], Floats], y: Floats
+) -> tuple[Floats, Mask]:
     """The solver stays strictly inside the bounds; a constant that it pressed against one is put on it."""
     slack = 1e-6 * np.maximum(np.abs(vector), np.abs(constants.start)) + 1e-12
     on_low, on_high = vector - constants.low <= slack, constants.high - vector <= slack
     moved = np.where(on_low, constants.low, np.where(on_high, constants.high, vector))
-    return moved if np.isfinite(residuals(moved)).all() else vector, on_low | on_high
+    before, after = np.sum(residuals(vector) ** 2), np.sum(residuals(moved) ** 2)
+    # A tiny constant is near a bound of 0, and may still carry the whole fit.
+    if after > 1.01 * before + 1e-9 * float(y @ y):
+        return vector, np.zeros(len(vector), dtype=bool)
+    return moved if np.isfinite(after) else vector, on_low | on_high
 
 
-def _standard_errors(slopes: Floats, squared_error: float, at_bound: Values) -> tuple[Floats, Values]:
+def _standard_errors(slopes: Floats, squared_error: float, at_bound: Mask, tolerance: float) -> tuple[Floats, Mask]:
     """The square roots of the diagonal of s²(JᵀJ)⁻¹, and which constants the data do not fix."""
     errors, loose = np.full(len(at_bound), np.nan), np.zeros(len(at_bound), dtype=bool)
     if at_bound.all():
         return errors, loose
     free = slopes[:, ~at_bound]
-    norms = np.maximum(np.linalg.norm(free, axis=0), 1e-300)
+    norms = np.maximum(np.abs(free).max(axis=0), 1e-300)
     _, singular, directions = np.linalg.svd(free / norms, full_matrices=False)
-    fixed = singular > _RANK_TOLERANCE * singular[0]
+    fixed = singular > tolerance * singular[0]
     loose[~at_bound] = (np.abs(directions[~fixed]) > 1e-3).any(axis=0)
     if (freedom := len(slopes) - fixed.sum()) > 0:
         spread = np.linalg.norm(directions[fixed] / singular[fixed, None], axis=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
-from formulafit import FormulaFitError, from_text
+from formulafit import FormulaFitError, fit_formula, from_text
 from formulafit.core.formula.constants import Constants, fit_constants
 
 X = np.linspace(0.3, 0.8, 40)
@@ -59,3 +59,29 @@ def test_a_root_of_zero_does_not_stop_the_fit():
 def test_more_constants_than_rows_is_refused():
     with pytest.raises(FormulaFitError, match="3 constants"):
         fitted("A + B*x + C*x^2", dict.fromkeys("ABC", 1), X[:2], Y[:2])
+
+
+@pytest.mark.parametrize("start", [1, 0, -1e6])
+@pytest.mark.parametrize("offset", [0, 2000])
+def test_linear_constants_are_exact_whatever_the_start_and_offset(start, offset):
+    t = np.arange(31.0)
+    y = (4.5 - 0.5 * t + 0.12 * t**2 - 0.007 * t**3 + 1.1e-4 * t**4).round(4)
+    best = np.sqrt(np.mean((np.polynomial.Polynomial.fit(t, y, 4)(t) - y) ** 2))
+    constants = {f"c{power}": start for power in range(5)}
+    model = fit_formula({"x": t + offset, "y": y}, "y", "c0+c1*x+c2*x^2+c3*x^3+c4*x^4", constants)
+    assert model.scores["train"]["rmse"] < 1.2 * best + 1e-5
+    assert np.isfinite(list(model.errors.values())).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "rate", "constants"),
+    [
+        ("A*exp(k*x)", -0.12, {"A": 50, "k": -0.1}),
+        ("A*exp(k*x)", 0.12, {"k": 0.01, "A": (1, 0, math.inf)}),
+        ("A*exp(k*x) + 7*c", -0.12, {"A": 0, "k": -0.01, "c": 1}),
+        ("exp(k*x)*A + x - x", -0.12, {"A": 1, "k": 0.1}),
+    ],
+)
+def test_a_rate_is_found_far_from_the_origin(text, rate, constants):
+    t = np.arange(31.0)
+    assert fitted(text, constants, t + 2000, 50 * np.exp(rate * t))[0]["k"] == pytest.approx(rate, rel=1e-6)
