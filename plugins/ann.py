@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulafit.core.columns import Floats
+from formulafit.core.columns import Floats, Ints
 from formulafit.core.dataset import Dataset
 from formulafit.core.family import Context, Family
 from formulafit.core.formula import Formula, Node, Ref, Step, call, weighted_sum
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
-from formulafit.core.split import folds
 
 # Finding a starting point and choosing the decay need only a sample of the rows.
 _SEARCH_ROWS, _VALIDATION_ROWS, _REFINING_ROWS = 400, 2_000, 20_000
@@ -52,7 +51,7 @@ def fit(data: Dataset, settings: NetworkSettings, context: Context) -> list[Form
         decay = settings.decay
         if decay is None:
             sample = slice(_VALIDATION_ROWS)
-            decay = _choose_decay(starts[-1], inputs[sample], y[sample], data.take(rows[sample]), context)
+            decay = _choose_decay(starts[-1], inputs[sample], y[sample], data.groups[rows[sample]], context)
         context.progress(0.8, "refining")
         refined = [_refine(start, inputs, y, decay, settings.iterations, context) for start in starts]
     hidden, output, _ = min(refined, key=lambda network: network[2])
@@ -119,12 +118,14 @@ def _evolve(
     return starts
 
 
-def _choose_decay(start: Floats, inputs: Floats, y: Floats, data: Dataset, context: Context) -> float:
+def _choose_decay(start: Floats, inputs: Floats, y: Floats, groups: Ints, context: Context) -> float:
     """Relax the decay until the error on groups left out has failed twice to fall."""
-    count = min(_FOLDS, len(np.unique(data.groups)))
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    count = min(_FOLDS, len(first))
     if count < 2:
         return _DECAYS[0]
-    fold = folds(data, count, context.seed)
+    # The rows come shuffled, so the groups are dealt as they appear.
+    fold = first.argsort().argsort()[groups] % count
     best, least = 0, np.inf
     for index, decay in enumerate(_DECAYS):
         if index > best + 2:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
-from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Family
 from formulafit.core.formula import Branch, Const, Formula, IsIn, Node, Ref, Step, Term, at_most, total
 from formulafit.core.formula.formula import MAX_DEPTH
@@ -38,32 +38,37 @@ class ForestSettings(TreeSettings):
 def fit_tree(data: Dataset, settings: TreeSettings, context: Context) -> list[Formula]:
     from sklearn.tree import DecisionTreeRegressor
 
-    nodes, matrix = _features(data)
+    nodes, matrix, y, units = _features(data)
     limits = _limits(settings, 1, len(data), context)
-    grown = DecisionTreeRegressor(**limits).fit(matrix, data.y)
+    grown = DecisionTreeRegressor(**limits).fit(matrix, y)
     fewer = [count for count in (2, 3, 4, 6, 8, 12, 16, 24, 32, 64) if count < grown.get_n_leaves()]
-    smaller = [DecisionTreeRegressor(**limits | {"max_leaf_nodes": count}).fit(matrix, data.y) for count in fewer]
-    return [Formula(_convert(tree.tree_, nodes)) for tree in (grown, *reversed(smaller))]
+    smaller = [DecisionTreeRegressor(**limits | {"max_leaf_nodes": count}).fit(matrix, y) for count in fewer]
+    return [Formula(_convert(tree.tree_, nodes, units)) for tree in (grown, *reversed(smaller))]
 
 
 def fit_forest(data: Dataset, settings: ForestSettings, context: Context) -> list[Formula]:
     from sklearn.ensemble import RandomForestRegressor
 
-    nodes, matrix = _features(data)
+    nodes, matrix, y, units = _features(data)
     # A bootstrap sample holds about 63% of the rows.
     limits = _limits(settings, settings.trees, round(0.65 * len(data)), context)
     forest = RandomForestRegressor(settings.trees, max_features=settings.max_features, n_jobs=context.jobs, **limits)
-    trees = forest.fit(matrix, data.y).estimators_
-    steps = tuple(Step(f"tree{number}", _convert(tree.tree_, nodes)) for number, tree in enumerate(trees, 1))
+    trees = forest.fit(matrix, y).estimators_
+    steps = tuple(Step(f"tree{number}", _convert(tree.tree_, nodes, units)) for number, tree in enumerate(trees, 1))
     return [Formula(total(Term(Const(1.0), Ref(step.name)) for step in steps) / len(steps), steps)]
 
 
-def _features(data: Dataset) -> tuple[list[Node], Any]:
+def _features(data: Dataset) -> tuple[list[Node], Floats, Floats, Floats]:
+    """The inputs and the target, and the unit in which each is given to scikit-learn, the target's last.
+
+    It works in single precision, and takes inputs within 1e-7 and a variance under 2e-16 for nothing. So a column
+    of unusual scale is divided by a power of two, which changes no digit.
+    """
     # Constant columns stay, as they take part in scikit-learn's random choice among equally good splits.
     nodes, matrix = data.features(every_level=True, constant=True)
-    if np.abs(matrix).max(initial=0) > np.finfo(np.float32).max:
-        raise FormulaFitError("scikit-learn's trees take inputs up to 3e38 in size. Change the column's unit.")
-    return nodes, matrix
+    spans = np.append(np.ptp(matrix, axis=0), np.ptp(data.y))
+    units = np.where((spans < 0.01) | (spans > 1e12), np.ldexp(1.0, np.frexp(spans)[1] - 8), 1.0)
+    return nodes, np.where(spans[:-1] > 0, matrix, 0.0) / units[:-1], data.y / units[-1], units
 
 
 def _limits(settings: TreeSettings, trees: int, rows: int, context: Context) -> dict[str, Any]:
@@ -86,9 +91,10 @@ def _limits(settings: TreeSettings, trees: int, rows: int, context: Context) -> 
     }
 
 
-def _convert(tree: Any, nodes: list[Node]) -> Node:
+def _convert(tree: Any, nodes: list[Node], units: Floats) -> Node:
     left, right, feature = tree.children_left.tolist(), tree.children_right.tolist(), tree.feature.tolist()
-    boundary, value = _boundaries(tree.threshold).tolist(), tree.value.ravel().tolist()
+    boundary = (_boundaries(tree.threshold) * units[np.maximum(tree.feature, 0)]).tolist()
+    value = (tree.value.ravel() * units[-1]).tolist()
     floor = Precision(prec=15, rounding=ROUND_FLOOR).create_decimal_from_float
 
     def convert(index: int) -> Node:

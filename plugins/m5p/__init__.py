@@ -23,6 +23,8 @@ class M5PSettings:
 
 def fit(data: Dataset, settings: M5PSettings, context: Context) -> list[Formula]:
     """Weka's tree, then ever smaller ones with their weakest splits cut."""
+    # Rounding settles some ties, as in Weka, and it follows the order of addition.
+    data = data.sorted()
     nodes, matrix = attributes(data)
     root = grow(matrix, data.y, settings.min_instances)
     fit_models(root, matrix, data.y)

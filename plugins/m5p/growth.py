@@ -9,7 +9,7 @@ import numpy as np
 
 from formulafit.core.columns import Floats, Ints
 
-# Weka takes numbers that are closer than this for equal.
+# Weka takes numbers that are closer than this for equal. On a scale below 1, it shrinks with the scale.
 TINY = 1e-6
 
 
@@ -36,11 +36,12 @@ class TreeNode:
 
 def grow(matrix: Floats, y: Floats, min_instances: int) -> TreeNode:
     smallest_spread = 0.05 * y.std()
+    smallest_gaps, smallest_gain = TINY * np.minimum(np.ptp(matrix, axis=0), 1), TINY * min(y.std(), 1) ** 0.4
 
     def node(rows: Ints) -> TreeNode:
         if len(rows) < max(min_instances, 4) or y[rows].std() < smallest_spread:
             return TreeNode(rows)
-        cut = _best_cut(matrix[rows], y[rows])
+        cut = _best_cut(matrix[rows], y[rows], smallest_gaps, smallest_gain)
         if cut is None:
             return TreeNode(rows)
         left = matrix[rows, cut[0]] <= cut[1]
@@ -49,7 +50,7 @@ def grow(matrix: Floats, y: Floats, min_instances: int) -> TreeNode:
     return node(np.arange(len(y)))
 
 
-def _best_cut(matrix: Floats, y: Floats) -> tuple[int, float] | None:
+def _best_cut(matrix: Floats, y: Floats, smallest_gaps: Floats, smallest_gain: float) -> tuple[int, float] | None:
     """The attribute and threshold that most reduce the fifth root of the variance, Weka's measure of spread."""
     n = len(y)
     order = np.argsort(matrix, axis=0, kind="stable")
@@ -66,10 +67,11 @@ def _best_cut(matrix: Floats, y: Floats) -> tuple[int, float] | None:
     on_right = np.cumsum(np.concatenate([rest, -rest], axis=1), axis=1)[:, n - start + left - start - 1]
     counts = left[:, None]
     gain = -counts / n * _spread(on_left, counts) - (n - counts) / n * _spread(on_right, n - counts)
-    gain[values[left] - values[left - 1] < TINY] = -np.inf
+    # A threshold keeps 15 digits, and must still fall between its neighbours.
+    gain[values[left] - values[left - 1] <= np.maximum(smallest_gaps, 1e-13 * np.abs(values[left]))] = -np.inf
     best, best_gain = None, -np.inf
     for attribute, position in enumerate(gain.argmax(axis=0)):
-        if gain[position, attribute] > best_gain + TINY:
+        if gain[position, attribute] > best_gain + smallest_gain:
             best_gain = gain[position, attribute]
             best = attribute, float(values[left[position] - 1 : left[position] + 1, attribute].mean())
     return best
