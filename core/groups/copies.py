@@ -78,7 +78,8 @@ def _reach(rows: Rows, *, throughout: bool) -> float:
     gains = np.log(len(probes) / (1 / neighbours).sum(axis=0))
     reaches, gain, more = _REACHES[:-2], gains[:-2], gains[2:] - gains[:-2]
     # Among few columns, rows are close by chance, and a join or two prove nothing.
-    doubt = np.clip(100 * len(rows) ** 2 * (2 * reaches) ** points.shape[1], 0.1, 2) / len(probes)
+    chance = len(rows) ** 2 * (2 * reaches) ** points.shape[1]
+    doubt = np.clip(100 * chance, 0.1, 2 if throughout or points.shape[1] > 2 else 6) / len(probes)
     merits = np.where(more < min(0.1 * (~rows.text).sum(), 0.25), gain / (more + doubt), 0)
     # Only a table that is full of replicates can show that rows further apart than rounding are one.
     if (replicates := merits * (gain > 0.4)).max() >= (3 if points.shape[1] > 1 else 10):
