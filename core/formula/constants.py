@@ -161,6 +161,7 @@ def fit_constants(formula: Formula, values: Mapping[str, Values], y: Floats, *, 
         vector, error, converged = constants.minimise(residuals, slopes, descend(vector, 100)[0], 500)
     vector, at_bound = _snapped(constants, vector, residuals, y)
     if linear.all():
+        vector = np.clip(projection.shortened(vector, ~at_bound), constants.low, constants.high)
         _, columns, units = projection.basis(vector, linear)
         errors, loose = _standard_errors(columns / units, error, at_bound, _LINEAR_RANK_TOLERANCE)
     else:

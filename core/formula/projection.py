@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formulafit.core.columns import Floats, Mask
+from formulafit.core.formula.rounding import FULL_DIGITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +69,18 @@ class Projection:
         vector = vector.copy()
         vector[linear] = np.clip(weights * units, low, high)
         return vector, columns[:, free]
+
+    def shortened(self, vector: Floats, linear: Mask) -> Floats:
+        """`vector` with the linear constants cut to a spreadsheet's digits, each cut made up for by those left.
+
+        Where huge terms nearly cancel, cutting them all at once would cost more than the fit's own error.
+        """
+        _, columns, units = self.basis(vector, linear)
+        vector, places = vector.copy(), np.flatnonzero(linear)
+        order = np.argsort(-(10 ** np.floor(np.log10(np.abs(vector[linear])))) / units)
+        for done, place in enumerate(places[order], 1):
+            vector[place] = float(f"{vector[place]:.{FULL_DIGITS}g}")
+            left, misfit = order[done:], self.y - self.predict(vector)
+            if np.isfinite(misfit).all() and np.isfinite(columns).all():
+                vector[places[left]] += np.linalg.lstsq(columns[:, left], misfit, rcond=1e-15)[0] * units[left]
+        return vector

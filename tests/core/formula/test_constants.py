@@ -69,7 +69,7 @@ def test_linear_constants_are_exact_whatever_the_start_and_offset(start, offset)
     best = np.sqrt(np.mean((np.polynomial.Polynomial.fit(t, y, 4)(t) - y) ** 2))
     constants = {f"c{power}": start for power in range(5)}
     model = fit_formula({"x": t + offset, "y": y}, "y", "c0+c1*x+c2*x^2+c3*x^3+c4*x^4", constants)
-    assert model.scores["train"]["rmse"] < 1.2 * best + 1e-5
+    assert model.scores["train"]["rmse"] < best + 1e-5
     assert np.isfinite(list(model.errors.values())).all()
 
 
