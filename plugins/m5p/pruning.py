@@ -14,7 +14,8 @@ def fit_models(node: TreeNode, matrix: Floats, y: Floats) -> set[int]:
     """Give every node an equation in the attributes tested at or below it, and return those attributes."""
     tested = {node.attribute}.union(*[fit_models(side, matrix, y) for side in node.sides]) if node.sides else set()
     inputs, targets = matrix[node.rows], y[node.rows]
-    varying = [index for index in sorted(tested) if np.ptp(inputs[:, index]) > 0]
+    varies = (inputs != inputs[0]).any(axis=0)
+    varying = [index for index in sorted(tested) if varies[index]]
     node.equation = np.zeros(matrix.shape[1] + 1)
     if varying:
         node.equation[varying] = _slopes(inputs[:, varying], targets)
@@ -27,15 +28,17 @@ def _slopes(inputs: Floats, y: Floats) -> Floats:
     """Least squares with M5's greedy removal of attributes, by Akaike's criterion."""
     n, scale = len(y), inputs.std(axis=0, ddof=1)
     standard, centred = (inputs - inputs.mean(axis=0)) / scale, y - y.mean()
-    gram, moments = standard.T @ standard, standard.T @ centred
+    gram, moments = standard.T @ standard + _RIDGE * np.eye(len(scale)), standard.T @ centred
 
     def solve(kept: list[int]) -> tuple[Floats, float]:
-        weights = np.linalg.solve(gram[np.ix_(kept, kept)] + _RIDGE * np.eye(len(kept)), moments[kept])
-        return weights, float(np.sum((centred - standard[:, kept] @ weights) ** 2))
+        weights = np.linalg.solve(gram.take(kept, 0).take(kept, 1), moments.take(kept))
+        errors = centred - standard.take(kept, 1) @ weights
+        return weights, float(errors @ errors)
 
     kept = list(range(inputs.shape[1]))
     weights, full_sse = solve(kept)
-    while kept and np.abs(weights).max() > _COLLINEAR * y.std(ddof=1):
+    largest = _COLLINEAR * y.std(ddof=1)
+    while kept and np.abs(weights).max() > largest:
         kept.pop(int(np.abs(weights).argmax()))
         weights, full_sse = solve(kept)
     full_count = len(kept) + 1
