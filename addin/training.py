@@ -54,7 +54,7 @@ def training_request(
 
     def work(job: Job) -> Model:
         table, notes = training_table(data, given)
-        keywords = vars(fitting) | {
+        keywords: dict[str, Any] = vars(fitting) | {
             "family": found.name,
             "settings": {**fitting.settings, **joined(given, found.settings)},
         }

@@ -33,7 +33,7 @@ def audit(model: formulafit.Model, model_path: Path, ranges: dict[str, str], as_
     for line in result.summary:
         say(line, "  ", "    ")
     previous = None
-    for check, subject, outcome, evidence, detail, example in result.review().rows:
+    for check, subject, outcome, evidence, detail, example in result.review().texts()[1:]:
         if check != previous:
             heading(_HEADINGS[previous := check])
         say(f"{subject}{': ' if subject else ''}{outcome} ({evidence}). {detail}", "  ", "      ")

@@ -47,7 +47,7 @@ def flags(**classes: type) -> Decorator:
     def adding(function: Command) -> Command:
         @functools.wraps(function)
         def with_options(**given: Any) -> Any:
-            made = {}
+            made: dict[str, Any] = {}
             for keyword, cls in classes.items():
                 values = {option.name: given.pop(option.name) for option in described[keyword]}
                 made[keyword] = make_settings(cls, {k: v for k, v in values.items() if v not in (None, ())})

@@ -77,7 +77,7 @@ def test_every_field_reaches_every_interface(name, function, classes, worksheet)
 
 
 def test_the_estimator_and_the_studys_record_have_every_field(tmp_path, monkeypatch):
-    assert set(names_of(SearchOptions)) < formulafit.FormulaRegressor().get_params().keys()
+    assert set(names_of(SearchOptions)) == formulafit.FormulaRegressor().get_params().keys()
     monkeypatch.setattr("formulafit.study.outputs._add_report", lambda *_: None)
     rows = [f"{x},{x % 3 or ''},{2 * x + x % 3 + x % 7 / 10}" for x in range(40)]
     (data := tmp_path / "gaps.csv").write_text("\n".join(["cement,slag,y", *rows]))

@@ -37,13 +37,12 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
         family: str = DEFAULT_FAMILY,
         settings: Mapping[str, Any] | None = None,
         *,
-        seed: int = 0,
         jobs: int | None = 1,
         **given: Any,
     ) -> None:
         if strange := given.keys() - _DEFAULTS.keys():
             raise TypeError(f"FormulaRegressor has no parameter {min(strange)!r}. A family's own go in `settings`.")
-        vars(self).update(_DEFAULTS, family=family, settings=settings, seed=seed, jobs=jobs, **given)
+        self.__dict__.update(_DEFAULTS, family=family, settings=settings, jobs=jobs, **given)
 
     def fit(self, X: Any, y: Any) -> Self:
         options = FitOptions.of(**self.get_params())

@@ -67,7 +67,12 @@ class Grouping(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scoring(Grouping):
+class Seed(Options):
+    seed: int = setting(0, "The same seed gives the same split and the same formula.", low=0, high=2**32 - 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring(Seed, Grouping):
     folds: int = setting(5, "The number of folds that score the method.", low=2, high=MAX_FOLDS, metavar="K")
     test_fraction: float | None = setting(
         None, "Score on this share of the rows, held out, instead of on folds; 0 for no score.", low=0, high=0.9
@@ -75,7 +80,6 @@ class Scoring(Grouping):
     split_by: str | None = setting(
         None, "Hold out the rows that this column marks as test.", metavar="COL", parse=one_column
     )
-    seed: int = setting(0, "The same seed gives the same split and the same formula.", low=0, high=2**32 - 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +157,7 @@ class RowOptions(Scoring, Columns, Inputs):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchOptions(Demands, Budget, Method):
+class SearchOptions(Demands, Budget, Method, Seed):
     """From rows to a formula. The estimator takes these."""
 
 
