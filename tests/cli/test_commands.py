@@ -15,7 +15,7 @@ from formulafit.cli.main import formulafit as cli
 from formulafit.testing import sample_table
 
 FIT = ["fit", "mixes.csv", "--target", "str", "--family", "linear", "--out", "out"]
-STANDARD = {"model.json", "model.xlsx", "model.tex", "model.py"}
+STANDARD = {"model.json", "model.rows.csv", "model.xlsx", "model.tex", "model.py"}
 
 
 @pytest.fixture(autouse=True)
@@ -147,7 +147,7 @@ def test_bad_input_gets_one_message_and_loses_nothing(table, args, message):
     table[:2].to_csv("short.csv", index=False)
     stored = Path("out/model.json").read_bytes()
     Path("damaged.json").write_bytes(stored[:500])
-    Path("newer.json").write_bytes(stored.replace(b'"version": 1', b'"version": 99'))
+    Path("newer.json").write_bytes(stored.replace(b'"version": 2', b'"version": 99'))
     before = snapshot()
     result = run(*args, code=1)
     assert result.stderr.startswith("Error: ")
