@@ -10,8 +10,6 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
 from formulafit.core.columns import Floats, Mask
-from formulafit.core.dataset import Dataset
-from formulafit.core.groups import find_groups
 from formulafit.core.table import (
     DataTable,
     Role,
@@ -159,12 +157,6 @@ def _duplicates(table: DataFrame, used: list[str]) -> tuple[int, tuple[tuple[int
     return len(repeated) - sets.nunique(), tuple(listed)
 
 
-def _groups(table: DataTable, inputs: list[str], target: str) -> Groups:
-    *columns, described = describe_columns(table, [*inputs, target])
-    groups, description = find_groups(Dataset.of(columns, described, {h: table[h] for h in inputs}, table[target]))
-    return Groups(int(groups.max()) + 1, int(np.bincount(groups).max()), description)
-
-
 def _collinear(numbers: DataFrame) -> tuple[tuple[Collinear, ...], dict[str, float]]:
     numbers = numbers.dropna()
     numbers = numbers.loc[:, numbers.nunique() > 1]
@@ -184,7 +176,7 @@ def _collinear(numbers: DataFrame) -> tuple[tuple[Collinear, ...], dict[str, flo
 
 
 def profile(table: DataTable, target: str | None = None) -> Profile:
-    """The default `target` is the last column of measurements."""
+    """The default `target` is the last column of measurements. `inspect` adds the groups, as a fit finds them."""
     reasons, frame = bookkeeping(table), table.to_frame()
     numeric = [header for header, column in table.columns.items() if not column.is_text and column.present.any()]
     chosen = next((h for h in reversed(numeric) if h not in reasons), None) if target is None else table.find(target)
@@ -194,8 +186,6 @@ def profile(table: DataTable, target: str | None = None) -> Profile:
         inputs, reasons = default_inputs(table, chosen, [header for header in table.columns if header != chosen])
     used = inputs if chosen is None else [*inputs, chosen]
     roles = dict.fromkeys(reasons, "left out") | dict.fromkeys(inputs, "input")
-    complete = table.take(frame[used].notna().all(axis=1).to_numpy())
-    groups = _groups(complete, inputs, chosen) if chosen in numeric and inputs and len(complete) > 1 else None
     duplicate_rows, duplicates = _duplicates(frame, used)
     collinear, inflation = _collinear(frame[[header for header in inputs if header in numeric]])
     return Profile(
@@ -208,7 +198,7 @@ def profile(table: DataTable, target: str | None = None) -> Profile:
         first_data_row=int(table.rows[0]),
         last_data_row=int(table.rows[-1]),
         rows=len(table),
-        complete_rows=len(complete),
+        complete_rows=len(frame[used].dropna()),
         target=chosen,
         target_assumed=target is None,
         columns=tuple(
@@ -217,7 +207,7 @@ def profile(table: DataTable, target: str | None = None) -> Profile:
         ),
         duplicate_rows=duplicate_rows,
         duplicates=duplicates,
-        groups=groups,
+        groups=None,
         collinear=collinear,
         inflation=inflation,
         ambiguities=tuple(ambiguities(table, table.columns)),

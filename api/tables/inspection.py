@@ -1,11 +1,16 @@
 """A look at a table before fitting it."""
 
+from contextlib import suppress
 from typing import Any
 
-from formulafit.analysis.profile import ColumnProfile, Profile, profile
+import numpy as np
+from msgspec.structs import replace
+
+from formulafit.analysis.profile import ColumnProfile, Groups, Profile, profile
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.settings import make_settings
-from formulafit.core.table import ReadOptions, load_table
+from formulafit.core.table import ReadOptions, load_table, make_dataset
+from formulafit.fitting.grouping import grouped
 
 __all__ = ["ColumnProfile", "Profile", "inspect"]
 
@@ -19,4 +24,9 @@ def inspect(data: Any, target: str | None = None, **reading: Any) -> Profile:
     table = load_table(data, make_settings(ReadOptions, reading))
     if not len(table) or not table.columns:
         raise FormulaFitError("The table has no rows, so there is nothing to inspect.")
-    return profile(table, target)
+    found = profile(table, target)
+    with suppress(FormulaFitError):  # a table that cannot be fitted has no groups
+        data, description = grouped(table, make_dataset(table, found.target or "", literal=True)[0], "auto")
+        sizes = np.unique(data.groups, return_counts=True)[1]
+        return replace(found, groups=Groups(len(sizes), int(sizes.max()), description))
+    return found

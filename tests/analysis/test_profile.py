@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
+from formulafit import inspect
 from formulafit.analysis.profile import find_outliers, profile
 from formulafit.core.table import load_table
 
@@ -29,7 +30,7 @@ def test_a_slipped_decimal_is_an_outlier_but_a_late_age_or_a_rare_ingredient_is_
 def test_duplicates_ignore_identifiers_and_groups_ignore_age():
     mixes = [(300 + 20 * mix, age) for mix in range(8) for age in (7, 28)] + [(300, 7)]
     cement, age = np.array(mixes).T
-    found = profile(load_table({"No": np.arange(1, 18), "cement": cement, "age": age, "y": cement / 10 + age}))
+    found = inspect({"No": np.arange(1, 18), "cement": cement, "age": age, "y": cement / 10 + age})
     assert (found.duplicate_rows, found.duplicates) == (1, ((1, 17),))
     assert (found.groups.count, found.groups.largest) == (8, 3)
 
