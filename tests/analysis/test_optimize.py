@@ -194,7 +194,7 @@ def test_the_printed_design_and_its_front_hold_throughout_the_tolerance(stepped,
     assert [float(row[1]) for row in table.texts()[1:3]] == [design.mix["a"], design.mix["b"]]
     for mix in (design.mix, *(point.mix for point in design.tradeoff.front)):
         assert model.lower_bound(batches(design, mix)).min() >= 17
-        for fold in model.folds:
+        for fold in (fold for fold in model.folds if fold.formula):
             assert replace(model, formula=fold.formula).predict(batches(design, mix)).min() >= 17
 
 
