@@ -54,7 +54,7 @@ _PROBLEM: list[list[Any]] = [
     ["constraint", "slag <= 0.5*binder"],
     ["constraint", "0.38 <= sand_share <= 0.48"],
 ]
-# Rows of the problem's range and of the design's array that are left free for the user's own constraints.
+# Rows of the problem's range that are left free for the user's own constraints.
 _SPARE_ROWS = 10
 _START = (
     "Every formulafit function, on 1,030 concrete tests. The formulas need the add-in: formulafit addin install",
@@ -109,7 +109,7 @@ class _Example:
         for number, row in enumerate(rows):
             self.sheet.write_row(top + number, left, row, self.styles.get(style or ""))
 
-    def show(self, cell: str, name: str, *arguments: str, headed: bool = False, spare: int = 0) -> Cells:
+    def show(self, cell: str, name: str, *arguments: str, headed: bool = False) -> Cells:
         """Enter a function in a cell. Arguments are references in `values`, or literals."""
         values = [self.values[a] if a in self.values else a[1:-1] if a[0] == '"' else float(a) for a in arguments]
         rows = call(name, values, self.caller)
@@ -117,7 +117,7 @@ class _Example:
             raise FormulaFitError(f"The example's {name} failed: {str(rows[0][0]).removeprefix(FAILURE)}")
         top, left = xl_cell_to_rowcol(cell)
         # LibreOffice does not spill, so a block is given all the rows that it can need.
-        height = MAX_BLOCK_ROWS if rows[0][0] == TITLE else len(rows) + spare
+        height = MAX_BLOCK_ROWS if rows[0][0] == TITLE else len(rows)
         shown: list[Any] = [*rows, *[[""] * len(rows[0])] * (height - len(rows))]
         first = "header" if headed else "long" if name == "FF_FORMULA" else _style(name, rows[0][0])
         self.sheet.write_dynamic_array_formula(
@@ -182,7 +182,7 @@ def _design(example: _Example) -> None:
     example.put("A4", _PROBLEM[:1], "header")
     example.put("A5", [*_PROBLEM[1:], *[[None] * 3] * _SPARE_ROWS], "given")
     example.values[area := f"A4:G{3 + len(_PROBLEM) + _SPARE_ROWS}"] = _PROBLEM
-    example.show("I4", "FF_OPTIMIZE", "Model", area, "", "Tests", spare=3 * _SPARE_ROWS)
+    example.show("I4", "FF_OPTIMIZE", "Model", area, "", "Tests")
 
 
 def write_example(folder: Path) -> Path:

@@ -122,7 +122,10 @@ def test_optimize_with_a_second_model(ff):
 
 def test_optimize_puts_its_notes_first_and_takes_a_table(ff):
     data = [["a", "b", "y"], *([a, b, a + b + a * b % 3] for a in range(11) for b in range(11))]
-    block, problem = ff("TRAIN", data, "y", "linear"), [["input", "cost"], ["a", 2], ["b", 1], ["requirement", "y >= 8"]]
+    block, problem = (
+        ff("TRAIN", data, "y", "linear"),
+        [["input", "cost"], ["a", 2], ["b", 1], ["requirement", "y >= 8"]],
+    )
     blind = ff("OPTIMIZE", ff("MODEL", "y = a + b", data, "y"), problem)
     assert blind[0][0] == "Notes" and blind[1][0].endswith("not checked against them.")
     assert any(str(row[0]).startswith("Nearest real mixes") for row in ff("OPTIMIZE", block, problem, None, data))
