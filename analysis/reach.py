@@ -77,8 +77,8 @@ class Reach:
         touched = self._trees.walk(*self._boxes(points, points))[0]
         return np.bincount(touched.box, touched.node, len(points))
 
-    def _boxes(self, *ends: Floats) -> list[Floats]:
-        return [np.array([subject(end.T) for subject in self._subjects]).reshape(-1, len(end)).T for end in ends]
+    def _boxes(self, *ends: Floats) -> Interval:
+        return Interval(*(np.array([of(end.T) for of in self._subjects]).reshape(-1, len(end)).T for end in ends))
 
 
 @cache

@@ -56,7 +56,7 @@ def optimize(
 
     paths = pairs(others, "--model")
     design = optimized(model, problem, data, models={n: load(p) for n, p in paths.items()}, sheet=sheet, range=area)
-    protected = [model_path, problem, *paths.values(), *filter(None, [data])]
+    protected: list[str | Path] = [model_path, problem, *paths.values(), *filter(None, [data])]
     written = save_design(design, out, protect=protected) if out else []
     if as_json:
         click.echo(design_json(design), nl=False)

@@ -16,7 +16,7 @@ def design_tables(design: Design) -> list[Table]:
     """The notes come first, as a worksheet's array may cut off the end."""
     shares = {header: f"±{100 * share:g}%" for header, share in design.tolerances.items()}
     mix = [(c.symbol, _written(design.mix[c.header]), c.unit, shares.get(c.header)) for c in design.columns]
-    mix += [(name, digits(value), None, None) for name, value in design.totals.items()]
+    mix += [(name, digits(value), "", None) for name, value in design.totals.items()]
     bounds = (f"{design.level * 100:g}% {side} bound" for side in ("lower", "upper"))
     predictions = [(name, *map(_amount, found)) for name, found in design.predictions.items()]
     limits = [(o.text, digits(o.value), _amount(o.worst), "binding" * o.binding) for o in design.constraints]

@@ -107,7 +107,7 @@ class Landscape:
         own = [limit for limit in limits if not outputs_in(limit.slack) and not limit.exact]
         points, slacks = self.pool[:50], [limit.slack for limit in own]
         written, worst = self.at(points, slacks), Reach(slacks, self.box.columns)(*self.tolerated(points)).low
-        targets = []
+        targets: list[Limit] = []
         for i, j in combinations(range(len(own)), 2):
             width, left = written[i] + written[j], worst[i] + worst[j]
             if np.ptp(width) <= 1e-9 * np.ptp(written[i]) and np.median(left) < width[0] / 4:
