@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import accumulate
 from typing import NamedTuple
 
 from formulafit.core.table.layout.header import Header, cell_unit
@@ -25,7 +24,8 @@ def _stacks(page: Page, header: Header, columns: list[int]) -> list[_Stack]:
     upper = [page.texts(row) for row in header.groups] or [blank]
     above = [next(filter(None, cells), "") for cells in zip(*upper, strict=True)]
     # A merged cell is stored as its text with blanks to the right.
-    groups: list[str] = list(accumulate((" ".join(cell.split()) for cell in upper[0]), lambda left, cell: cell or left))
+    spaced = [" ".join(cell.split()) for cell in upper[0]]
+    groups = [next(filter(None, spaced[at::-1]), "") for at in range(len(spaced))]
     among_units = any(len(cell.strip()) > 1 and is_unit(cell_unit(cell)) for cell in names)
     stacks = []
     for at in columns:
