@@ -133,7 +133,7 @@ def _choose_decay(start: Floats, inputs: Floats, y: Floats, groups: Ints, contex
         context.progress(0.3 + 0.5 * index / len(_DECAYS), "choosing the weight decay")
         error = 0.0
         for left_out in (fold == k for k in range(count)):
-            hidden, output, _ = _refine(start, inputs[~left_out], y[~left_out], decay, 40, context)
+            hidden, output, _ = _refine(start, inputs[~left_out], y[~left_out], decay, 40, context, settled=3e-4)
             error += np.sum((y[left_out] - np.tanh(inputs[left_out] @ hidden.T) @ output[:-1] - output[-1]) ** 2)
         # A looser network must be clearly better, as it is less safe away from the data.
         if error < 0.97 * least:
@@ -142,9 +142,12 @@ def _choose_decay(start: Floats, inputs: Floats, y: Floats, groups: Ints, contex
 
 
 def _refine(
-    hidden: Floats, inputs: Floats, y: Floats, decay: float, iterations: int, context: Context
+    hidden: Floats, inputs: Floats, y: Floats, decay: float, iterations: int, context: Context, settled: float = 1e-7
 ) -> tuple[Floats, Floats, float]:
-    """The hidden weights, the output weights and the penalised error after Levenberg-Marquardt."""
+    """The hidden weights, the output weights and the penalised error after Levenberg-Marquardt.
+
+    It ends early once three steps together gain less than the share `settled` of the error.
+    """
     weights = np.concatenate([hidden.ravel(), _output_layer(hidden, inputs, y)[0]])
 
     def forward(weights: Floats) -> tuple[Floats, Floats, float]:
@@ -154,8 +157,10 @@ def _refine(
 
     damping = 1.0
     active, residuals, cost = forward(weights)
+    costs = [np.inf] * 3
     for _ in range(iterations):
-        if context.cancelled() or damping > 1e9:
+        costs.append(cost)
+        if context.cancelled() or damping > 1e9 or costs[-4] - cost < settled * cost:
             break
         by_hidden = ((1 - active**2) * weights[hidden.size : -1])[:, :, None] * inputs[:, None, :]
         jacobian = np.column_stack([by_hidden.reshape(len(y), -1), active, np.ones(len(y))])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR
 from decimal import Context as Precision
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
 from formulafit.core.family import Context, Family
-from formulafit.core.formula import Branch, Const, Formula, IsIn, Node, Ref, Step, Term, at_most, total
+from formulafit.core.formula import Branch, Compare, Const, Formula, IsIn, Node, Ref, Step, Term, at_most, total
 from formulafit.core.formula.formula import MAX_DEPTH
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
@@ -95,18 +96,28 @@ def _convert(tree: Any, nodes: list[Node], units: Floats) -> Node:
     left, right, feature = tree.children_left.tolist(), tree.children_right.tolist(), tree.feature.tolist()
     boundary = (_boundaries(tree.threshold) * units[np.maximum(tree.feature, 0)]).tolist()
     value = (tree.value.ravel() * units[-1]).tolist()
-    floor = Precision(prec=15, rounding=ROUND_FLOOR).create_decimal_from_float
 
     def convert(index: int) -> Node:
         if left[index] < 0:
-            # Fixed, so that it is never rounded away from scikit-learn's own prediction.
-            return Const(float(f"{value[index]:.15g}"))
+            return _leaf(value[index])
         low, high, subject = convert(left[index]), convert(right[index]), nodes[feature[index]]
         if isinstance(subject, IsIn):
             return Branch(subject, high, low)
-        return Branch(at_most(subject, float(floor(boundary[index]))), low, high)
+        return Branch(_test(subject, boundary[index]), low, high)
 
     return convert(0)
+
+
+# A forest has the same few thousand leaves and tests over and over.
+@lru_cache(1 << 14)
+def _leaf(value: float) -> Const:
+    """Fixed, so that it is never rounded away from scikit-learn's own prediction."""
+    return Const(float(f"{value:.15g}"))
+
+
+@lru_cache(1 << 14)
+def _test(subject: Node, boundary: float) -> Compare:
+    return at_most(subject, float(Precision(prec=15, rounding=ROUND_FLOOR).create_decimal_from_float(boundary)))
 
 
 def _boundaries(thresholds: Any) -> Any:

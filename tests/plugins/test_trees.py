@@ -12,6 +12,8 @@ from formulafit.plugins import trees
 @pytest.fixture(scope="module")
 def concrete():
     table = formulafit.demo_table()
+    # Families get their rows sorted, and a forest samples by position.
+    table = table.sort_values(list(table.columns), ignore_index=True)
     return table, table.iloc[:, :-1].to_numpy(), table.iloc[:, -1].to_numpy()
 
 
