@@ -16,7 +16,7 @@ from formulafit.core.columns import Column, Floats, Ints, Values
 FAR = "far from any training row"
 FEWEST_MIXES = 10
 # The shares of unseen mixes that are not far, and that are as near as a design should be.
-_NOT_FAR, _USUAL = 0.965, 0.9
+_NOT_FAR, _USUAL = 0.96, 0.9
 _MOST_CLUSTERS, _MOST_POINTS, _FOLDS = 40, 3000, 5
 # One spreadsheet formula can hold this many.
 _MOST_AXES = 40
