@@ -24,7 +24,8 @@ class Charts:
         self._mixed = 0 < self._training < data.count
         if not self._mixed:
             sheet.page.hide()
-        drawn = np.concatenate([data.data.y, *(_near(found.values, data.data.y) for found in data.predictions)])
+        columns = [found for own in data.predictions for found in (own, own.unseen) if found]
+        drawn = np.concatenate([data.data.y, *(_near(found.values, data.data.y) for found in columns)])
         self._low, self._high, self._step = _scale(float(drawn.min()), float(drawn.max()))
         sheet.headings(0, 0, ["Axis ends", "Zero", "Position"])
         for row, end in enumerate([self._low, self._high], start=1):

@@ -138,7 +138,7 @@ def test_in_range():
 
 def test_intervals_are_the_models():
     model = fitted_model("linear")
-    calibration = Calibration.of(1.5, 0.05, np.random.default_rng(0).normal(size=200))
+    calibration = Calibration.of(1.5, 0.05, np.random.default_rng(0).normal(size=60))
     module, predicted = exported(replace(model, calibration=calibration)), np.array([-5.0, 40.0, np.nan])
     margin = calibration.limit("to", 0.9).factor * (1.5 + 0.05 * abs(predicted))
     np.testing.assert_allclose(module.interval(predicted), [predicted - margin, predicted + margin])
