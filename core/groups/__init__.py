@@ -13,6 +13,7 @@ from formulafit.core.groups.copies import evened, with_incomplete
 from formulafit.core.groups.rows import Rows, as_numbers, means, numbered, scaled, splittable, unevenness, united
 from formulafit.core.groups.scatter import shared_error
 from formulafit.core.groups.sweeps import shown_by_layout, shown_by_target, sweeps
+from formulafit.core.notes import counted
 
 
 def find_groups(
@@ -44,7 +45,7 @@ def find_groups(
     _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
     if len(first) == len(data):
         return np.arange(len(data)), "No two rows repeat the same inputs, so each row is its own group."
-    sentence = f"Rows with {alike} stay together: {len(first):,} groups in {len(data):,} rows."
+    sentence = f"Rows with {alike} stay together: {counted(len(first), 'group')} in {len(data):,} rows."
     return np.argsort(np.argsort(first))[groups], sentence
 
 

@@ -51,6 +51,12 @@ class Sweep:
         return len(self.rows) >= _FULL * self.mixes * count(self.rows.key(self.columns))
 
     @property
+    def many(self) -> bool:
+        """Whether there are too many recipes, beside the columns' levels, for them to be one more factor."""
+        levels = int(self.rows.levels[self.columns].max())
+        return self.mixes >= min(4 * levels, max(_MANY_LEVELS, 2 * levels))
+
+    @property
     def filled(self) -> float:
         """The share of its levels at which a recipe was tested, for the worst of the columns that have few."""
         few = np.flatnonzero(self.columns & (self.rows.levels <= 6))
@@ -104,7 +110,7 @@ class Sweep:
             common = self.columns & other.columns
             if (common == self.columns).all() or (common == other.columns).all():
                 continue
-            if (other.columns == ~self.columns).all() and self.mixes >= _MANY_LEVELS:
+            if (other.columns == ~self.columns).all() and (self.many or self.mixes >= _MANY_LEVELS):
                 continue
             alike = other.mixes >= FEWEST_GROUPS and abs(other.gain - self.gain) < 0.1 * self.gain
             if (alike and other.columns.sum() <= self.columns.sum()) or (other.crossed and not common.any()):
@@ -115,8 +121,7 @@ class Sweep:
         """Whether the layout alone shows the sweep."""
         if rivals := self.rivals(others):
             return self.gain > 0.7 and self.spaced_like_ages and not any(other.spaced_like_ages for other in rivals)
-        many = self.mixes >= max(_MANY_LEVELS, 2 * self.rows.levels[self.columns].max())
-        return (self.crossed and many) or self.isolated
+        return (self.crossed and self.many) or self.isolated
 
 
 def sweeps(rows: Rows) -> list[Sweep]:
