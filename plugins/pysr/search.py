@@ -65,7 +65,7 @@ def _request(
     operators: Operators, inputs: Sequence[Node], rows: int, settings: PySRSettings, context: Context
 ) -> dict[str, Any]:
     threads = 1 if settings.repeatable else context.jobs
-    iterations = math.ceil(context.work / WORK_PER_ITERATION) if context.work else DEFAULT_ITERATIONS
+    iterations = math.ceil(context.work / WORK_PER_ITERATION if context.work else DEFAULT_ITERATIONS * context.share)
     arguments = {
         "binary_operators": operators.binary,
         "unary_operators": operators.unary,

@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -54,7 +55,9 @@ def test_recalibrating_never_overwrites_the_model(folder):
     assert (
         "overwrite" in run("recalibrate", folder / "model.json", folder / "plant.csv", "--out", folder, code=1).stderr
     )
-    run("recalibrate", folder / "model.json", folder / "plant.csv", "--out", folder / "plant")
+    plant = demo_table().iloc[::10]
+    (plant * np.random.default_rng(0).uniform(0.9, 1.1, plant.shape)).to_csv(folder / "new.csv", index=False)
+    run("recalibrate", folder / "model.json", folder / "new.csv", "--out", folder / "plant")
     assert load(folder / "plant" / "model.json").size == load(folder / "model.json").size
 
 
