@@ -16,14 +16,14 @@ def design_tables(design: Design) -> list[Table]:
     """The notes come first, as a worksheet's array may cut off the end."""
     shares = {header: f"±{100 * share:g}%" for header, share in design.tolerances.items()}
     mix = [(c.symbol, _written(design.mix[c.header]), c.unit, shares.get(c.header)) for c in design.columns]
-    mix += [(name, digits(value), "", None) for name, value in design.totals.items()]
+    mix += [(name, _amount(value), "", None) for name, value in design.totals.items()]
     bounds = (f"{design.level * 100:g}% {side} bound" for side in ("lower", "upper"))
     predictions = [(name, *map(_amount, found)) for name, found in design.predictions.items()]
-    limits = [(o.text, digits(o.value), _amount(o.worst), "binding" * o.binding) for o in design.constraints]
-    checks = [(f"{c.model}, {c.side} side: {c.source}", digits(c.value)) for c in design.checks]
+    limits = [(o.text, _amount(o.value), _amount(o.worst), "binding" * o.binding) for o in design.constraints]
+    checks = [(f"{c.model}, {c.side} side: {c.source}", _amount(c.value)) for c in design.checks]
     tables = [
         Table("Notes", design.notes, (), ()),
-        Table("Design", [f"{design.objective}: {digits(design.value)}"], ("", "value", "unit", "tolerance"), mix),
+        Table("Design", [f"{design.objective}: {_amount(design.value)}"], ("", "value", "unit", "tolerance"), mix),
         Table("Predictions", (), ("model", "predicted", *bounds), predictions),
         Table("Constraints", (), ("constraint", "value", "at worst", ""), limits),
         Table("Checks within the tolerance", (), ("source", "at worst"), checks),
@@ -32,7 +32,7 @@ def design_tables(design: Design) -> list[Table]:
     if design.tradeoff:
         front = design.tradeoff.front
         varying = [c for c in design.columns if len({point.mix[c.header] for point in front}) > 1]
-        points = [(digits(p.x), digits(p.y), *(_written(p.mix[c.header]) for c in varying)) for p in front]
+        points = [(_amount(p.x), _amount(p.y), *(_written(p.mix[c.header]) for c in varying)) for p in front]
         columns = (*design.tradeoff.names, *(column.symbol for column in varying))
         tables.append(Table("Trade-off", [_NO_TRADEOFF] * (len(front) == 1), columns, points))
     return [table for table in tables if table.rows or table.summary]
@@ -45,8 +45,8 @@ def _nearest(design: Design, name: str) -> Table:
         for c in design.columns
         if c.header in near[0].mix
     ]
-    rows.append((name, digits(design.predictions[name].predicted), *(digits(real.measured) for real in near)))
-    rows.append(("distance", None, *(fixed(real.distance) for real in near)))
+    rows.append((name, _amount(design.predictions[name].predicted), *(_amount(real.measured) for real in near)))
+    rows.append(("distance", None, *(fixed(round(real.distance, 3)) for real in near)))
     columns = ("", "design", *(f"row {real.row}" for real in near))
     return Table(f"Nearest real mixes, with their measured {name}", (), columns, rows)
 
@@ -57,7 +57,8 @@ def _written(value: float | str) -> Cell:
 
 
 def _amount(value: float | None) -> Cell:
-    return None if value is None else digits(value)
+    """A worksheet's array has no number formats, so the value is cut short too."""
+    return None if value is None else digits(float(f"{value:.5g}"))
 
 
 def tradeoff_plot(tradeoff: Tradeoff) -> bytes:
