@@ -57,7 +57,9 @@ def _recipe(rows: Rows) -> tuple[Rows, Mask]:
         ideas = sweeps(rows.distinct(recipe, whole if whole.mean() > 0.5 else None))
         swept = shown_by_layout(ideas)
         if swept is None and (even := evened(rows, recipe)) is not rows:
-            rows = even
+            # Amounts that take a few levels are evened a few columns at a time. The rest must not pass for swept.
+            while even is not rows:
+                rows, even = even, evened(even, recipe)
             continue
         if swept is None and (swept := shown_by_target(ideas, first=bool(recipe.all()))) is None:
             break
