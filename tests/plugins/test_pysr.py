@@ -40,7 +40,7 @@ def standin(monkeypatch, tmp_path):
 
 
 def fit(table=None, **options):
-    return formulafit.fit(table or testing.sample_table(), "strength", "pysr", **options)
+    return formulafit.fit(table or testing.sample_table(), "strength", "pysr", test_fraction=0.2, **options)
 
 
 def assert_ended(*pids):
