@@ -180,7 +180,7 @@ def test_fitted_known_answers_everywhere(models, books, tmp_path):
         assert predicted[: len(expected)] == pytest.approx(expected, abs=0.006)
         agree(predictions(books[name]), predicted)
         agree(exported_python(model, model.data.values, tmp_path), predicted)
-    assert any("2e-5·x" in str(row[0]) for row in books["small slope"].rows("Equation"))
+    assert any("2e−5·x" in str(row[0]) for row in books["small slope"].rows("Equation"))
     assert books["boundary"].column("Data", "Leaf") == [1, 2, 1, 2]
 
 
