@@ -49,7 +49,7 @@ def symbol_at(term: Term, node: int) -> int:
 def mixed(signature: int, number: int) -> int:
     """One step of a 64-bit hash."""
     bits = (np.int64(signature) ^ np.int64(number)) * 0x5851F42D4C957F2D + 0x14057B7EF767814F
-    return int(bits ^ (bits >> 29))
+    return bits ^ (bits >> 29)  # type: ignore[return-value]  # a Python int would not wrap around
 
 
 @kernel

@@ -100,7 +100,9 @@ def _signature(function: Callable[..., Any]) -> Any:
             return _numba.typeof(hint.__metadata__[0]())
         if hasattr(hint, "LAYOUT"):
             return _numba.from_dtype(hint.LAYOUT)
-        return types.none if hint is None else _numba.extending.as_numba_type(hint)
+        if hasattr(hint, "__args__"):
+            return types.Tuple([kind(part) for part in hint.__args__])
+        return {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}[hint]
 
     *arguments, result = map(kind, function.__annotations__.values())
     return result(*arguments)
