@@ -61,7 +61,7 @@ def _factors(node: Node | None, steps: dict[str, Node]) -> Iterator[Node]:
         match part := waiting.pop():
             case Call("mul", args):
                 waiting += reversed(args)
-            case Call("div" | "pow" | "abs" | "sqrt" | "cbrt" | "neg" | "tanh" | "atan", args):
+            case Call(op, args) if op in ("div", "pow", "abs") or OPERATORS[op].keeps_zero:
                 waiting.append(args[0])
             case Ref(name):
                 waiting += [] if name in seen else [steps[name]]

@@ -6,6 +6,7 @@ The domains are Excel's, so that a sheet shows an error on exactly those rows.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import log, pi
 
 import numpy as np
@@ -24,7 +25,7 @@ class Operator:
     """`partials` takes the argument nodes and gives the derivative by each; `domain` is said in words.
 
     Every notation calls a function by its `name` (Excel in capitals), unless `names` has another for "latex",
-    "numpy" or "sympy".
+    "numpy" or "sympy". `keeps_zero` marks a monotone function that is 0 at 0.
     """
 
     name: str
@@ -34,9 +35,16 @@ class Operator:
     interval: Callable[..., Interval]
     domain: str = ""
     names: Mapping[str, str] = field(default_factory=dict, compare=False)
+    keeps_zero: bool = False
 
     def spelt(self, notation: str) -> str:
         return self.names.get(notation, self.name)
+
+    @cached_property
+    def saturates(self) -> bool:
+        """Whether an infinite argument can give a finite value, as in `exp(-inf)`."""
+        with np.errstate(all="ignore"):
+            return bool(np.isfinite(self.value(np.array([-np.inf, np.inf]), *[1.0] * (self.arity - 1))).any())
 
 
 def _power(base: Floats, exponent: Floats) -> Floats:
@@ -60,7 +68,9 @@ def _angle(function: Callable[..., Floats]) -> Callable[[Floats], Floats]:
 def _monotone(
     name: str, value: Callable[..., Floats], slope: Callable[[Node], Node], domain: str = "", **names: str
 ) -> Operator:
-    return Operator(name, 1, value, lambda a: (slope(a),), rules.monotone(value), domain, names)
+    with np.errstate(all="ignore"):
+        keeps_zero = bool(value(0.0) == 0)
+    return Operator(name, 1, value, lambda a: (slope(a),), rules.monotone(value), domain, names, keeps_zero)
 
 
 _sin, _cos, _tan = _angle(np.sin), _angle(np.cos), _angle(np.tan)

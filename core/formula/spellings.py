@@ -6,7 +6,7 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from formulafit.core.formula.nodes import ONE, ZERO, Branch, Compare, Const, Node, Term, as_test, call, total
-from formulafit.core.formula.operators import FUNCTIONS
+from formulafit.core.formula.operators import FUNCTIONS, OPERATORS
 
 PI = Const(float(f"{math.pi:.15g}"))
 _MANY = 255
@@ -64,4 +64,4 @@ SPELLINGS |= {
     "or": _logical("max"),
     "not": Spelling(1, 1, lambda test: Compare("==", test, ZERO)),
 }
-SPELLINGS |= {"arcsin": SPELLINGS["asin"], "arccos": SPELLINGS["acos"], "arctan": SPELLINGS["atan"]}
+SPELLINGS |= {op.spelt("latex"): SPELLINGS[op.name] for op in OPERATORS.values() if op.spelt("latex").startswith("arc")}

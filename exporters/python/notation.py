@@ -14,8 +14,8 @@ from formulafit.core.numbers import number
 from formulafit.exporters.python.source import Namespace, literal, nesting
 from formulafit.exporters.python.trees import is_large_tree, tree_text
 
-_SATURATING = ("exp", "tanh", "atan", "min", "max")
-_NEVER_INFINITE = ("pow", "tanh", "atan", "asin", "acos", "sin", "cos", "min", "max")
+# These are written with a check of their own.
+_NEVER_INFINITE = ("pow", "min", "max")
 # Python's parser stops at 200 brackets, and its compiler at a few thousand terms. Readers stop sooner.
 _DEEPEST = 6
 _MOST_TERMS = 120
@@ -141,7 +141,7 @@ class NumpyPrinter(Printer):
         return Piece(f"{base}**{exponent}" if base.isidentifier() else f"{base} ** {exponent}", Binding.POWER)
 
     def function(self, name: str, args: tuple[Node, ...]) -> Piece:
-        operands = [self.checked(arg) if name in _SATURATING else self(arg) for arg in args]
+        operands = [self.checked(arg) if OPERATORS[name].saturates else self(arg) for arg in args]
         if name in ("sin", "cos", "tan"):
             operands = [self.call("_angle", *operands)]
         return Piece(f"np.{OPERATORS[name].spelt('numpy')}({', '.join(operands)})")
