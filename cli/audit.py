@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import formulafit
-from formulafit.cli.display import heading, say
+from formulafit.cli.display import heading, say, section
 from formulafit.cli.options import command, model_argument, pairs_option
 
 _HEADINGS = {"undefined": "Undefined values", "direction": "Directions", "negative": "Negative values", "jump": "Jumps"}
@@ -29,9 +29,7 @@ def audit(model: formulafit.Model, model_path: Path, ranges: dict[str, str], as_
         findings = [dataclasses.asdict(finding) for finding in result.findings]
         click.echo(json.dumps({"version": 1, "summary": result.summary, "findings": findings}, indent=1))
         return
-    heading(f"Audit of the formula for {model.target.header.strip()}")
-    for line in result.summary:
-        say(line, "  ", "    ")
+    section(f"Audit of the formula for {model.target.header.strip()}", result.summary)
     previous = None
     for check, subject, outcome, evidence, detail, example in result.review().texts()[1:]:
         if check != previous:

@@ -8,7 +8,7 @@ import click
 
 import formulafit
 from formulafit.cli.display import progress_bar
-from formulafit.cli.options import PATH, command, flags, model_argument, out_option
+from formulafit.cli.options import PATH, command, flags, measured_option, model_argument, out_option
 from formulafit.cli.results import check_folders, save_and_show
 from formulafit.core.reading import ReadOptions
 from formulafit.fitting.options import Grouping, Sharing
@@ -18,7 +18,7 @@ from formulafit.fitting.options import Grouping, Sharing
 @model_argument
 @click.argument("data", type=PATH, required=False)
 @out_option("Folder for the model and its exports.", required=True)
-@click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
+@measured_option
 @flags(options=Grouping, sharing=Sharing, reading=ReadOptions)
 def calibrate(
     model: formulafit.Model,

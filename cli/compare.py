@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 import formulafit
-from formulafit.cli.display import heading, progress_bar, say, show_table
+from formulafit.cli.display import heading, progress_bar, say, show_notes, show_table
 from formulafit.cli.options import PATH, command, flags, out_option
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import changed
@@ -68,15 +68,9 @@ def _show(study: formulafit.Study, out: Path) -> None:
         say(sentence, "  ")
     if model.size <= _SHORT and not model.formula.steps:
         say(f"{model.target.symbol} = {to_text(model.formula, model.symbols)}", "  ", "      ")
-    notes = [
-        *(f"{label} failed. {why}" for label, why in study.failures.items()),
-        *(f"{label} was left out. {why}" for label, why in study.left_out.items()),
-        *study.notes,
-    ]
-    if notes:
-        heading("Notes")
-        for note in notes:
-            say(note, "  - ", "    ")
+    failed = [f"{label} failed. {why}" for label, why in study.failures.items()]
+    left_out = [f"{label} was left out. {why}" for label, why in study.left_out.items()]
+    show_notes([*failed, *left_out, *study.notes])
     heading("Written")
     folders = ("models", "figures", "recommended")
     places = (path.parent if path.parent.name in folders and path.parent != out else path for path in study.files)

@@ -45,10 +45,21 @@ def table(rows: Sequence[Sequence[str]], *, right: Iterable[int] = ()) -> None:
             say(row[-1], lead, " " * len(lead))
 
 
-def show_table(found: Table) -> None:
-    heading(found.title)
-    for line in found.summary:
+def section(title: str, lines: Iterable[str]) -> None:
+    heading(title)
+    for line in lines:
         say(line, "  ", "    ")
+
+
+def show_notes(notes: Sequence[str]) -> None:
+    if notes:
+        heading("Notes")
+    for note in notes:
+        say(note, "  - ", "    ")
+
+
+def show_table(found: Table) -> None:
+    section(found.title, found.summary)
     if found.rows:
         table(found.texts(), right=[i for i, numeric in enumerate(found.numeric) if numeric])
 

@@ -40,7 +40,7 @@ def fit(
 
     host().family(options.family).warm_up()
     table = load_table(data, reading)
-    headers = list(dict.fromkeys(map(table.find, targets)))
+    headers = table.targets(targets)
     folders = target_folders(out, headers)
     check_folders(folders.values(), data)
     with progress_bar("Searching") as progress:

@@ -12,6 +12,9 @@ from formulafit.core.settings import Described, describe, make_settings, pairs
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 PATH = click.Path(path_type=Path, readable=False)
+measured_option = click.option(
+    "--target", metavar="COL", help="The measured column, if its header differs from the model's."
+)
 
 
 class ListingCommand(click.Command):

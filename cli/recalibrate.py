@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 import formulafit
-from formulafit.cli.options import PATH, command, flags, model_argument, out_option
+from formulafit.cli.options import PATH, command, flags, measured_option, model_argument, out_option
 from formulafit.cli.results import check_folders, save_and_show
 from formulafit.core.reading import ReadOptions
 from formulafit.fitting.options import RecalibrateOptions, Sharing
@@ -17,7 +17,7 @@ from formulafit.fitting.options import RecalibrateOptions, Sharing
 @model_argument
 @click.argument("data", type=PATH)
 @out_option("Folder for the new model and its exports.", required=True)
-@click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
+@measured_option
 @flags(options=RecalibrateOptions, sharing=Sharing, reading=ReadOptions)
 def recalibrate(
     model: formulafit.Model,

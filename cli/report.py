@@ -9,7 +9,7 @@ import click
 
 import formulafit
 from formulafit.cli.display import say
-from formulafit.cli.options import PATH, command, flags, model_argument, out_option
+from formulafit.cli.options import PATH, command, flags, measured_option, model_argument, out_option
 from formulafit.core.reading import ReadOptions
 from formulafit.study.options import Documents
 
@@ -18,7 +18,7 @@ from formulafit.study.options import Documents
 @model_argument
 @click.argument("data", type=PATH, required=False)
 @out_option("Folder for the report; `report` by default.", default="report")
-@click.option("--target", metavar="COL", help="The measured column, if its header differs from the model's.")
+@measured_option
 @flags(documents=Documents, reading=ReadOptions)
 def report(
     model: formulafit.Model,

@@ -4,7 +4,7 @@ import textwrap
 
 import click
 
-from formulafit.cli.display import heading, say, show_table, table
+from formulafit.cli.display import heading, say, section, show_notes, show_table, table
 from formulafit.core.columns import Column
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.leaves import leaves
@@ -36,13 +36,8 @@ def show_model(model: Model, *, whole_front: bool = False) -> None:
     if len(model.front) > 1:
         _show_front(model, whole_front)
     for review in host().reviews(model):
-        heading(review.title)
-        for line in review.summary:
-            say(line, "  ", "    ")
-    if model.notes:
-        heading("Notes")
-        for note in model.notes:
-            say(note, "  - ", "    ")
+        section(review.title, review.summary)
+    show_notes(model.notes)
 
 
 def _show_formula(model: Model) -> None:

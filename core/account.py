@@ -2,12 +2,7 @@
 
 from formulafit.core.formula import Const
 from formulafit.core.formula.leaves import ends
-from formulafit.core.model import Model
-
-_LEAVES = (
-    "A tree's leaves are its formula, and each is drawn from the measurements that reach it: "
-    "where only one does, the leaf can give that measurement away."
-)
+from formulafit.core.model import LEAVES, Model
 
 
 def method(model: Model) -> list[str]:
@@ -30,5 +25,5 @@ def method(model: Model) -> list[str]:
         )
     trees = (ends(node) for node in (model.formula.result, *(step.node for step in model.formula.steps)))
     if not typed and any(len(leaves) > 1 and all(isinstance(leaf.node, Const) for leaf in leaves) for leaves in trees):
-        sentences.append(_LEAVES)
+        sentences.append(LEAVES)
     return sentences

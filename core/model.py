@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -138,6 +138,10 @@ class Model:
     def front(self) -> list[Model]:
         """The size/accuracy alternatives, smallest first, this model among them. Each is a full model."""
         return [self if c.formula == self.formula else replace(self, **c._asdict()) for c in self.candidates] or [self]
+
+    def with_front(self, front: Sequence[Candidate], chosen: Candidate) -> Model:
+        """This model as the `chosen` member of a new front."""
+        return replace(self, **chosen._asdict(), candidates=tuple(front) if len(front) > 1 else ())
 
     def pick(self, size: int) -> Model:
         """The most accurate model on the front that is no larger than `size`."""

@@ -100,8 +100,7 @@ def _model(stored: ModelFile, rows: bytes | None) -> Model:
         if member is chosen or member.check == checksum(member.formula)
     }
     errors = {name: _number(error) for name, error in stored.errors.items()}
-    candidates = tuple(front.values()) if len(front) > 1 else ()
-    return replace(model, **front[stored.chosen]._asdict(), errors=errors, candidates=candidates)
+    return replace(model, errors=errors).with_front(list(front.values()), front[stored.chosen])
 
 
 def _number(stored: float | None) -> float:

@@ -69,14 +69,9 @@ def scored(front: Front, prepared: Prepared, refit: Refit | None = None, **detai
         )
         for c in candidates
     ]
-    return replace(
-        model,
-        **next(c for c in candidates if c.formula is front.chosen)._asdict(),
-        candidates=tuple(candidates) if len(candidates) > 1 else (),
-        notes=(*prepared.notes, *model.notes, *notes),
-        data=data.take(kept),
-        held_out=prepared.held_out[kept],
-    )
+    model = model.with_front(candidates, next(c for c in candidates if c.formula is front.chosen))
+    notes = [*prepared.notes, *model.notes, *notes]
+    return replace(model, notes=tuple(notes), data=data.take(kept), held_out=prepared.held_out[kept])
 
 
 def in_folds(data: Dataset, seed: int | None) -> Prepared:

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import Any, overload
 
-from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Family, Progress
 from formulafit.core.host import host
 from formulafit.core.model import Model
@@ -49,18 +48,14 @@ def fit(
     chosen: Any = make_settings(found.settings, {**options.settings, **given}, found.name)
     found.warm_up()
     table = load_table(table, reading)
-    targets = list(dict.fromkeys(table.find(name) for name in as_names(target)))
-    if not targets:
-        raise FormulaFitError("No target was given. Name the column to predict.")
+    targets = table.targets(as_names(target))
     # Every target is checked before any time is spent on the first.
     plans = {}
     for header in targets:
         prepared = prepare(table, header, options, other_targets=[t for t in targets if t != header])
         plans[header] = prepared, find_constraints(prepared.data, options)
-    seconds, work = (
-        options.seconds and options.seconds / len(plans),
-        options.work and max(options.work // len(plans), 1),
-    )
+    seconds = options.seconds and options.seconds / len(plans)
+    work = options.work and max(options.work // len(plans), 1)
     options = dataclasses.replace(options, seconds=seconds, work=work)
     models = {}
     with stoppable(stop) as stop:

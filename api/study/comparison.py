@@ -63,9 +63,7 @@ def compare(
     running, chosen = take(Running, given), StudyOptions.of(**given)
     folder = None if out is None else Path(out)
     table = load_table(table, read)
-    targets = tuple(dict.fromkeys(map(table.find, as_names(target))))
-    if not targets:
-        raise FormulaFitError("No target was given. Name the column to predict.")
+    targets = table.targets(as_names(target))
     # Every target, setting and output is checked before any time is spent.
     tournaments = {t: Tournament(make_plan(table, t, [o for o in targets if o != t], chosen), chosen) for t in targets}
     source = records.source_of(table, changed(read), folder or Path())

@@ -128,7 +128,7 @@ class Tournament:
         elif (scored := prepared.validation).method != "folds":
             scored = Scored("folds", f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score.")
         return replace(
-            model, **front[model.formula]._asdict(), candidates=tuple(front.values()) if len(front) > 1 else (),
+            model.with_front(list(front.values()), front[model.formula]),
             validation=scored, notes=(*prepared.notes, *model.notes), sources=prepared.sources,
             data=data.take(kept), held_out=test[kept],
         )  # fmt: skip

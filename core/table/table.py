@@ -106,6 +106,12 @@ class DataTable:
         with self.seeking([name]):
             return find_column(self.columns, name)
 
+    def targets(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The headers of the columns to predict, each once."""
+        if not (found := tuple(dict.fromkeys(map(self.find, names)))):
+            raise FormulaFitError("No target was given. Name the column to predict.")
+        return found
+
     @contextmanager
     def seeking(self, names: Iterable[str]) -> Iterator[None]:
         """Explain why `names` are not among the headers, if the way the table was read is the cause."""

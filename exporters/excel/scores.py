@@ -49,7 +49,6 @@ _SUMS = {
 }
 _SHOWN = {name: metric for name, metric in (METRICS | _SUMS).items() if name in _FORMULAS}
 _ROWS = {name: row for row, name in enumerate(_SHOWN, start=_TOP + 1)}
-END = _TOP + 1 + len(_SHOWN)
 
 
 def sample_note(data: DataSheet) -> str:

@@ -3,9 +3,10 @@
 import math
 import re
 
+from formulafit.core.account import method
 from formulafit.core.columns import Column
 from formulafit.core.formula.operators import MAX_ANGLE
-from formulafit.core.model import LEAVES, Model
+from formulafit.core.model import Model
 from formulafit.core.region import FEWEST_MIXES
 from formulafit.core.table import split_unit
 from formulafit.exporters.python import source
@@ -67,16 +68,13 @@ def _quantity(column: Column) -> str:
 
 def _about(model: Model) -> list[str]:
     """The paragraphs on where the formula comes from and how good it is."""
-    origin = "was typed" if model.family == "typed" else f"comes from the {model.family} family"
-    origin = "was edited by hand, so it has no scores," if model.origin == "edited" else origin
-    seed = "" if model.seed is None or model.origin == "edited" else f" (seed {model.seed})"
-    found = [f"Written by formulafit. It {origin}{seed} and has size {model.size}.", model.conditions_text]
+    found = [f"Written by formulafit, with size {model.size}.", *method(model), model.conditions_text]
     for part, scores in model.scores.items():
         shown = (("R²", scores["r2"], ".3f"), ("RMSE", scores["rmse"], ".4g"), ("MAE", scores["mae"], ".4g"))
         figures = ", ".join(f"{name} {value:{form}}" for name, value, form in shown if math.isfinite(value))
         label = model.validation.label(part).capitalize()
         found.append(f"{label} ({scores['rows']:.0f} rows): {figures or 'no scores'}.")
-    return list(filter(None, [*found, model.validation.meaning(model.folds), LEAVES * (LEAVES in model.notes)]))
+    return list(filter(None, [*found, model.validation.meaning(model.folds)]))
 
 
 def _describe(column: Column) -> str:
