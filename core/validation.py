@@ -11,7 +11,7 @@ from formulafit.core.formula import Formula
 Origin = Literal["fitted", "typed", "recalibrated", "edited"]
 Part = Literal["train", "test"]
 
-TRAINING = "training"
+TRAINING, HELD_OUT = "training", "held-out"
 _TEST_LABELS = {"folds": "unseen mixes", "unfitted": "all rows"}
 
 
@@ -37,7 +37,7 @@ class Validation(Struct, frozen=True, omit_defaults=True):
 
     def label(self, part: str) -> str:
         """The name of `scores[part]`, in lower case."""
-        return TRAINING if part == "train" else _TEST_LABELS.get(self.method, "held-out")
+        return TRAINING if part == "train" else _TEST_LABELS.get(self.method, HELD_OUT)
 
     def spread(self, folds: Sequence[Fold]) -> float | None:
         """The standard deviation of R² among the folds, if the test score is theirs."""

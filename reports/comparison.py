@@ -84,7 +84,7 @@ def verdict(findings: Findings) -> list[str]:
         )
         sentences.append(f"Against {_honest_kind(comparison)}, a plain random split {change}.")
         if comparison.folds.kind == "random":
-            sentences.append("This study does not keep groups whole, so its scores, the test's too, may be too high.")
+            sentences.append("This study does not keep groups whole, so even its held-out scores may be too high.")
     return sentences + _unscored(findings)
 
 
@@ -126,9 +126,9 @@ def _test_sentence(entry: Entry, uses: str) -> str:
                 f" But {shared:,} of them repeat a group, such as a mix, of the training rows, so it is too high."
             )
         if not interval:
-            sentence += " There are too few test groups for an interval, so the score may be far off."
+            sentence += " There are too few held-out groups for an interval, so the score may be far off."
     elif part == "train":
-        sentence += " It was fitted to those rows, so expect larger errors on new ones; there are no test rows."
+        sentence += " It was fitted to those rows, so expect larger errors on new ones; there are no held-out rows."
     if scores["undefined"]:
         sentence += f" It has no prediction for {counted(int(scores['undefined']), 'row')}, scored as a blind guess."
     return sentence
@@ -168,12 +168,12 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
         "R², folds",
         "RMSE, folds",
         "Tied",
-        *["R², test", "95% interval", "RMSE, test"] * tested,
+        *["R², held-out", "95% interval", "RMSE, held-out"] * tested,
     ]
     caption = (
         "The models, most accurate in the folds first; the recommended one is in bold. Fold scores are the mean ± "
         "standard deviation. Size counts operators, functions, variables and constants."
-    ) + f" The interval comes from resampling the test groups, and needs {FEWEST_GROUPS} of them." * tested
+    ) + f" The interval comes from resampling the held-out groups, and needs {FEWEST_GROUPS} of them." * tested
     return captioned(caption, header, rows, strong=[findings.entries.index(findings.recommended)])
 
 
@@ -196,7 +196,7 @@ def comparison_section(findings: Findings, comparison: Comparison) -> Iterator[B
         "corrected as by Nadeau and Bengio (2003), does not find it worse at the 5% level, and it lies within one "
         "standard deviation of the best model's fold errors. Tied means that these data cannot tell the two apart, "
         "not that they are equal. Being picked from several, the best model's fold score is a little optimistic; "
-        "only test rows give a score that nothing was chosen by."
+        "only held-out rows give a score that nothing was chosen by."
     )
     undefined = {label: int(c.validation.undefined.sum()) for label, c in comparison.contenders.items()}
     if gaps := [f"{label} ({counted(rows, 'row')})" for label, rows in undefined.items() if rows]:
@@ -243,7 +243,7 @@ def _sweeps(findings: Findings, comparison: Comparison) -> Iterator[Block]:
     yield text(
         "Each family's model is its trial with the least mean RMSE in the folds. A winner owes part of that to "
         "luck, so it is not the score given above. There, each fold is scored with the trial that the other folds "
-        "would have chosen, which removes most of that bias. The trials' test scores are shown, but chose nothing."
+        "would have chosen, which removes most of that bias. The trials' held-out scores are shown, but chose nothing."
     )
     for name, shown in pages("trials", swept, 12):
         yield Figure(name, "The error of each trial.", partial(figures.sweeps, shown, findings.data.target))

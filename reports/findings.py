@@ -17,12 +17,12 @@ from formulafit.core.host import host
 from formulafit.core.metrics import Scores, score
 from formulafit.core.model import Model
 from formulafit.core.tabular import Table
-from formulafit.core.validation import TRAINING
+from formulafit.core.validation import HELD_OUT, TRAINING
 
 
 def named(part: str) -> str:
     """What a report calls a part. The parts are keyed as a model's scores are, or as "all" if they cannot be told."""
-    return TRAINING if part == "train" else part
+    return {"train": TRAINING, "test": HELD_OUT}.get(part, part)
 
 
 class Outlier(NamedTuple):

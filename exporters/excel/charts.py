@@ -58,7 +58,7 @@ class Charts:
         self, x: tuple[int, Floats], y: tuple[int, Floats], line: str, line_column: int, of: Predictions | None = None
     ) -> Any:
         chart, count = self.book.file.add_chart({"type": "scatter"}), self.data.count
-        series = [("Training", 1, self._training, y, BLUE), ("Test", self._training + 1, count, y, ORANGE)]
+        series = [("Training", 1, self._training, y, BLUE), ("Held-out", self._training + 1, count, y, ORANGE)]
         if of and of.unseen:
             label = of.model.validation.label("test").capitalize()
             series.append((label, 1, count, (of.unseen.column, of.unseen.values), ORANGE))

@@ -77,7 +77,7 @@ def write_scores(book: Book, data: DataSheet) -> Sheet:
     sheet = book.sheet("Scores", [19, *[14] * (last - 1), 50])
     notes = ["Worked out from the sheet Data, with y measured and p predicted.", model.validation.meaning(model.folds)]
     notes += ["Its predictions are stored values, in the column Predicted unseen."] * (model.unseen is not None)
-    notes += ["Test rows took no part in the fit."] * ("test" in data.parts)
+    notes += ["Held-out rows, marked test, took no part in the fit."] * ("test" in data.parts)
     sheet.title("Scores", " ".join(filter(None, [*notes, sample])))
     sheet.headings(_TOP, 0, ["Score"], "left")
     sheet.headings(_TOP, last, ["Definition"], "indent")

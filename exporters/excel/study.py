@@ -91,7 +91,7 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
     unit = f" Predictions are in {model.target.unit}." if model.target.unit else ""
     sheet.title(model.target.header, f"One set of inputs feeds every model.{unit}", NAME, CHECK + 1)
     sheet.headings(_TOP, NAME, ["Model"], "left")
-    sheet.headings(_TOP, SYMBOL, ["Size", "Prediction", *intervals.LABELS, "Test R²"], "right")
+    sheet.headings(_TOP, SYMBOL, ["Size", "Prediction", *intervals.LABELS, "R², unseen"], "right")
     sheet.headings(_TOP, CHECK + 1, ["Check"], "indent")
     inputs = Inputs(sheet, _TOP + len(plans) + 2, columns)
     parts = [Parts(plan, inputs, label) for label, plan in plans.items()]

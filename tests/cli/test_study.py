@@ -46,7 +46,7 @@ def test_the_report_on_one_model():
         "study.xlsx",
         "figures",
     }
-    assert "On 18 test rows" in Path("report/report.html").read_text(encoding="utf-8")
+    assert "On 18 held-out rows" in Path("report/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

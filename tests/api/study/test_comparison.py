@@ -161,7 +161,7 @@ def test_a_formula_gains_nothing_from_rows_where_it_is_undefined():
     assert partial.validation.undefined.sum() == 24 and found.recommendation == "linear"
     assert not partial.standing.tied
     assert found.reason[-1].endswith(
-        "test scores count a blind guess for rows that they cannot predict: partial (6 rows)."
+        "held-out scores count a blind guess for rows that they cannot predict: partial (6 rows)."
     )
 
 
@@ -170,7 +170,7 @@ def test_the_summary_says_when_its_own_split_flatters(study):
     marked = mixes().assign(part=lambda t: np.where(t["age"] == 28, "test", "train"))
     assert "But 30 of them repeat a group" in compare(marked, split_by="part").reason[1]
     assert "interval" in study.reason[1] and "interval" not in compare(test_fraction=0).reason[1]
-    assert "too few test groups" in compare(mixes(15)).reason[1]
+    assert "too few held-out groups" in compare(mixes(15)).reason[1]
     assert not any("too high" in sentence or "too few" in sentence for sentence in study.reason)
 
 
