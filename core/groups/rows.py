@@ -10,7 +10,7 @@ import numpy as np
 from formulafit.core.columns import Floats, Ints, Mask, Values
 
 # Grouping must leave something to split.
-FEWEST_GROUPS, _LARGEST_SHARE = 5, 0.4
+FEWEST_GROUPS, _LARGEST_SHARE = 3, 0.4
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,7 +110,9 @@ class Sweep:
             common = self.columns & other.columns
             if (common == self.columns).all() or (common == other.columns).all():
                 continue
-            if (other.columns == ~self.columns).all() and (self.many or self.mixes >= _MANY_LEVELS):
+            # Many recipes are no factor of a design, and nor are several amounts that change together.
+            recipes = self.many or self.mixes >= _MANY_LEVELS or other.columns.sum() > self.columns.sum()
+            if (other.columns == ~self.columns).all() and recipes:
                 continue
             alike = other.mixes >= FEWEST_GROUPS and abs(other.gain - self.gain) < 0.1 * self.gain
             if (alike and other.columns.sum() <= self.columns.sum()) or (other.crossed and not common.any()):
@@ -121,7 +123,7 @@ class Sweep:
         """Whether the layout alone shows the sweep."""
         if rivals := self.rivals(others):
             return self.gain > 0.7 and self.spaced_like_ages and not any(other.spaced_like_ages for other in rivals)
-        return (self.crossed and self.many) or self.isolated
+        return (self.crossed and (self.many or self.columns.mean() < 0.5)) or self.isolated
 
 
 def sweeps(rows: Rows) -> list[Sweep]:

@@ -129,3 +129,17 @@ def test_real_tables(shared, name, swept):
     groups = pd.Series(groups_of(table, table.columns[-1]))
     assert groups.groupby(intended).nunique().max() == 1
     assert groups.nunique() > 0.9 * intended.nunique()
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("ages", [(7, 28), (7, 28, 90), (3, 7, 28, 56)])
+@pytest.mark.parametrize("count", [3, 4, 5])
+def test_a_thesis_of_a_few_mixes_keeps_each_together(count, ages, named):
+    table, mix = mixes(count, ages)
+    # Amounts that all rank the mixes alike would be a single factor of a design.
+    table["water"] = np.array([160.0, 175, 190, 150, 180])[mix]
+    table, mix = table.loc[table.index.repeat(3)].reset_index(drop=True), mix.repeat(3)
+    table["y"] = np.array([31.0, 52, 24, 45, 38])[mix] + np.random.default_rng(0).normal(0, 0.5, len(mix))
+    if named:
+        table["Mix"] = [f"M{number}" for number in mix]
+    assert same(groups_of(table), mix)
