@@ -22,7 +22,10 @@ _CURE = "Run `formulafit calibrate` on it, with new test results or without"
 
 
 class Limit(NamedTuple):
-    """For a prediction p: `p + factor*(floor + slope*|p|)`, at least `ratio*p` and `lowest`, at most `highest`."""
+    """For a prediction p: `p + factor*(floor + slope*|p|)`, at least `ratio*p` and `lowest`, at most `highest`.
+
+    An impossible p is first moved to the nearest possible value, or its interval would shrink to a point.
+    """
 
     factor: float
     floor: float
@@ -32,11 +35,12 @@ class Limit(NamedTuple):
     highest: float | None = None
 
     def value(self, predicted: Floats | float) -> Floats:
+        ends = -np.inf if self.lowest is None else self.lowest, np.inf if self.highest is None else self.highest
+        predicted = np.clip(predicted, *ends)
         limit = predicted + self.factor * (self.floor + self.slope * np.abs(predicted))
         if self.ratio is not None:
             limit = np.maximum(limit, self.ratio * predicted)
-        lowest, highest = self.lowest, self.highest
-        return np.clip(limit, -np.inf if lowest is None else lowest, np.inf if highest is None else highest)
+        return np.clip(limit, *ends)
 
 
 class Calibration(Struct, frozen=True, omit_defaults=True):

@@ -13,6 +13,10 @@ class Bound(NamedTuple):
 
     def formula(self, prediction: str) -> str:
         factor, floor, slope, ratio, lowest, highest = self.limit
+        for function, end in (("MAX", lowest), ("MIN", highest)):
+            if end is not None:
+                # MAX and MIN skip text, which adding 0 turns into an error.
+                prediction = f"{function}({prediction}+0,{number_literal(end)})"
         scale = number_literal(floor)
         if slope:
             scale = f"({scale}+{number_literal(slope)}*ABS({prediction}))"

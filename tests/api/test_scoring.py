@@ -1,3 +1,4 @@
+import runpy
 import threading
 
 import numpy as np
@@ -12,6 +13,7 @@ import formulafit
 from formulafit import Family, FormulaFitError, calibrate, fit, recalibrate
 from formulafit.core.formula import Formula, Var, call, fitted
 from formulafit.core.split import folds
+from formulafit.exporters.excel import intervals
 from formulafit.testing import sample_table
 
 
@@ -100,6 +102,17 @@ def test_limits_stay_positive_and_inside_the_bounds(bounds):
     least, most = bounds or (1e-9, np.inf)
     assert least <= min(low.min(), model.lower_bound(table).min()) and high.max() <= most and (low <= high).all()
     assert np.mean((low <= table["y"]) & (table["y"] <= high)) > 0.85
+
+
+def test_an_impossible_prediction_has_an_open_interval_in_every_export(tmp_path):
+    model = fit(mixes(), "strength", "linear")
+    row = {"cement": [100.0], "slag": [100.0], "water": [5000.0], "age": [7.0]}
+    (predicted,), ((low,), (high,)) = model.predict(row), model.interval(row)
+    assert predicted < 0 < low < high - model.scores["test"]["mae"]
+    model.export("python", tmp_path / "exported.py")
+    assert runpy.run_path(str(tmp_path / "exported.py"))["interval"](predicted) == pytest.approx((low, high))
+    cell = intervals.bounds(model)["90% interval, to"].formula(str(predicted))
+    assert formulafit.from_text(f"=x*0+{cell}").predict({"x": [0.0]}) == pytest.approx(high)
 
 
 def test_calibrating_covers_the_whole_front():

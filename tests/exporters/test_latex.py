@@ -208,11 +208,12 @@ def test_the_printed_margin_and_its_limits_give_the_models_lower_bound():
     tex, values = model.export("latex"), fresh_rows(model)
     floor, slope = re.search(r"times\n\$([\d.]+)(?: \+ ([\d.]+))?", tex).groups("0")
     factor = float(re.search(r"95\\% & \$[\d.]+\$ & \$([\d.]+)\$", tex)[1])
-    predicted = read_latex(tex, model, values)
+    lowest = float(re.search(r"A prediction below \$([\d.]+)\$ is taken as that value", tex)[1])
+    predicted = np.maximum(read_latex(tex, model, values), lowest)
     bound = predicted - factor * (float(floor) + float(slope) * abs(predicted))
     for ratio in re.findall(r"falls below \$([\d.]+)\$ times", tex):
         bound = np.maximum(bound, float(ratio) * predicted)
-    bound = np.maximum(bound, float(re.search(r"No limit is taken below \$([\d.]+)\$", tex)[1]))
+    bound = np.maximum(bound, lowest)
     assert bound == pytest.approx(model.lower_bound(values), rel=1e-9)
 
 
