@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from formulafit.cli.options import flags
 from formulafit.cli.spelling import spelled
+from formulafit.core.messages import some
 from formulafit.core.reading import ReadOptions
 
 if TYPE_CHECKING:
@@ -24,13 +25,9 @@ def _name(header: str) -> str:
     return " ".join(header.split())
 
 
-def _some(items: list[str], total: int, joint: str = ", ") -> str:
-    return joint.join(items[:_SHOWN]) + (f" and {total - _SHOWN:,} more" if total > _SHOWN else "")
-
-
 def _range(column: ColumnProfile) -> str:
     if column.type == "category" and column.levels:
-        return _some(list(column.levels), column.distinct)
+        return some(list(column.levels), _SHOWN, total=column.distinct)
     if column.min is None:
         return f"{column.distinct:,} different" if column.distinct else ""
     return f"{column.min:.6g} to {column.max:.6g}"
@@ -84,7 +81,7 @@ def _findings(found: Profile) -> dict[str, list[str]]:
         "Groups": [found.groups.description] if found.groups else [],
         "Suspected outliers": [
             f"{_name(column.header)}: "
-            + _some([f"{far.value:g} (row {far.row})" for far in column.outliers], column.outlier_count)
+            + some([f"{far.value:g} (row {far.row})" for far in column.outliers], _SHOWN, total=column.outlier_count)
             for column in found.columns
             if column.outliers
         ],

@@ -6,7 +6,7 @@ joined, stored in a model file and read as it is.
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 # An interface's text for an option's name and value. The value is None where a message gives none.
@@ -30,6 +30,12 @@ def show(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def some(items: Sequence[str], most: int, joint: str = ", ", total: int = 0) -> str:
+    """`a, b and 7 more`. Give the `total` if `items` are only the first."""
+    rest = (total or len(items)) - most
+    return joint.join(items[:most]) + f" and {rest:,} more" * (rest > 0)
 
 
 def plainly(name: str, value: Any) -> str:

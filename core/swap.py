@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from formulafit.core.messages import some
+
 STAGE = "formulafit-unfinished-save"
 _NEW, _OLD, _KEPT, _MARK = (Path(STAGE, part) for part in ("new", "old", "kept", "mark"))
 
@@ -84,7 +86,7 @@ def back_up(folder: Path, names: list[str], source: Path, transfer: Callable[[Pa
         backup.mkdir()
         for name in names:
             transfer(source / name, backup / name)
-        listed = ", ".join(sorted(names, key=len)[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+        listed = some(sorted(names, key=len), 6)
         logging.getLogger("formulafit").warning("Kept a copy of the earlier %s in %s.", listed, backup)
 
 

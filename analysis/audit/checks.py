@@ -15,7 +15,7 @@ from formulafit.analysis.ranges import with_open_levels, with_ranges
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Compare
-from formulafit.core.messages import option
+from formulafit.core.messages import option, some
 from formulafit.core.model import Model
 
 _LISTED = 12
@@ -77,9 +77,6 @@ def _undefined_lines(findings: list[Finding], scope: str, model: Model) -> list[
 
 
 def _direction_lines(swept: list[tuple[Finding, Sweep]], model: Model) -> list[str]:
-    def listed(names: list[str]) -> str:
-        return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
-
     lines = []
     for result, lead in (("rises", "Rises with"), ("falls", "Falls with"), ("no effect", "Does not change with")):
         by_certainty: dict[str, list[str]] = {}
@@ -87,10 +84,12 @@ def _direction_lines(swept: list[tuple[Finding, Sweep]], model: Model) -> list[s
             if finding.result == result:
                 by_certainty.setdefault(_certainty(finding), []).append(model.symbols[finding.subject])
         if by_certainty:
-            lines.append(f"{lead} {'; '.join(f'{listed(names)} ({how})' for how, names in by_certainty.items())}.")
+            lines.append(
+                f"{lead} {'; '.join(f'{some(names, _LISTED)} ({how})' for how, names in by_certainty.items())}."
+            )
     if turning := [model.symbols[f.subject] + _share(sweep) for f, sweep in swept if f.result == "turns"]:
         counted = "% of the tested combinations of the other inputs, somewhere in its range)"
-        lines.append(f"Both rises and falls with {listed(turning)}.".replace("%)", counted, 1))
+        lines.append(f"Both rises and falls with {some(turning, _LISTED)}.".replace("%)", counted, 1))
     return lines
 
 

@@ -11,6 +11,7 @@ from formulafit.core.family import Progress
 from formulafit.core.files import PathLike, write_folder
 from formulafit.core.host import host
 from formulafit.core.inventory import NAME, file_digest, read_inventory
+from formulafit.core.messages import some
 from formulafit.reports.document import Report
 from formulafit.reports.findings import Findings
 from formulafit.storing.folder import Outputs
@@ -57,8 +58,7 @@ def strays(place: Path, written: Sequence[Path]) -> list[str]:
     patterns = ("report.pdf", "report.docx", "models/*", "figures/*")
     others = [path for pattern in patterns for path in sorted(place.glob(pattern))]
     stale = [path.relative_to(place).as_posix() for path in others if path not in written]
-    more = f" and {len(stale) - 5} more" * (len(stale) > 5)
-    return [f"In the folder, but not results of this run: {', '.join(stale[:5])}{more}."] * bool(stale)
+    return [f"In the folder, but not results of this run: {some(stale, 5)}."] * bool(stale)
 
 
 def _add_report(outputs: Outputs, findings: Findings, prefix: str, word: bool) -> None:

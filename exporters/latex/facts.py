@@ -6,6 +6,7 @@ import re
 from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Column
 from formulafit.core.formula.latex.names import Names
+from formulafit.core.messages import some
 from formulafit.core.metrics import METRICS
 from formulafit.core.model import Model
 from formulafit.core.numbers import count, digits, exact, fixed, whole
@@ -72,8 +73,7 @@ def interval_table(calibration: Calibration | None) -> Table | None:
 
 def _range(column: Column) -> str:
     if column.levels:
-        more = len(column.levels) - _LISTED_LEVELS
-        return "; ".join(column.levels[:_LISTED_LEVELS]) + (f" and {more} more" if more > 0 else "")
+        return some(column.levels, _LISTED_LEVELS, "; ")
     if column.low is None or column.high is None:
         return "–"
     return f"{exact(column.low).text} to {exact(column.high).text}"

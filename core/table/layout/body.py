@@ -12,7 +12,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option
+from formulafit.core.messages import option, some
 from formulafit.core.notes import counted, name_rows
 from formulafit.core.table.layout.header import Header
 from formulafit.core.table.layout.page import Page
@@ -175,10 +175,9 @@ def _check_lengths(page: Page, header: Header, rows: Ints) -> None:
 
 def _check_formulas(page: Page, rows: Ints) -> None:
     if len(uncomputed := np.argwhere(page.kinds[rows] == Kind.UNCOMPUTED)):
-        cells = ", ".join(page.grid.address(rows[row], column) for row, column in uncomputed[:5])
-        more = f" and {len(uncomputed) - 5:,} more" if len(uncomputed) > 5 else ""
+        cells = some([page.grid.address(rows[r], c) for r, c in uncomputed[:5]], 5, total=len(uncomputed))
         raise FormulaFitError(
-            f"{page.grid.source} has formulas that were saved without their values: {cells}{more}. "
+            f"{page.grid.source} has formulas that were saved without their values: {cells}. "
             "Open the workbook in Excel or LibreOffice, recalculate it and save it again."
         )
 
