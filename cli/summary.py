@@ -11,7 +11,7 @@ from formulafit.core.formula.leaves import leaves
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.numbers import count, digits, fixed, whole, with_spread
+from formulafit.core.numbers import count, digits, exact, fixed, whole, with_spread
 from formulafit.core.table import split_unit
 from formulafit.core.tabular import Cell, Table
 
@@ -65,7 +65,9 @@ def _show_formula(model: Model) -> None:
 def _range(column: Column) -> str:
     if column.levels is not None:
         return textwrap.shorten(", ".join(column.levels), 50, placeholder=" ...")
-    return f"{column.low:.6g} to {column.high:.6g} {column.unit}".strip() if column.low is not None else column.unit
+    if column.low is None or column.high is None:
+        return column.unit
+    return f"{exact(column.low)} to {exact(column.high)} {column.unit}".strip()
 
 
 def _show_constants(model: Model) -> None:

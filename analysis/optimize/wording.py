@@ -5,6 +5,7 @@ from formulafit.analysis.optimize.landscape import Landscape
 from formulafit.analysis.optimize.terms import Limit, outputs_in
 from formulafit.core.columns import Floats
 from formulafit.core.formula import Formula
+from formulafit.core.numbers import exact
 
 
 def basis(landscape: Landscape, formula: Formula) -> str:
@@ -35,10 +36,10 @@ def ends_reached(landscape: Landscape, point: Floats, *, fixed: bool = False) ->
     for i, column in enumerate(box.columns):
         origins, margin = landscape.inputs.origins[column.header], landscape.tolerances[i] / 2
         if box.low[i] == box.high[i]:
-            value = column.levels[0] if column.levels else f"{point[i]:.6g}"
+            value = column.levels[0] if column.levels else str(exact(point[i]))
             found |= {column.header: f"{column.symbol} = {value} ({origins[0]})"} if fixed else {}
         elif not column.is_category:
             for end, sign, origin in zip((box.low[i], box.high[i]), (">=", "<="), origins, strict=True):
                 if abs(point[i] - end) <= max(1e-6 * (box.high[i] - box.low[i]), margin * abs(end)):
-                    found[column.header] = f"{column.symbol} {sign} {end:.6g} ({origin})"
+                    found[column.header] = f"{column.symbol} {sign} {exact(end)} ({origin})"
     return found

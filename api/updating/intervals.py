@@ -9,6 +9,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Progress
 from formulafit.core.metrics import score
 from formulafit.core.model import Model
+from formulafit.core.numbers import digits, fixed
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import DataTable, load_table
@@ -57,7 +58,7 @@ def _from_new_rows(
     scores = score(data.y, predictions(model.formula, data))
     note = (
         f"The intervals were calibrated on {len(data):,} new rows, where the formula of size {model.size} has "
-        f"R² {scores['r2']:.3f} and RMSE {scores['rmse']:.4g}."
+        f"R² {fixed(scores['r2'])} and RMSE {digits(scores['rmse'])}."
     )
     return found, [note, *notes]
 
