@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,7 +39,7 @@ def predict(
     model = replace(model, sources=(*model.sources, model_path))
     result = save_predictions(model, load_table(data, reading), out or sys.stdout.buffer, **levels)
     sys.stdout.flush()
-    kinds = Counter(flag.partition(":")[0] for flag in result["flag"] if flag)
-    flagged = [f"{count} of {len(result)} rows: {kind} (see the flag column)." for kind, count in kinds.most_common()]
+    kinds = result.attrs["flagged"]
+    flagged = [f"{count} of {len(result)} rows: {kind} (see the flag column)." for kind, count in kinds.items()]
     for message in (*[f"Wrote {out}"] * bool(out), *result.attrs["messages"], *flagged):
         click.echo(spelled(message), err=True)

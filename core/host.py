@@ -13,10 +13,6 @@ from formulafit.core.exporter import Exporter, Review
 from formulafit.core.family import Family
 
 
-class PluginError(FormulaFitError):
-    """A plugin raised what no user is meant to read."""
-
-
 @contextmanager
 def blaming(plugin: str) -> Iterator[None]:
     """Turn a crash in a plugin's code into an error that names it."""
@@ -25,7 +21,7 @@ def blaming(plugin: str) -> Iterator[None]:
     except FormulaFitError:
         raise
     except (Exception, SystemExit) as error:
-        raise PluginError(f"The {plugin} failed ({type(error).__name__}: {error}). Tell its author.") from error
+        raise FormulaFitError(f"The {plugin} failed ({type(error).__name__}: {error}). Tell its author.") from error
 
 
 class Host:

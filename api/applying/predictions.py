@@ -1,7 +1,8 @@
 """A table of predictions, with what a reader should know about each row."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,14 @@ if TYPE_CHECKING:
 LEVEL, LOWER_LEVEL = 0.9, 0.95
 
 
+class _Flag(NamedTuple):
+    kind: str = ""
+    headers: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {', '.join(self.headers)}" if self.headers else self.kind
+
+
 def predict_table(
     model: Model, table: Any, level: float | None = None, lower_level: float | None = None
 ) -> "pd.DataFrame":
@@ -26,7 +35,7 @@ def predict_table(
 
     The limits are `lower_90`, `upper_90` and `lower_bound_95`, or as `level` and `lower_level` ask. A default
     one that the model has too few rows for is left out, and `attrs["messages"]` says why.
-    `flag` says why a row is missing or doubtful.
+    `flag` says why a row is missing or doubtful, and `attrs["flagged"]` counts the rows for each reason.
     """
     table = load_table(table)
     values, rows = model.read_inputs(table)
@@ -47,9 +56,11 @@ def predict_table(
             if asked is not None:
                 raise
             messages.append(str(error))
-    added["flag"] = _flags(model, table, values, predicted)
+    found = _flags(model, table, values, predicted)
+    added["flag"] = list(map(str, found))
     result = table.to_frame().rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
     result.attrs["messages"] = messages[:1]
+    result.attrs["flagged"] = dict(Counter(flag.kind for flag in found if flag.kind).most_common())
     return result
 
 
@@ -57,19 +68,19 @@ def flags(model: Model, table: Any) -> list[str]:
     """For each row, why its prediction is missing or doubtful; empty where nothing is known against it."""
     table = table if isinstance(table, Mapping) else load_table(table)
     values, rows = model.read_inputs(table)
-    return _flags(model, table, values, evaluate(model.formula, values, rows))
+    return list(map(str, _flags(model, table, values, evaluate(model.formula, values, rows))))
 
 
-def _flags(model: Model, table: Any, values: Mapping[str, Values], predicted: Floats) -> list[str]:
-    found = [""] * len(predicted)
+def _flags(model: Model, table: Any, values: Mapping[str, Values], predicted: Floats) -> list[_Flag]:
+    found = [_Flag()] * len(predicted)
     if region := model.flag_region:
         for row in np.flatnonzero(region.distance(values) > 1):
-            found[row] = FAR
+            found[row] = _Flag(FAR)
     for index, headers in enumerate(model.outside(table)):
         if headers:
-            found[index] = f"outside training range: {', '.join(headers)}"
+            found[index] = _Flag("outside training range", headers)
     blanks = {column.header: column.blank(values[column.header]) for column in model.used}
     for row in np.flatnonzero(np.isnan(predicted)):
         blank = [header for header, gaps in blanks.items() if gaps[row]]
-        found[row] = f"blank or unknown: {', '.join(blank)}" if blank else "formula undefined"
+        found[row] = _Flag("blank or unknown" if blank else "formula undefined", blank)
     return found

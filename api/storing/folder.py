@@ -1,13 +1,12 @@
 """The folder of files that a fit leaves behind."""
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import Content, PathLike, write_folder
-from formulafit.core.host import PluginError, host
+from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.rowsfile import rows_path
 from formulafit.core.stopping import stoppable
@@ -27,8 +26,6 @@ class Outputs:
         self.contents[name] = None
         try:
             self.contents[name] = make()
-        except PluginError as error:
-            logging.getLogger("formulafit").warning("%s was not written. %s", name, error)
         except FormulaFitError as error:
             self._failures.append(f"{name} was not written. {error}")
 

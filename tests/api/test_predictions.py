@@ -83,4 +83,6 @@ def test_a_strange_combination_of_usual_values_is_flagged():
     model = fit({"a": a, "b": b, "y": a + 2 * b + generator.normal(0, 1, 200)}, "y", "linear")
     asked = {"a": [50, 10, 500, None], "b": [51, 90, 50, 50]}
     assert flags(model, asked) == ["", "far from any training row", "outside training range: a", "blank or unknown: a"]
+    counts = {"far from any training row": 1, "outside training range": 1, "blank or unknown": 1}
+    assert predict_table(model, asked).attrs["flagged"] == counts
     assert flags(model.without_rows(), asked) == flags(model, asked)

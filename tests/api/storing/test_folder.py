@@ -62,16 +62,13 @@ def refuse(model, settings):
 
 
 @pytest.mark.parametrize("write", [lambda *_: 1 / 0, lambda *_: None, refuse])
-def test_a_failing_exporter_is_named_costs_no_other_and_leaves_no_stale_file(tmp_path, caplog, write):
+def test_a_failing_exporter_is_named_costs_no_other_and_leaves_no_stale_file(tmp_path, write):
     with patch.dict(host().exporters, mine=Exporter("mine", "Mine.", ".tex", lambda *_: "text", standard=True)):
         assert tmp_path / "model-mine.tex" in formulafit.save_all(FIRST, tmp_path)
         host().exporters["mine"] = Exporter("mine", "Mine.", ".tex", write, standard=True)
-        if write is refuse:
-            with pytest.raises(FormulaFitError, match=r"model-mine\.tex was not written\. Too long"):
-                formulafit.save_all(SECOND, tmp_path)
-        else:
+        reason = "Too long" if write is refuse else "The exporter mine failed"
+        with pytest.raises(FormulaFitError, match=rf"model-mine\.tex was not written\. {reason}"):
             formulafit.save_all(SECOND, tmp_path)
-            assert "The exporter mine failed" in caplog.text
     assert names(tmp_path) == {"model.json", "model.xlsx", "model.tex", "model.py"}
     assert formulafit.load(tmp_path / "model.xlsx").text == SECOND.text
 
