@@ -23,8 +23,9 @@ class Column(Struct, frozen=True, omit_defaults=True):
     `levels` is None for numbers. For a category it lists the known levels; an empty tuple accepts any text,
     and `named` then lists the levels that a typed formula tests for, so that `Round` is still `round`.
     `typical` is the mean, or a category's commonest level. `missing` has the numbers, such as -200, that
-    stood for a missing value in the table, and so do in any table to predict. `mark` is all that is kept of
-    the one level of a constant category: one of 256 numbers, which tells most other levels from it.
+    stood for a missing value in the table, and so do in any table to predict; likewise `zeros` has the
+    marks, such as a blank, that stood for 0. `mark` is all that is kept of the one level of a constant category:
+    one of 256 numbers, which tells most other levels from it.
     """
 
     header: str
@@ -37,6 +38,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
     named: tuple[str, ...] = ()
     missing: tuple[float, ...] = ()
     mark: int | None = None
+    zeros: tuple[str, ...] = ()
 
     @property
     def is_category(self) -> bool:

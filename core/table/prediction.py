@@ -60,6 +60,13 @@ def _numbers(cells: Values, column: Column, marks: Iterable[Values] = ()) -> Flo
     return values
 
 
+def _with_zeros(values: Floats, cells: Values, column: Column) -> Floats:
+    for row in np.flatnonzero(np.isnan(values)) if column.zeros else ():
+        if text_key(cell_text(cells[row])) in column.zeros:
+            values[row] = 0
+    return values
+
+
 def _from_table(read: TableColumn, column: Column) -> Values:
     if column.is_category:
         # A few rows of 1, 2 and 3a, or of a level N/A, are read as numbers or blanks: go back to their text.
@@ -67,7 +74,7 @@ def _from_table(read: TableColumn, column: Column) -> Values:
         return _levels(np.where(written & ~(read.present & read.is_text), read.cells, read.values), column)
     if read.ambiguity:
         raise FormulaFitError(read.ambiguity)
-    values = _numbers(read.values, column)
+    values = _with_zeros(_numbers(read.values, column), read.cells, column)
     values[np.isin(values, [mark for mark in column.missing if mark not in numbers_among(read.real)])] = np.nan
     if read.percent_signs:
         return values / (100 / _per_hundred(column))
@@ -101,6 +108,8 @@ def input_values(data: Any, columns: Sequence[Column], *, others: Iterable[str] 
     cells = equal_lengths({header: as_cells(given[name]) for header, name in matched.items()})
     numeric = [cells[column.header] for column in columns if not column.is_category]
     return {
-        c.header: _levels(cells[c.header], c) if c.is_category else _numbers(cells[c.header], c, numeric)
+        c.header: _levels(cells[c.header], c)
+        if c.is_category
+        else _with_zeros(_numbers(cells[c.header], c, numeric), cells[c.header], c)
         for c in columns
     }

@@ -21,8 +21,9 @@ from formulafit.core.table.roles.inputs import default_inputs
 from formulafit.core.table.roles.leaks import correlation
 from formulafit.core.table.symbols import describe_headers
 from formulafit.core.table.table import DataTable, TableColumn
-from formulafit.core.table.values.cells import cell_text, tidy
+from formulafit.core.table.values.cells import Kind, cell_text, text_key, tidy
 from formulafit.core.table.values.placeholders import ambiguities
+from formulafit.core.table.values.scan import scan_column
 from formulafit.core.table.vocabulary import NOT_APPLICABLE, NOTHING
 
 _LISTED_RUNS = 40
@@ -109,6 +110,13 @@ def _complete_rows(table: DataTable, target: str, inputs: list[str], fill: bool)
     return keep, notes
 
 
+def _zeros(column: TableColumn) -> tuple[str, ...]:
+    """The marks for none that were read as 0. A blank and a dash go together."""
+    cells = column.cells[column.values == 0]
+    marks = {text_key(cell_text(cell)) for cell in cells[np.isin(scan_column(cells).kinds, (Kind.BLANK, Kind.MISSING))]}
+    return tuple(sorted({"", *NOTHING, *marks})) if marks else ()
+
+
 def describe_columns(
     table: DataTable, used: list[str], symbols: Mapping[str, str] | None = None, units: Mapping[str, str] | None = None
 ) -> list[Column]:
@@ -121,7 +129,7 @@ def describe_columns(
     return [
         replace(c, levels=(), unit="")
         if (read := table.columns[c.header]).is_text
-        else replace(c, missing=read.missing)
+        else replace(c, missing=read.missing, zeros=_zeros(read))
         for c in columns
     ]
 

@@ -73,6 +73,15 @@ def test_a_blank_is_zero_only_on_request():
     assert column(2.5, None, blank_is_zero="x") == [2.5, 0]
 
 
+def test_a_model_remembers_where_a_blank_is_zero(read):
+    text = "ash,sand,y\n50,0,1\n,2,2\nN/A,3,4\n80,4,3\n"
+    inputs = make_dataset(read(text, blank_is_zero="ash", not_missing="ash=N/A"), "y")[0].inputs
+    mapping = {"ash": [7, None, "-", "n/a", "<5"], "sand": [1, None, 1, 1, 1]}
+    for new in (mapping, read("ash,sand\n7,1\n,?\n-,1\nn/a,1\n<5,1\n")):
+        found = input_values(new, inputs)
+        np.testing.assert_equal([found["ash"], found["sand"]], [[7, 0, 0, 0, NAN], [1, NAN, 1, 1, 1]])
+
+
 def test_categories():
     assert column("42.5N", "42.5R", "52.5N") == ["42.5N", "42.5R", "52.5N"]
     assert column("OPC", " opc ", "OPC", "None", "NA", "-", "") == ["OPC", "OPC", "OPC", "None", "NA", None, None]
