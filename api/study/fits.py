@@ -20,6 +20,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.files import replace_file
 from formulafit.core.formula import Formula
 from formulafit.core.hookspecs import installed
+from formulafit.core.rowsfile import rows_digest, rows_path
 from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.scoring import LeftOut
 from formulafit.study.trials import FamilyTrial, Trial
@@ -124,7 +125,10 @@ def versions() -> dict[str, str]:
 
 
 class Store:
-    """Finished fits, a file each. Without a folder nothing is kept; a failure is never kept, so it is tried again."""
+    """Finished fits, a file each, with a final fit's rows in a plain file beside it.
+
+    Without a folder nothing is kept; a failure is never kept, so it is tried again.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -132,11 +136,18 @@ class Store:
     def get(self, fit: Fit) -> Outcome | None:
         if self._folder:
             with suppress(OSError, msgspec.MsgspecError):
-                outcome = msgspec.json.decode((self._folder / f"{fit.key}.json").read_bytes(), type=Outcome)
-                whole = outcome.model if fit.final else outcome.front
+                path = self._folder / f"{fit.key}.json"
+                outcome = msgspec.json.decode(path.read_bytes(), type=Outcome)
+                whole = bool(outcome.front)
+                if fit.final:
+                    rows = rows_path(path).read_bytes()
+                    outcome, whole = msgspec.structs.replace(outcome, rows=rows), rows_digest(rows) in outcome.model
                 return outcome if outcome.version == FIT_VERSION and whole else None
         return None
 
     def put(self, fit: Fit, outcome: Outcome) -> None:
         if self._folder and not outcome.error:
-            replace_file(self._folder / f"{fit.key}.json", msgspec.json.encode(outcome))
+            path = self._folder / f"{fit.key}.json"
+            if outcome.rows is not None:
+                replace_file(rows_path(path), outcome.rows)
+            replace_file(path, msgspec.json.encode(msgspec.structs.replace(outcome, rows=None)))
