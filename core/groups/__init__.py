@@ -33,9 +33,9 @@ def find_groups(
     symbols = {column.header: column.symbol for column in data.inputs}
     varied = [name for column in np.flatnonzero(~recipe) for name in rows.names[column]]
     apart = [symbol for header, symbol in symbols.items() if header in varied]
-    apart += ["unused columns"] * (len(apart) < len(varied))
-    alike = "the same inputs" if even is rows else "the same or nearly the same inputs"
-    alike += " (used or not)" * bool((~inputs & recipe).any())
+    # A model names no unused column. Where those decide, the inputs alone would not describe the groups.
+    shared = "recipe" if (~inputs & recipe).any() else "inputs"
+    alike = f"the same {shared}" if even is rows else f"the same or nearly the same {shared}"
     alike += f" apart from {', '.join(apart[:-1])}{' and ' * (len(apart) > 1)}{apart[-1]}" if apart else ""
     named = groups
     for cells in (labels or {}).values():

@@ -143,3 +143,8 @@ def test_a_thesis_of_a_few_mixes_keeps_each_together(count, ages, named):
     if named:
         table["Mix"] = [f"M{number}" for number in mix]
     assert same(groups_of(table), mix)
+
+
+def test_groups_from_unused_columns_are_described_plainly():
+    split = prepare(mixes()[0], "y", RowOptions(inputs=("cement",))).validation.split
+    assert "Rows with the same recipe stay together: 40 groups" in split
