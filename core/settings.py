@@ -119,8 +119,8 @@ def take(cls: type[T], given: dict[str, Any]) -> T:
     return make_settings(cls, {name: given.pop(name) for name in names_of(cls) if name in given})
 
 
-def keywords(*classes: type) -> Callable[[Function], Function]:
-    """For a function that takes these options in its `**`: lists them in its signature and help."""
+def keywords(*classes: type, others: bool = True) -> Callable[[Function], Function]:
+    """For a function that takes these options in its `**`: lists them, and any `others`, in its signature and help."""
 
     def listing(function: Function) -> Function:
         signature = inspect.signature(function)
@@ -131,7 +131,7 @@ def keywords(*classes: type) -> Callable[[Function], Function]:
             for name, default in defaults.items()
             if name not in signature.parameters
         ]
-        function.__signature__ = signature.replace(parameters=[*own, *added, rest])  # type: ignore[attr-defined]
+        function.__signature__ = signature.replace(parameters=[*own, *added, *[rest] * others])  # type: ignore[attr-defined]
         lines = [f"    {found.name}: {found.help}" for cls in classes for found in describe(cls)]
         function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), "", "Options:", *lines])
         return function

@@ -21,7 +21,7 @@ def batched(search: Search, best: Answer) -> Answer | None:
     if trace.any() and (found := _rounded(search, np.where(trace, 0, point), best.value, 2, strict=True)):
         return found
     found = _rounded(search, point, best.value, _MORE_DECIMALS)
-    return found or _rounded(search, np.array(search.polished(point, thorough=True).point), best.value, _MORE_DECIMALS)
+    return found or _rounded(search, np.array(search.safe_near(point).point), best.value, _MORE_DECIMALS)
 
 
 def _rounded(search: Search, point: Floats, value: float, more_decimals: int, *, strict: bool = False) -> Answer | None:

@@ -77,6 +77,13 @@ class Search:
         around = best.point + (around - best.point) * np.linspace(0, 1, len(around))[:, None] ** 0.5
         return min([best, *map(self.polished, self._evolved(around, effort.generations))])
 
+    def safe_near(self, point: Floats) -> Answer:
+        """For a point that fails at a corner of the tolerance: the best that passes, by descent or by backing off."""
+        pool = self._repaired(self.landscape.pool)
+        safe = np.array(min(self.answers(pool[np.argsort(self._merit(pool))[:100]], thorough=True)).point)
+        way = point + np.where(self.box.whole, 0, safe - point) * np.geomspace(1e-4, 1, 100)[:, None]
+        return min(self.polished(point, thorough=True), *self.answers(way, thorough=True))
+
     def answers(self, points: Floats, play: Floats | float = 0, *, thorough: bool = False) -> list[Answer]:
         """`play` is how far each equation may be off."""
         value, shortfall = self.measured(points, thorough=thorough)

@@ -31,7 +31,7 @@ class FormulaRegressor(RegressorMixin, BaseEstimator):
     export. Columns without names are called x0, x1 and so on. A DataFrame's text columns are categories.
     """
 
-    @keywords(SearchOptions)
+    @keywords(SearchOptions, others=False)
     def __init__(
         self,
         family: str = DEFAULT_FAMILY,

@@ -8,7 +8,7 @@ import ctypes
 import datetime
 import sys
 from decimal import Decimal
-from importlib import import_module
+from importlib import import_module, reload
 from unittest import mock
 
 from pyopenvba.apps.excel import Application, ExcelApplication
@@ -57,6 +57,8 @@ def windows_xlwings():
         udfs = import_module("xlwings.udfs")
         import_module("xlwings.com_server")
         xlwings.func, xlwings.arg = udfs.xlfunc, udfs.xlarg
+        if loaded := sys.modules.get("formulafit.addin.excel.udfs"):
+            reload(loaded)  # another test imported it while the decorators did nothing
         for name in fakes:
             del sys.modules[name]
     return xlwings
