@@ -100,8 +100,8 @@ class Calibration(Struct, frozen=True, omit_defaults=True):
             return self.limit("upper" if side == "lower" else "lower", 1 - level)
         else:
             factor = np.interp(level, LEVELS[:count], self.below if side == "lower" else self.above)
-        factor = float(f"{-factor if side in ('from', 'lower') else factor:.4g}")
-        return Limit(factor, self.floor, self.slope, self.ratio if factor < 0 else None, self.lowest, self.highest)
+        signed = float(f"{-factor if side in ('from', 'lower') else factor:.4g}")
+        return Limit(signed, self.floor, self.slope, self.ratio if signed < 0 else None, self.lowest, self.highest)
 
 
 def required_limit(calibration: Calibration | None, side: Side, level: float) -> Limit:

@@ -14,7 +14,7 @@ from formulafit.core.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import comparison as figures
 from formulafit.reports.figures.style import pages
-from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Validation, named
+from formulafit.reports.findings import Comparison, Contender, Entry, Findings, OutOfFold, named
 
 # About as much as a reader will type into a calculator.
 SHORT = 150
@@ -140,7 +140,7 @@ def _seen_groups(entry: Entry) -> int:
     return int(np.isin(groups[test], groups[~test]).sum())
 
 
-def _spread(validation: Validation, metric: str) -> Number:
+def _spread(validation: OutOfFold, metric: str) -> Number:
     mean, sd = validation.spread(metric)
     return with_spread(fixed(mean) if metric == "r2" else digits(mean, 3), sd)
 

@@ -41,8 +41,8 @@ class Folds(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
-    """Each training row predicted by a fit that did not see it. `undefined` rows got that fit's mean instead."""
+class OutOfFold:
+    """Each training row predicted by a fit that did not see it. `undefined` rows count as blind guesses."""
 
     measured: Floats
     predicted: Floats
@@ -75,7 +75,7 @@ class TrialResult:
 
     settings: Mapping[str, Any]
     model: Model | None = None
-    validation: Validation | None = None
+    validation: OutOfFold | None = None
     error: str = ""
 
 
@@ -89,9 +89,9 @@ class Contender:
 
     trials: Sequence[TrialResult]
     chosen: TrialResult
-    validation: Validation
+    validation: OutOfFold
     standing: Standing
-    contrast: Validation | None = None
+    contrast: OutOfFold | None = None
 
 
 @dataclass(frozen=True, eq=False)

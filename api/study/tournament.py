@@ -9,12 +9,13 @@ from formulafit.analysis.intervals import from_errors
 from formulafit.analysis.selection import chosen_by_other_folds, simplest_tied, standings
 from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.metrics import with_guesses
 from formulafit.core.model import Candidate, Model
 from formulafit.core.modelfile import loads
-from formulafit.core.validation import Validation as Scored
+from formulafit.core.validation import Validation
 from formulafit.fitting.front import predictions
 from formulafit.fitting.scoring import LeftOut, with_folds
-from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Folds, TrialResult, Validation
+from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Folds, OutOfFold, TrialResult
 from formulafit.study.fits import Fit, Outcome
 from formulafit.study.options import StudyOptions
 from formulafit.study.plan import Plan
@@ -124,26 +125,28 @@ class Tournament:
 
         front = {other.formula: finished(other) for other in model.front}
         if test.any():
-            scored = Scored("holdout", f"{prepared.validation.split} The intervals also use {count} folds of the rest.")
+            scored = Validation(
+                "holdout", f"{prepared.validation.split} The intervals also use {count} folds of the rest."
+            )
         elif (scored := prepared.validation).method != "folds":
-            scored = Scored("folds", f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score.")
+            scored = Validation(
+                "folds", f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score."
+            )
         return replace(
             model.with_front(list(front.values()), front[model.formula]),
             validation=scored, notes=(*prepared.notes, *model.notes), sources=prepared.sources,
             data=data.take(kept), held_out=test[kept],
         )  # fmt: skip
 
-    def _validation(self, runner: Runner, fits: list[Fit], folds: Folds) -> Validation:
+    def _validation(self, runner: Runner, fits: list[Fit], folds: Folds) -> OutOfFold:
         y = self.plan.training.y
-        predicted, means = np.empty(len(y)), np.empty(len(y))
+        predicted = np.empty(len(y))
         for fit in fits:
             predicted[fit.held_out] = np.array(runner.outcome(fit).member().predicted, dtype=float)
-            means[fit.held_out] = y[~fit.held_out].mean()
-        # Leaving such rows out would reward a formula for failing on the hard ones.
-        undefined = np.isnan(predicted)
-        return Validation(y, np.where(undefined, means, predicted), undefined, folds.numbers)
+        guessed = np.nan_to_num(with_guesses(y, predicted), nan=y.max() + np.ptp(y))
+        return OutOfFold(y, guessed, np.isnan(predicted), folds.numbers)
 
-    def _contrasts(self, runner: Runner, trials: dict[str, Trial]) -> dict[str, Validation]:
+    def _contrasts(self, runner: Runner, trials: dict[str, Trial]) -> dict[str, OutOfFold]:
         if (folds := self.plan.contrast) is None:
             return {}
         fits = {label: self._fits(trial, folds) for label, trial in trials.items()}
@@ -168,11 +171,11 @@ class Tournament:
         )  # fmt: skip
 
 
-def _picked(trials: list[Validation], by_fold: Ints) -> Validation:
+def _picked(trials: list[OutOfFold], by_fold: Ints) -> OutOfFold:
     """Each fold as predicted by the trial that is picked for it."""
     first = trials[0]
     picks = by_fold[first.folds]
     rows = np.arange(len(picks))
     predicted = np.array([trial.predicted for trial in trials])[picks, rows]
     undefined = np.array([trial.undefined for trial in trials])[picks, rows]
-    return Validation(first.measured, predicted, undefined, first.folds)
+    return OutOfFold(first.measured, predicted, undefined, first.folds)

@@ -53,7 +53,7 @@ def _recipe(rows: Rows) -> tuple[Rows, Mask]:
     """The rows with their near copies made equal, and the columns that tell one mix from another."""
     recipe = np.ones(len(rows.names), dtype=bool)
     while recipe.sum() > 1:
-        whole = ~np.isnan(rows.values[recipe]).any(axis=0)
+        whole = np.isnan(rows.values[recipe]).sum(axis=0) == 0
         ideas = sweeps(rows.distinct(recipe, whole if whole.mean() > 0.5 else None))
         swept = shown_by_layout(ideas)
         if swept is None and (even := evened(rows, recipe)) is not rows:

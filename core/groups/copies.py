@@ -18,7 +18,7 @@ _GAP_PATTERNS = 200
 
 def evened(rows: Rows, among: Mask) -> Rows:
     """`rows` with near copies made equal: tight clusters, with empty space around, in some of these columns."""
-    whole = ~np.isnan(rows.values[among]).any(axis=0)
+    whole = np.isnan(rows.values[among]).sum(axis=0) == 0
     if not whole.any():
         return rows
     for columns in _weighed(rows, among, whole):

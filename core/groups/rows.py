@@ -65,7 +65,7 @@ class Rows:
         """These columns alone, with each of their combinations once and its mean target. `rows` leaves some out."""
         index = np.arange(len(self)) if rows is None else np.flatnonzero(rows)
         _, first, groups = np.unique(self.key(columns)[index], return_index=True, return_inverse=True)
-        cells = np.ix_(columns, index[first])
+        cells = np.flatnonzero(columns)[:, None], index[first]
         names = [self.names[column] for column in np.flatnonzero(columns)]
         y = means(self.y[index], groups)
         return type(self)(names, self.text[columns], self.values[cells], self.codes[cells], y)

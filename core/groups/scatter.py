@@ -53,4 +53,4 @@ def _terms(rows: Rows, columns: Mask, index: Ints, *, by_level: bool) -> Floats:
 def _fit(terms: Floats, y: Floats) -> tuple[Floats, float, int]:
     """The least-squares weights, the sum of squares that they leave, and how many of them count."""
     weights, _, rank, _ = np.linalg.lstsq(np.round(terms.T, 12), y, rcond=1e-9)
-    return weights, float(np.sum((y - weights @ terms) ** 2)), int(rank)
+    return weights.astype(np.float64), float(np.sum((y - weights @ terms) ** 2)), int(rank)
