@@ -10,7 +10,7 @@ from formulafit.addin.options import pairs_of
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
 from formulafit.core.table import load_cells
-from formulafit.core.tabular import stacked
+from formulafit.core.wording.tabular import stacked
 
 
 def audit(model: Model, ranges: Cells | None) -> Rows:

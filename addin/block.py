@@ -19,10 +19,10 @@ from formulafit.addin.cells import MAX_TEXT, Cell, Cells, as_result, wrapped
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.leaves import leaves
 from formulafit.core.formula.text import TextPrinter
-from formulafit.core.messages import spell
 from formulafit.core.model import Model
-from formulafit.core.modelfile import dumps, loads
-from formulafit.core.modelformat import MAX_BYTES
+from formulafit.core.stored.modelfile import dumps, loads
+from formulafit.core.stored.modelformat import MAX_BYTES
+from formulafit.core.wording.messages import spell
 
 VERSION = 2
 TITLE = "formulafit model"

@@ -44,7 +44,7 @@ def build(out: Path, host: str) -> None:
     The add-in runs this Python, so build it on the computer that will use it.
     """
     from formulafit.addin.example import write_example
-    from formulafit.core.files import write_file
+    from formulafit.core.saving.files import write_file
 
     installation = _installation(host)
     click.echo(f"Wrote {write_file(out / installation.FILE_NAME, installation.build())}")

@@ -12,8 +12,8 @@ from formulafit.core.formula import Const, Node, evaluate
 from formulafit.core.formula.leaves import coefficients, leaves
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
-from formulafit.core.metrics import METRICS, score
 from formulafit.core.model import Model
+from formulafit.core.scoring.metrics import METRICS, score
 from formulafit.core.settings import describe
 from formulafit.core.table import input_values, load_cells, match_columns
 

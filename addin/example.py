@@ -13,7 +13,7 @@ from formulafit.addin.block import MAX_BLOCK_ROWS, TITLE
 from formulafit.addin.cells import FAILURE, Caller, Cells, as_cells
 from formulafit.addin.functions import FUNCTIONS, call
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import write_file
+from formulafit.core.saving.files import write_file
 from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE
 
 FILE_NAME = "formulafit-example.xlsx"

@@ -14,7 +14,7 @@ from formulafit.addin.cells import FAILURE, Caller, CellError, Cells, as_cells, 
 from formulafit.addin.places import log_file
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.tokens import FormulaSyntaxError
-from formulafit.core.messages import spell
+from formulafit.core.wording.messages import spell
 
 
 @dataclass(frozen=True)

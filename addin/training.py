@@ -16,14 +16,14 @@ from formulafit.addin.cells import Cells, as_text, filled
 from formulafit.addin.options import Given, joined, made, pairs_of, peek, read_options
 from formulafit.addin.places import home
 from formulafit.core.errors import FormulaFitError, Interrupted
-from formulafit.core.files import replace_file
 from formulafit.core.formula import parse
 from formulafit.core.host import host
-from formulafit.core.messages import option
 from formulafit.core.model import Model
-from formulafit.core.modelfile import load
 from formulafit.core.reading import ReadOptions
+from formulafit.core.saving.files import replace_file
+from formulafit.core.stored.modelfile import load
 from formulafit.core.table import DataTable, load_cells
+from formulafit.core.wording.messages import option
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions, FormulaOptions, Sharing
 from formulafit.fitting.workflow import fit
 

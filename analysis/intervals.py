@@ -3,9 +3,9 @@
 import numpy as np
 from msgspec.structs import replace
 
-from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
+from formulafit.core.scoring.calibration import Calibration
 
 # The share of the scale that may follow the prediction. The rest keeps an interval open around 0.
 _SHARES = np.linspace(0, 0.95, 20)

@@ -16,7 +16,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Branch, Const, Formula, Node, Step, evaluate, weighted_sum
 from formulafit.core.formula.constants import Constants
 from formulafit.core.model import Model
-from formulafit.core.split import folds
+from formulafit.core.scoring.split import folds
 
 # The anchors count as this many rows for each constant.
 _FIRMNESS = (1e4, 10.0, 3.0, 1.0, 0.3, 0.1, 0.01, 1e-8)

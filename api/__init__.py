@@ -56,8 +56,8 @@ if TYPE_CHECKING:
     from formulafit.core.formula import Formula as Formula
     from formulafit.core.hookspecs import hookimpl as hookimpl
     from formulafit.core.model import Model as Model
-    from formulafit.core.modelfile import load as load
     from formulafit.core.settings import setting as setting
+    from formulafit.core.stored.modelfile import load as load
     from formulafit.core.table import read_table as read_table
     from formulafit.design import optimize as optimize
     from formulafit.design import save_design as save_design

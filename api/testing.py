@@ -21,10 +21,10 @@ from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Context
 from formulafit.core.formula import Formula, evaluate
 from formulafit.core.host import host
-from formulafit.core.metrics import score
 from formulafit.core.model import Model
-from formulafit.core.modelfile import dumps, loads
+from formulafit.core.scoring.metrics import score
 from formulafit.core.settings import describe, make_settings
+from formulafit.core.stored.modelfile import dumps, loads
 from formulafit.fitting.workflow import fit
 from formulafit.typed.models import from_text
 

@@ -13,7 +13,7 @@ from formulafit.cli.options import command, out_option
 @out_option("Folder for the results; `formulafit-demo` by default.", default="formulafit-demo")
 def demo(out: Path) -> None:
     """Find a formula for the strength of concrete, from a table that comes with formulafit."""
-    from formulafit.core.files import write_file
+    from formulafit.core.saving.files import write_file
     from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE, DEMO_TARGET
 
     say(DEMO_CREDIT)

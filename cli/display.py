@@ -15,7 +15,7 @@ from formulafit.cli.spelling import spelled
 
 if TYPE_CHECKING:
     from formulafit.core.family import Progress
-    from formulafit.core.tabular import Table
+    from formulafit.core.wording.tabular import Table
 
 
 def say(text: str, indent: str = "", hanging: str | None = None) -> None:

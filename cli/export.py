@@ -37,7 +37,7 @@ def export(
     formulafit export result/model.json --to excel-formula --set cells=A2:H2 "separator=;"
     formulafit export result/model.json --pick 20 --to all --out shorter
     """
-    from formulafit.core.modelfile import dumps
+    from formulafit.core.stored.modelfile import dumps
 
     model = model.without_rows() if sharing.no_rows else model
     if exporter in ("all", "json") and settings:

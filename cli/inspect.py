@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from formulafit.cli.options import flags
 from formulafit.cli.spelling import spelled
-from formulafit.core.messages import some
 from formulafit.core.reading import ReadOptions
+from formulafit.core.wording.messages import some
 
 if TYPE_CHECKING:
     from formulafit.tables.inspection import ColumnProfile, Profile
@@ -52,7 +52,7 @@ def _print_columns(found: Profile) -> None:
 
 
 def _layout(found: Profile) -> Iterator[str]:
-    from formulafit.core.notes import counted, name_rows
+    from formulafit.core.wording.notes import counted, name_rows
 
     form = f"sheet {found.sheet!r}" if found.sheet else found.form
     yield f"{Path(found.source).name}: {form}" + (f", in {found.encoding}" if found.encoding else "")

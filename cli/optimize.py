@@ -49,8 +49,8 @@ def optimize(
     each is off by 1%, by every fold's formula, and by the nearest real results: the model's rows, or those in DATA.
     With a [co2] table as well, it comes with the trade-off between the two.
     """
-    from formulafit.core.modelfile import load
     from formulafit.core.settings import pairs
+    from formulafit.core.stored.modelfile import load
     from formulafit.design import design_json, design_tables, save_design
     from formulafit.design import optimize as optimized
 

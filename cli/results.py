@@ -12,7 +12,7 @@ from formulafit.fitting.options import Sharing
 
 def check_folders(folders: Iterable[Path], *inputs: Path | None) -> None:
     """Refuse, before any time is spent, what could not be saved."""
-    from formulafit.core.files import check_writable
+    from formulafit.core.saving.files import check_writable
     from formulafit.storing.folder import standard_paths
 
     paths = [path for folder in folders for path in standard_paths(folder).values()]

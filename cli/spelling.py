@@ -3,9 +3,9 @@
 from typing import Any
 
 from formulafit.core.commandline import flag_words, typed
-from formulafit.core.messages import spell
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import Described, describe
+from formulafit.core.wording.messages import spell
 from formulafit.fitting.options import FitOptions
 from formulafit.study.options import StudyOptions
 

@@ -11,9 +11,9 @@ from formulafit.core.formula.leaves import leaves
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.numbers import count, digits, exact, fixed, whole, with_spread
 from formulafit.core.table import split_unit
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.numbers import count, digits, exact, fixed, whole, with_spread
+from formulafit.core.wording.tabular import Cell, Table
 
 # Past this size a formula is for the exports, not for the screen.
 _MAX_PRINTED_SIZE = 1200
@@ -84,6 +84,8 @@ def _show_scores(model: Model) -> None:
         label, scatter = model.validation.label(part), model.validation.spread(model.folds) if part == "test" else None
         errors = digits(found["rmse"]), digits(found["mae"]), fixed(found["mape"], 1)
         rows.append([label, count(found["rows"]), with_spread(fixed(found["r2"]), scatter), *errors])
+        if part == "test" and found["r2"] <= 0:
+            remarks.append("Do not use this formula: on these rows, the mean of the results would have done better.")
         if found["undefined"]:
             remarks.append(f"{found['undefined']:.0f} rows ({label}) have no prediction, and count against the score.")
         if found["mape_left_out"]:

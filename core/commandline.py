@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from formulafit.core.messages import show
 from formulafit.core.settings import Described, changed, describe
+from formulafit.core.wording.messages import show
 
 
 def flag_words(option: Described, value: Any) -> list[str]:

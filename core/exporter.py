@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from formulafit.core.settings import NoSettings
-from formulafit.core.tabular import Table
+from formulafit.core.wording.tabular import Table
 
 
 @dataclass(frozen=True)

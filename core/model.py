@@ -11,24 +11,24 @@ from typing import Any, NamedTuple, overload
 import msgspec
 import numpy as np
 
-from formulafit.core.calibration import Calibration, required_limit
 from formulafit.core.columns import Column, Floats, Mask, Values
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, write_file, write_files
 from formulafit.core.formula import Branch, Const, Formula, evaluate, to_text
 from formulafit.core.host import blaming, host
 from formulafit.core.marks import Marks, keys, recipe
-from formulafit.core.metrics import Scores
-from formulafit.core.modelformat import FACTS, Member, ModelFile, checksum
-from formulafit.core.notes import storable
-from formulafit.core.numbers import exact
 from formulafit.core.region import FEWEST_MIXES, Region
-from formulafit.core.rowsfile import rows_digest, rows_path, write_rows
+from formulafit.core.saving.files import PathLike, write_file, write_files
+from formulafit.core.scoring.calibration import Calibration, required_limit
+from formulafit.core.scoring.metrics import Scores
+from formulafit.core.scoring.validation import Fold, Origin, Validation
 from formulafit.core.settings import make_settings
+from formulafit.core.stored.modelformat import FACTS, Member, ModelFile, checksum
+from formulafit.core.stored.rowsfile import rows_digest, rows_path, write_rows
 from formulafit.core.table import input_values, load_table, split_unit
-from formulafit.core.validation import Fold, Origin, Validation
+from formulafit.core.wording.notes import storable
+from formulafit.core.wording.numbers import exact
 
 # The heading of a formula's `unseen` in the rows file.
 UNSEEN = "Predicted unseen (size {})"

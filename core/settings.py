@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, Self, TypeVar
 import msgspec
 
 from formulafit.core.errors import FormulaFitError, unknown
-from formulafit.core.messages import option, show
+from formulafit.core.wording.messages import option, show
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])

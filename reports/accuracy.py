@@ -5,10 +5,10 @@ from functools import partial
 
 from formulafit.analysis.statistics import agreement
 from formulafit.analysis.taylor import taylor
-from formulafit.core.metrics import METRICS
 from formulafit.core.model import Model
-from formulafit.core.numbers import Number, count, digits, fixed
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.scoring.metrics import METRICS
+from formulafit.core.wording.numbers import Number, count, digits, fixed
+from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
 from formulafit.reports.figures import accuracy as figures
 from formulafit.reports.figures.comparison import size_and_accuracy

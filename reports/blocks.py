@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from formulafit.core.formula.latex import Equation
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.tabular import Cell, Table
 
 # The text's width in em: 160 mm at 10 pt.
 TEXT_WIDTH = 45.5

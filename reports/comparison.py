@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from formulafit.analysis.statistics import FEWEST_GROUPS
-from formulafit.core.messages import show, spell
-from formulafit.core.notes import counted, storable
-from formulafit.core.numbers import Number, count, digits, fixed, with_spread
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.messages import show, spell
+from formulafit.core.wording.notes import counted, storable
+from formulafit.core.wording.numbers import Number, count, digits, fixed, with_spread
+from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import comparison as figures
 from formulafit.reports.figures.style import pages
@@ -200,7 +200,7 @@ def comparison_section(findings: Findings, comparison: Comparison) -> Iterator[B
     )
     undefined = {label: int(c.validation.undefined.sum()) for label, c in comparison.contenders.items()}
     if gaps := [f"{label} ({counted(rows, 'row')})" for label, rows in undefined.items() if rows]:
-        yield text(f"Rows without a prediction in their fold count as if the mean was predicted: {', '.join(gaps)}.")
+        yield text(f"Rows without a prediction in their fold count as blind guesses: {', '.join(gaps)}.")
     yield Figure("folds", "Each model's error in each fold.", partial(figures.fold_errors, comparison, target))
     for metric, name in (("r2", "R²"), ("rmse", "RMSE"), ("mae", "MAE")):
         yield _fold_table(comparison, metric, name)

@@ -9,10 +9,10 @@ import numpy as np
 
 from formulafit.analysis.statistics import correlations, describe
 from formulafit.core.columns import Column, Floats
-from formulafit.core.messages import spell
-from formulafit.core.notes import counted
-from formulafit.core.numbers import Number, count, digits, exact, fixed
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.messages import spell
+from formulafit.core.wording.notes import counted
+from formulafit.core.wording.numbers import Number, count, digits, exact, fixed
+from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import data as figures
 from formulafit.reports.figures.style import clipped, pages

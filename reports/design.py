@@ -5,8 +5,8 @@ import io
 import numpy as np
 
 from formulafit.analysis.optimize.design import Design, Tradeoff
-from formulafit.core.numbers import digits, fixed, whole
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.numbers import digits, fixed, whole
+from formulafit.core.wording.tabular import Cell, Table
 
 _FEWEST_TESTED = 5
 _NO_TRADEOFF = "One design is the best found in both, so there is nothing to trade."

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from formulafit.core.account import method
-from formulafit.core.messages import spell
-from formulafit.core.numbers import digits
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.account import method
+from formulafit.core.wording.messages import spell
+from formulafit.core.wording.numbers import digits
+from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports import html, tex, word
 from formulafit.reports.accuracy import accuracy_section, definitions
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text

@@ -14,10 +14,10 @@ from formulafit.analysis.statistics import score_intervals
 from formulafit.core.columns import Column, Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.host import host
-from formulafit.core.metrics import Scores, score
 from formulafit.core.model import Model
-from formulafit.core.tabular import Table
-from formulafit.core.validation import HELD_OUT, TRAINING
+from formulafit.core.scoring.metrics import Scores, score
+from formulafit.core.scoring.validation import HELD_OUT, TRAINING
+from formulafit.core.wording.tabular import Table
 
 
 def named(part: str) -> str:

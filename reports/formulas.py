@@ -11,7 +11,7 @@ from formulafit.core.formula.latex.statement import Statement
 from formulafit.core.formula.latex.text import GREEK
 from formulafit.core.formula.leaves import ends, linear, neurons
 from formulafit.core.model import Model
-from formulafit.core.tabular import Cell, maths
+from formulafit.core.wording.tabular import Cell, maths
 from formulafit.reports.blocks import TEXT_WIDTH, Block, Equations, Figure, text
 from formulafit.reports.figures import trees
 from formulafit.reports.findings import Entry

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from markupsafe import Markup, escape
 
-from formulafit.core.numbers import Number
-from formulafit.core.tabular import Cell, Math, shown
+from formulafit.core.wording.numbers import Number
+from formulafit.core.wording.tabular import Cell, Math, shown
 from formulafit.reports.blocks import Block
 from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.templates import render

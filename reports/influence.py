@@ -9,8 +9,8 @@ import numpy as np
 from formulafit.analysis.dependence import partial_dependence
 from formulafit.analysis.sensitivity import SHUFFLES
 from formulafit.core.columns import Column
-from formulafit.core.numbers import digits, fixed
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.numbers import digits, fixed
+from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
 from formulafit.reports.comparison import short_alternative
 from formulafit.reports.figures import influence as figures

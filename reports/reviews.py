@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Bullets, Heading, captioned, text
 from formulafit.reports.findings import Entry, Findings
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.latex.fitting import GAP, Part, fitted
-from formulafit.core.numbers import Number
-from formulafit.core.tabular import Cell, Math, Table, shown
+from formulafit.core.wording.numbers import Number
+from formulafit.core.wording.tabular import Cell, Math, Table, shown
 from formulafit.reports.blocks import Block, Bullets, Equations, Figure, Heading, Paragraph
 from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.reports.html import data_uri

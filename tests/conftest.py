@@ -39,5 +39,5 @@ def need_module():
 def receipts(tmp_path_factory):
     """Keep the record of the files that tests write out of the user's cache."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("formulafit.core.inventory.RECEIPTS", tmp_path_factory.mktemp("receipts"))
+        patch.setattr("formulafit.core.saving.inventory.RECEIPTS", tmp_path_factory.mktemp("receipts"))
         yield

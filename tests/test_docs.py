@@ -11,7 +11,7 @@ from plugged import plugged
 
 from formulafit import testing
 from formulafit.cli.main import formulafit as cli
-from formulafit.core.metrics import METRICS
+from formulafit.core.scoring.metrics import METRICS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

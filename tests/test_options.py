@@ -19,9 +19,9 @@ from formulafit.cli.main import formulafit as cli
 from formulafit.cli.options import command, flags
 from formulafit.cli.spelling import spelled
 from formulafit.core.commandline import command_line
-from formulafit.core.messages import option, spell
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import describe, make_settings, names_of
+from formulafit.core.wording.messages import option, spell
 from formulafit.fitting.options import FitOptions, FormulaOptions, Grouping, RecalibrateOptions, SearchOptions
 from formulafit.study.options import Documents, Running, StudyOptions
 

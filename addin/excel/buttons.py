@@ -25,10 +25,10 @@ from formulafit.addin.options import made, read_options
 from formulafit.addin.places import free_path, home
 from formulafit.applying.rows import with_table
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import replace_file
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
+from formulafit.core.saving.files import replace_file
 from formulafit.core.table import load_cells, match_columns
 from formulafit.study.options import Running, StudyOptions
 

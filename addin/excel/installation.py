@@ -11,7 +11,7 @@ from pathlib import Path
 from formulafit.addin.checks import Check
 from formulafit.addin.excel.xlam import APPLESCRIPT, FILE_NAME, build, dll_folder, is_current
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import check_writable, replace_file
+from formulafit.core.saving.files import check_writable, replace_file
 
 _INSTALL = "Close Excel and run: formulafit addin install"
 _USE_CALC = "For LibreOffice, run: formulafit addin install --host libreoffice"

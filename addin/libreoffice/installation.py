@@ -14,7 +14,7 @@ from formulafit.addin.checks import Check
 from formulafit.addin.libreoffice.extension import FILE_NAME, IDENTIFIER, build, files, worker_command
 from formulafit.addin.places import home
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import replace_file
+from formulafit.core.saving.files import replace_file
 
 # Earlier versions cannot read the extension's IDL file.
 OLDEST = (25, 2)

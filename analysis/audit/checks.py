@@ -15,8 +15,8 @@ from formulafit.analysis.ranges import with_open_levels, with_ranges
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Compare
-from formulafit.core.messages import option, some
 from formulafit.core.model import Model
+from formulafit.core.wording.messages import option, some
 
 _LISTED = 12
 

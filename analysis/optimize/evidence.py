@@ -7,7 +7,6 @@ import numpy as np
 from formulafit.analysis.optimize.design import RealMix
 from formulafit.analysis.ranges import Box
 from formulafit.analysis.reach import Reach
-from formulafit.core.calibration import required_limit
 from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
@@ -15,6 +14,7 @@ from formulafit.core.formula import Var
 from formulafit.core.formula.intervals import Interval
 from formulafit.core.formula.naming import substituted
 from formulafit.core.model import Model
+from formulafit.core.scoring.calibration import required_limit
 
 NEAREST = 3
 # The share of the rows that must have a fixed value, for the others to be passed over.

@@ -5,7 +5,7 @@ from formulafit.analysis.optimize.landscape import Landscape
 from formulafit.analysis.optimize.terms import Limit, outputs_in
 from formulafit.core.columns import Floats
 from formulafit.core.formula import Formula
-from formulafit.core.numbers import exact
+from formulafit.core.wording.numbers import exact
 
 
 def basis(landscape: Landscape, formula: Formula) -> str:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from formulafit.core.calibration import Side, required_limit
 from formulafit.core.columns import Floats, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
 from formulafit.core.region import FAR
+from formulafit.core.scoring.calibration import Side, required_limit
 from formulafit.core.table import load_table
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from formulafit.analysis.optimize.design import Design
 from formulafit.analysis.optimize.solution import solve
 from formulafit.applying.rows import with_table
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike
 from formulafit.core.model import Model
-from formulafit.core.modelfile import load
+from formulafit.core.saving.files import PathLike
+from formulafit.core.stored.modelfile import load
 from formulafit.core.table import load_table
 from formulafit.design.reading import read_file, read_problem
 from formulafit.design.sheet import from_cells

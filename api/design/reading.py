@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from formulafit.analysis.optimize.problem import Problem, key_of
-from formulafit.core.calibration import checked_level
 from formulafit.core.errors import FormulaFitError, unknown
-from formulafit.core.files import read_bytes
+from formulafit.core.saving.files import read_bytes
+from formulafit.core.scoring.calibration import checked_level
 from formulafit.core.table import MAX_FILE_BYTES, is_workbook, read_workbook
 from formulafit.design.sheet import from_cells
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from formulafit.analysis.optimize.design import Design
-from formulafit.core.files import PathLike, write_folder
+from formulafit.core.saving.files import PathLike, write_folder
 from formulafit.reports.design import tradeoff_plot
 
 

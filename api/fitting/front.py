@@ -11,8 +11,8 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula, evaluate
 from formulafit.core.formula.rounding import FULL_DIGITS, fewest_digits, with_digits
-from formulafit.core.messages import option
-from formulafit.core.metrics import score
+from formulafit.core.scoring.metrics import score
+from formulafit.core.wording.messages import option
 from formulafit.fitting.options import Digits
 
 _LOSS_METRIC = {"squared": "rmse", "absolute": "mae", "relative": "mape"}

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option
 from formulafit.core.settings import Names, Options, Pairs, as_names, setting
+from formulafit.core.wording.messages import option
 
 DEFAULT_FAMILY = "gp"
 MAX_FOLDS = 200

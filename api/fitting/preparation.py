@@ -12,9 +12,9 @@ from formulafit.core.columns import Ints, Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.split import folds, hold_out
+from formulafit.core.scoring.split import folds, hold_out
+from formulafit.core.scoring.validation import Validation
 from formulafit.core.table import DataTable, find_column, load_table, make_dataset
-from formulafit.core.validation import Validation
 from formulafit.fitting.grouping import column_labels, grouped
 from formulafit.fitting.options import Demands, RowOptions, Scoring
 

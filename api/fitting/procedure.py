@@ -10,8 +10,8 @@ from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Context, Family
 from formulafit.core.formula import Formula
 from formulafit.core.host import host
-from formulafit.core.messages import option
 from formulafit.core.model import Model
+from formulafit.core.wording.messages import option
 from formulafit.fitting.front import Front, choose, rounded
 from formulafit.fitting.options import Digits, SearchOptions
 from formulafit.fitting.preparation import Prepared

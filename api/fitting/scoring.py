@@ -12,10 +12,10 @@ from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.formula import Const, Formula, evaluate
-from formulafit.core.metrics import score
 from formulafit.core.model import Candidate, Model
-from formulafit.core.split import folds
-from formulafit.core.validation import Fold, Validation
+from formulafit.core.scoring.metrics import score
+from formulafit.core.scoring.split import folds
+from formulafit.core.scoring.validation import Fold, Validation
 from formulafit.fitting.front import Front, predictions
 from formulafit.fitting.options import Scoring
 from formulafit.fitting.preparation import Prepared

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import Content, PathLike, write_folder
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.rowsfile import rows_path
+from formulafit.core.saving.files import Content, PathLike, write_folder
 from formulafit.core.stopping import stoppable
+from formulafit.core.stored.rowsfile import rows_path
 from formulafit.core.table import describe_headers
 
 MODEL_FILE = "model.json"

@@ -18,8 +18,8 @@ import xlsxwriter
 
 from formulafit.applying.predictions import predict_table
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, check_writable, write_file
 from formulafit.core.model import Model
+from formulafit.core.saving.files import PathLike, check_writable, write_file
 from formulafit.core.table import DataTable, TableColumn, load_table, match_columns, split_unit
 
 # A spreadsheet takes these for the start of a formula in a CSV file, unless they are a signed number or a dash.

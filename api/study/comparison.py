@@ -12,11 +12,11 @@ import msgspec
 
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Progress
-from formulafit.core.files import PathLike, check_writable
-from formulafit.core.messages import option
 from formulafit.core.reading import ReadOptions
+from formulafit.core.saving.files import PathLike, check_writable
 from formulafit.core.settings import as_names, changed, keywords, make_settings, take
 from formulafit.core.table import load_table
+from formulafit.core.wording.messages import option
 from formulafit.storing.folder import target_folders
 from formulafit.study import record as records
 from formulafit.study.fits import Store

@@ -17,10 +17,10 @@ from formulafit.core.columns import Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import replace_file
 from formulafit.core.formula import Formula
 from formulafit.core.hookspecs import installed
-from formulafit.core.rowsfile import rows_digest, rows_path
+from formulafit.core.saving.files import replace_file
+from formulafit.core.stored.rowsfile import rows_digest, rows_path
 from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.scoring import LeftOut
 from formulafit.study.trials import FamilyTrial, Trial

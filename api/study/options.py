@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option, show
 from formulafit.core.settings import Names, Options, Pairs, as_names, pairs, setting
+from formulafit.core.wording.messages import option, show
 from formulafit.fitting.options import MAX_FOLDS, Cores, Demands, Meanings, RowOptions, one_column
 
 Trials = list[dict[str, Any]] | dict[str, list[Any]]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Progress
-from formulafit.core.files import PathLike, write_folder
 from formulafit.core.host import host
-from formulafit.core.inventory import NAME, file_digest, read_inventory
-from formulafit.core.messages import some
+from formulafit.core.saving.files import PathLike, write_folder
+from formulafit.core.saving.inventory import NAME, file_digest, read_inventory
+from formulafit.core.wording.messages import some
 from formulafit.reports.document import Report
 from formulafit.reports.findings import Findings
 from formulafit.storing.folder import Outputs

@@ -12,10 +12,10 @@ from formulafit.core.columns import Ints
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option
-from formulafit.core.notes import counted, name_rows
-from formulafit.core.split import folds
+from formulafit.core.scoring.split import folds
 from formulafit.core.table import DataTable, cell_text
+from formulafit.core.wording.messages import option
+from formulafit.core.wording.notes import counted, name_rows
 from formulafit.fitting.grouping import column_labels, grouped
 from formulafit.fitting.options import MAX_FOLDS
 from formulafit.fitting.preparation import Prepared, find_constraints, prepare

@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Struct
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, read_bytes
 from formulafit.core.model import Model
+from formulafit.core.saving.files import PathLike, read_bytes
 from formulafit.core.settings import changed
 from formulafit.core.table import DataTable
 from formulafit.study.fits import versions

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from formulafit.core.model import Model
-from formulafit.core.tabular import Table
+from formulafit.core.wording.tabular import Table
 from formulafit.reports.comparison import summary_rows, summary_table, verdict
 from formulafit.reports.findings import Comparison, Findings
 

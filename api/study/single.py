@@ -9,14 +9,14 @@ import numpy as np
 from formulafit.core.columns import Column, Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, check_writable
-from formulafit.core.messages import option, show
 from formulafit.core.model import Model
-from formulafit.core.modelfile import load
-from formulafit.core.notes import counted, name_rows
 from formulafit.core.reading import ReadOptions
+from formulafit.core.saving.files import PathLike, check_writable
 from formulafit.core.settings import keywords, make_settings, take
+from formulafit.core.stored.modelfile import load
 from formulafit.core.table import input_values, load_table
+from formulafit.core.wording.messages import option, show
+from formulafit.core.wording.notes import counted, name_rows
 from formulafit.fitting.front import predictions
 from formulafit.fitting.grouping import grouped
 from formulafit.reports.findings import Entry, Findings

@@ -9,10 +9,10 @@ from formulafit.analysis.intervals import from_errors
 from formulafit.analysis.selection import chosen_by_other_folds, simplest_tied, standings
 from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.metrics import with_guesses
 from formulafit.core.model import Candidate, Model
-from formulafit.core.modelfile import loads
-from formulafit.core.validation import Validation
+from formulafit.core.scoring.metrics import with_guesses
+from formulafit.core.scoring.validation import Validation
+from formulafit.core.stored.modelfile import loads
 from formulafit.fitting.front import predictions
 from formulafit.fitting.scoring import LeftOut, with_folds
 from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Folds, OutOfFold, TrialResult

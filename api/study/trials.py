@@ -12,8 +12,8 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Family
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.notes import Private
 from formulafit.core.settings import make_settings
+from formulafit.core.wording.notes import Private
 from formulafit.fitting.front import Front
 from formulafit.fitting.options import FitOptions
 from formulafit.fitting.preparation import Prepared

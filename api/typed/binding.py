@@ -8,8 +8,8 @@ from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.formula import Formula, Node, Var, parse
 from formulafit.core.formula.naming import error_at_name, named_column, substituted
-from formulafit.core.messages import option
 from formulafit.core.table import find_column, split_unit
+from formulafit.core.wording.messages import option
 
 _CELL = re.compile(r"([A-Za-z]{1,3})([0-9]+)")
 _ARITHMETIC = re.compile(r"[-+*/^[]")

@@ -19,11 +19,11 @@ from formulafit.core.formula.constants import Constants, fit_constants
 from formulafit.core.formula.naming import with_levels
 from formulafit.core.formula.tokens import NAME
 from formulafit.core.model import Model
-from formulafit.core.notes import name_rows
 from formulafit.core.reading import ReadOptions
+from formulafit.core.scoring.validation import Validation
 from formulafit.core.settings import keywords, take
 from formulafit.core.table import describe_headers, load_table, name_key
-from formulafit.core.validation import Validation
+from formulafit.core.wording.notes import name_rows
 from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.options import Digits, FormulaOptions, RowOptions
 from formulafit.fitting.preparation import Prepared, prepare

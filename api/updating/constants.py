@@ -11,9 +11,9 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
 from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.constants import Constants
-from formulafit.core.metrics import score
 from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
+from formulafit.core.scoring.metrics import score
 from formulafit.core.settings import keywords, take
 from formulafit.core.table import load_table
 from formulafit.fitting.front import Front, predictions, rounded
@@ -32,7 +32,7 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     """
     reading, options = take(ReadOptions, given), RecalibrateOptions.of(**given)
     table = load_table(table, reading)
-    data, notes, grouping = new_rows(model, table, target, options.group_by)
+    data, notes, grouping = new_rows(model, table, target, options.group_by, known_mixes=True)
     prepared = divided(table, data, grouping, options, notes)
     old = {column.header: column for column in model.inputs}
     columns = tuple(_joined(old[column.header], column) for column in prepared.data.inputs)

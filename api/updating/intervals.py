@@ -4,15 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 from formulafit.analysis.intervals import from_errors
-from formulafit.core.calibration import Calibration
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context, Progress
-from formulafit.core.metrics import score
 from formulafit.core.model import Model
-from formulafit.core.numbers import digits, fixed
 from formulafit.core.reading import ReadOptions
+from formulafit.core.scoring.calibration import Calibration
+from formulafit.core.scoring.metrics import score
 from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import DataTable, load_table
+from formulafit.core.wording.numbers import digits, fixed
 from formulafit.fitting.front import Front, predictions
 from formulafit.fitting.options import Cores, Grouping
 from formulafit.fitting.procedure import refitter, usable_family

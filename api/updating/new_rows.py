@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
-from formulafit.core.messages import option
 from formulafit.core.model import Model
-from formulafit.core.notes import name_rows
 from formulafit.core.table import find_column, input_values, load_table, make_dataset, match_columns, unit_key
+from formulafit.core.wording.messages import option
+from formulafit.core.wording.notes import name_rows
 from formulafit.fitting.grouping import grouped
 
 
@@ -52,8 +53,13 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
     return Dataset.of(columns, model.target, values, found.y, found.rows).take(~strange), notes
 
 
-def new_rows(model: Model, table: Any, target: str | None, group_by: str | None) -> tuple[Dataset, list[str], str]:
-    """The rows whose mixes the formula was not fitted to, with notes, and a sentence on their groups."""
+def new_rows(
+    model: Model, table: Any, target: str | None, group_by: str | None, *, known_mixes: bool = False
+) -> tuple[Dataset, list[str], str]:
+    """The rows whose mixes the formula was not fitted to, with notes, and a sentence on their groups.
+
+    `known_mixes` admits a fitted mix's further results too, if the model has all its rows to tell them from the old.
+    """
     data, notes = read_results(model, table, target)
     seen = model.was_fitted(grouped(table, data, "auto")[0])
     if "train" in model.scores and not model.marks:
@@ -63,6 +69,11 @@ def new_rows(model: Model, table: Any, target: str | None, group_by: str | None)
         both = {header: np.concatenate([new, old.values[header]]) for header, new in data.values.items()}
         groups, _ = find_groups(Dataset.of(data.inputs, data.target, both, np.concatenate([data.y, old.y])))
         seen |= np.isin(groups[: len(data)], groups[len(data) :])
+        if known_mixes and len(old) == model.scores.get("train", {}).get("rows"):
+            again = seen & np.isin(groups[: len(data)], groups[len(data) :]) & ~_repeats(data.y, old.y, groups)
+            seen &= ~again
+            if again.any():
+                notes.append(f"{again.sum():,} rows are new results on mixes that the old formula knew.")
     if seen.all():
         raise FormulaFitError("The formula was fitted on every one of these rows' mixes. Give new test results.")
     if seen.any():
@@ -70,3 +81,12 @@ def new_rows(model: Model, table: Any, target: str | None, group_by: str | None)
     data = data.take(~seen).measured()
     data, sentence = grouped(table, data, group_by)
     return data, notes, sentence
+
+
+def _repeats(new: Floats, old: Floats, groups: Ints) -> Mask:
+    """Which new results are an old one of their group, give or take rounding. `groups` has the new rows first."""
+    slack = 0.5001 * 10.0 ** -next((d for d in range(6) if np.allclose(new, new.round(d), rtol=1e-9, atol=0)), 300)
+    results = {group: old[groups[len(new) :] == group] for group in set(groups[: len(new)])}
+    return np.array(
+        [np.isclose(results[group], y, rtol=1e-4, atol=slack).any() for y, group in zip(new, groups, strict=False)]
+    )

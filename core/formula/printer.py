@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from formulafit.core.formula.nodes import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
-from formulafit.core.numbers import number
+from formulafit.core.wording.numbers import number
 
 
 class Binding(IntEnum):

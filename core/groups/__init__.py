@@ -13,7 +13,7 @@ from formulafit.core.groups.copies import evened, with_incomplete
 from formulafit.core.groups.rows import Rows, as_numbers, means, numbered, scaled, splittable, unevenness, united
 from formulafit.core.groups.scatter import shared_error
 from formulafit.core.groups.sweeps import shown_by_layout, shown_by_target, sweeps
-from formulafit.core.notes import counted
+from formulafit.core.wording.notes import counted
 
 
 def find_groups(

@@ -12,8 +12,6 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option
-from formulafit.core.notes import Private
 from formulafit.core.reading import DEFAULTS, ReadOptions
 from formulafit.core.settings import make_settings
 from formulafit.core.table.formats.delimited import read_delimited, split_pasted
@@ -30,6 +28,8 @@ from formulafit.core.table.table import DataTable, TableColumn
 from formulafit.core.table.units import FRACTION
 from formulafit.core.table.values.columns import read_values
 from formulafit.core.table.values.scan import scan_column
+from formulafit.core.wording.messages import option
+from formulafit.core.wording.notes import Private
 
 if TYPE_CHECKING:
     from pandas import DataFrame

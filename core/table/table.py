@@ -12,9 +12,9 @@ import numpy as np
 
 from formulafit.core.columns import Ints, Mask, Values
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option
 from formulafit.core.table.names import find_column, name_key, shown
 from formulafit.core.table.units import split_unit
+from formulafit.core.wording.messages import option
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -11,8 +11,6 @@ from msgspec.structs import replace
 from formulafit.core.columns import Column, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option
-from formulafit.core.notes import Private, counted, name_rows
 from formulafit.core.settings import as_names
 from formulafit.core.table.names import shown
 from formulafit.core.table.reader import load_table
@@ -25,6 +23,8 @@ from formulafit.core.table.values.cells import Kind, cell_text, text_key, tidy
 from formulafit.core.table.values.placeholders import ambiguities
 from formulafit.core.table.values.scan import scan_column
 from formulafit.core.table.vocabulary import NOT_APPLICABLE, NOTHING
+from formulafit.core.wording.messages import option
+from formulafit.core.wording.notes import Private, counted, name_rows
 
 _LISTED_RUNS = 40
 _CLOSE = 0.9

@@ -6,7 +6,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
-from formulafit.core.numbers import digits, exact, fixed
+from formulafit.core.wording.numbers import digits, exact, fixed
 from formulafit.exporters.excel import intervals
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.inputs import (

@@ -10,8 +10,8 @@ from formulafit.core.columns import Column, Floats, Values
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
-from formulafit.core.metrics import with_guesses
 from formulafit.core.model import Model
+from formulafit.core.scoring.metrics import with_guesses
 from formulafit.exporters.excel.book import Book, column_width
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.rows import HELPER_WIDTH, fill, in_row, placed_in_row

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from formulafit.core.columns import Column
 from formulafit.core.formula import Const
-from formulafit.core.messages import show, spell
 from formulafit.core.model import Model
+from formulafit.core.wording.messages import show, spell
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.readable import equation_lines

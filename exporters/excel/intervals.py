@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from formulafit.core.calibration import Limit, Side
 from formulafit.core.model import Model
+from formulafit.core.scoring.calibration import Limit, Side
 from formulafit.exporters.excel.syntax import number_literal
 
 

@@ -8,7 +8,7 @@ from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Su
 from formulafit.core.formula.leaves import RulePrinter
 from formulafit.core.formula.printer import Binding, Piece
 from formulafit.core.model import Model
-from formulafit.core.numbers import number, whole
+from formulafit.core.wording.numbers import number, whole
 from formulafit.exporters.excel.tables import tree_shape
 
 # Nobody reads more than this; the sheets hold the rest.

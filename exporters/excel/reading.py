@@ -17,11 +17,11 @@ from openpyxl.utils import get_column_letter, range_boundaries
 
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import read_bytes
 from formulafit.core.model import Model
-from formulafit.core.modelfile import loads
-from formulafit.core.modelformat import MAX_BYTES
-from formulafit.core.notes import Private
+from formulafit.core.saving.files import read_bytes
+from formulafit.core.stored.modelfile import loads
+from formulafit.core.stored.modelformat import MAX_BYTES
+from formulafit.core.wording.notes import Private
 from formulafit.exporters.excel import stored
 from formulafit.exporters.excel.stored import Block, Meaning, Stored, StoredRows
 

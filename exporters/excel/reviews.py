@@ -2,8 +2,8 @@
 
 import re
 
-from formulafit.core.numbers import Number
-from formulafit.core.tabular import Cell, Table
+from formulafit.core.wording.numbers import Number
+from formulafit.core.wording.tabular import Cell, Table
 from formulafit.exporters.excel.book import Book, column_width
 
 _MAX_WIDTH = 64

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from formulafit.core.metrics import METRICS, Metric, score, with_guesses
+from formulafit.core.scoring.metrics import METRICS, Metric, score, with_guesses
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.data import DataSheet, Predictions
 

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from formulafit.core.columns import Values
 from formulafit.core.model import Model
-from formulafit.core.modelfile import dumps
+from formulafit.core.stored.modelfile import dumps
 from formulafit.exporters.excel.book import Book, Sheet, Value
 from formulafit.exporters.excel.syntax import TOKEN
 

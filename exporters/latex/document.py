@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 import msgspec
 
-from formulafit.core.account import method
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.latex import Equation, aligned, make_layout
 from formulafit.core.formula.latex.cells import inline
 from formulafit.core.formula.latex.notation import math_number
 from formulafit.core.formula.latex.statement import Statement
 from formulafit.core.formula.latex.tabular import tabular
-from formulafit.core.messages import spell
 from formulafit.core.model import Model
+from formulafit.core.wording.account import method
+from formulafit.core.wording.messages import spell
 from formulafit.exporters.latex import LatexSettings, facts
 from formulafit.templates import render
 

@@ -3,15 +3,15 @@
 import math
 import re
 
-from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Column
 from formulafit.core.formula.latex.names import Names
-from formulafit.core.messages import some
-from formulafit.core.metrics import METRICS
 from formulafit.core.model import Model
-from formulafit.core.numbers import count, digits, exact, fixed, whole
+from formulafit.core.scoring.calibration import Calibration
+from formulafit.core.scoring.metrics import METRICS
 from formulafit.core.table import split_unit
-from formulafit.core.tabular import Cell, Table, maths
+from formulafit.core.wording.messages import some
+from formulafit.core.wording.numbers import count, digits, exact, fixed, whole
+from formulafit.core.wording.tabular import Cell, Table, maths
 
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
 _LISTED_LEVELS = 15

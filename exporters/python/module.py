@@ -3,12 +3,12 @@
 import math
 import re
 
-from formulafit.core.account import method
 from formulafit.core.columns import Column
 from formulafit.core.formula.operators import MAX_ANGLE
 from formulafit.core.model import Model
 from formulafit.core.region import FEWEST_MIXES
 from formulafit.core.table import split_unit
+from formulafit.core.wording.account import method
 from formulafit.exporters.python import source
 from formulafit.exporters.python.notation import NumpyPrinter, float_literal
 from formulafit.templates import render

@@ -10,7 +10,7 @@ from itertools import count
 from formulafit.core.formula import Branch, Call, Compare, Const, Formula, IsIn, Node, Ref, Sum, Var, walk
 from formulafit.core.formula.operators import COMPARISONS, OPERATORS
 from formulafit.core.formula.printer import Binding, Piece, Printer
-from formulafit.core.numbers import number
+from formulafit.core.wording.numbers import number
 from formulafit.exporters.python.source import Namespace, literal, nesting
 from formulafit.exporters.python.trees import is_large_tree, tree_text
 

@@ -6,7 +6,7 @@ As nested calls, a forest would take long to compile, and would compute every le
 from collections.abc import Callable, Iterator
 
 from formulafit.core.formula import Branch, Compare, Const, IsIn, Node, Var
-from formulafit.core.numbers import number
+from formulafit.core.wording.numbers import number
 
 _FEW_LEAVES = 16
 

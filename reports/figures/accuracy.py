@@ -8,7 +8,7 @@ import numpy as np
 from formulafit.analysis.statistics import agreement, ratios
 from formulafit.analysis.taylor import Taylor, taylor
 from formulafit.core.columns import Floats
-from formulafit.core.numbers import fixed
+from formulafit.core.wording.numbers import fixed
 from formulafit.reports.figures import style
 from formulafit.reports.findings import Entry, named
 

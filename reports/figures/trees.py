@@ -7,7 +7,7 @@ from typing import Any
 from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
 from formulafit.core.formula.leaves import RulePrinter, ends, is_cut
 from formulafit.core.model import Model
-from formulafit.core.numbers import digits, exact, whole
+from formulafit.core.wording.numbers import digits, exact, whole
 from formulafit.reports.figures import style
 
 # In inches: a character at the trees' font size, and a leaf's row.

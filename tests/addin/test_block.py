@@ -9,7 +9,7 @@ from formulafit.addin import block as blocks
 from formulafit.addin.block import MAX_BLOCK_ROWS, from_blocks, to_block
 from formulafit.addin.cells import FAILURE, MAX_TEXT
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.modelfile import dumps
+from formulafit.core.stored.modelfile import dumps
 
 FIXTURE = Path(__file__).parent / "fixtures" / "block-v1.json"
 

@@ -11,7 +11,7 @@ from scipy.optimize import linprog
 
 from formulafit import FormulaFitError, fit, from_text, optimize
 from formulafit.applying.predictions import flags
-from formulafit.core.validation import Fold
+from formulafit.core.scoring.validation import Fold
 from formulafit.design import ConflictError, design_json, design_tables
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from formulafit.analysis.statistics import agreement, correlations, describe, score_intervals
 from formulafit.analysis.taylor import taylor
-from formulafit.core.metrics import score
+from formulafit.core.scoring.metrics import score
 
 
 @pytest.mark.parametrize("seed", range(4))

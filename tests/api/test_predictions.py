@@ -5,7 +5,7 @@ import pytest
 from formulafit import FormulaFitError, calibrate, fit, predict_table
 from formulafit.analysis.intervals import _effective
 from formulafit.applying.predictions import flags
-from formulafit.core.calibration import Calibration, required_limit
+from formulafit.core.scoring.calibration import Calibration, required_limit
 
 
 def mixes(count, seed, ages=(3, 7, 28, 90)):

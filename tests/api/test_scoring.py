@@ -12,7 +12,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 import formulafit
 from formulafit import Family, FormulaFitError, calibrate, fit, recalibrate
 from formulafit.core.formula import Formula, Var, call, fitted
-from formulafit.core.split import folds
+from formulafit.core.scoring.split import folds
 from formulafit.exporters.excel import intervals
 from formulafit.testing import sample_table
 
@@ -127,6 +127,14 @@ def test_rows_that_were_fitted_are_never_new(update):
     table = mixes()
     with pytest.raises(FormulaFitError, match="fitted on every one"):
         update(fit(table, "strength", "linear"), table.sample(frac=1, random_state=0))
+
+
+def test_new_results_on_known_mixes_recalibrate():
+    old = mixes()
+    later = old.assign(strength=old.strength + 7.777)
+    model = recalibrate(fit(old, "strength", "linear"), pd.concat([old.round({"strength": 1}), later.round(1)]))
+    assert 110 <= len(model.data) <= 120
+    assert np.mean(model.predict(old) - old.strength) == pytest.approx(7.8, abs=0.3)
 
 
 def test_a_typed_formula_is_scored_on_folds_too():

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import check_writable, read_bytes, write_file, write_files, write_folder
-from formulafit.core.inventory import NAME
-from formulafit.core.swap import STAGE
+from formulafit.core.saving.files import check_writable, read_bytes, write_file, write_files, write_folder
+from formulafit.core.saving.inventory import NAME
+from formulafit.core.saving.swap import STAGE
 
 FIXTURES = Path(__file__).parent / "fixtures"
 OLD = {"model.json": "old", "model.xlsx": "old", "rows.csv": "old", "figures/a.png": "old"}

@@ -1,7 +1,7 @@
 import pytest
 
 from formulafit.cli.spelling import spelled
-from formulafit.core.messages import option, spell
+from formulafit.core.wording.messages import option, spell
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from formulafit.core.metrics import METRICS, score
+from formulafit.core.scoring.metrics import METRICS, score
 
 
 def test_values_worked_by_hand_tell_r_squared_from_r2():

@@ -10,8 +10,8 @@ from random_formulas import random_model
 
 import formulafit
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.modelfile import dumps, loads
-from formulafit.core.modelformat import MAX_BYTES
+from formulafit.core.stored.modelfile import dumps, loads
+from formulafit.core.stored.modelformat import MAX_BYTES
 from formulafit.testing import sample_table
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -13,8 +13,8 @@ from formulafit.applying.rows import with_table
 from formulafit.core import region as regions
 from formulafit.core.columns import Column
 from formulafit.core.dataset import Dataset
-from formulafit.core.modelfile import dumps, loads
 from formulafit.core.region import FAR, Region
+from formulafit.core.stored.modelfile import dumps, loads
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 from formulafit.core.columns import Column
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.split import folds, hold_out
+from formulafit.core.scoring.split import folds, hold_out
 from formulafit.fitting.options import RowOptions
 from formulafit.fitting.preparation import prepare
 

@@ -4,8 +4,8 @@ import random
 import numpy as np
 import pytest
 
-from formulafit.core.numbers import count, digits, exact, fixed, number, whole, with_spread
-from formulafit.core.tabular import Table, stacked
+from formulafit.core.wording.numbers import count, digits, exact, fixed, number, whole, with_spread
+from formulafit.core.wording.tabular import Table, stacked
 
 
 @pytest.mark.parametrize(

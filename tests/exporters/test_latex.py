@@ -20,8 +20,8 @@ from printed_models import (
 from random_formulas import awkward_rows, random_model, well_conditioned
 
 import formulafit
-from formulafit.core.calibration import Calibration
 from formulafit.core.formula import Formula, Var, call, evaluate
+from formulafit.core.scoring.calibration import Calibration
 
 
 @pytest.fixture

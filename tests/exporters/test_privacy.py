@@ -19,8 +19,8 @@ import formulafit
 from formulafit.addin.block import from_blocks, to_block
 from formulafit.applying.predictions import flags
 from formulafit.core.model import LEAVES
-from formulafit.core.modelfile import dumps
 from formulafit.core.region import FAR
+from formulafit.core.stored.modelfile import dumps
 
 TESTS = Path(__file__).parents[1]
 WORDS = ["Zebulon", "Quagmire", "Xanthippe", "Nightjar", "crumbled", "Ozymandias"]

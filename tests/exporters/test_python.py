@@ -23,10 +23,10 @@ from printed_models import (
 from random_formulas import awkward_rows, random_model, well_conditioned
 
 import formulafit
-from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Column
 from formulafit.core.formula import Branch, Const, Formula, IsIn, Var, at_most, call, evaluate, weighted_sum
 from formulafit.core.model import Model
+from formulafit.core.scoring.calibration import Calibration
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -16,8 +16,8 @@ from study_tables import mixes
 import formulafit
 from formulafit.core.formula.latex.fitting import GAP, fitted
 from formulafit.core.formula.latex.text import math_text
-from formulafit.core.numbers import digits
-from formulafit.core.tabular import Table, maths
+from formulafit.core.wording.numbers import digits
+from formulafit.core.wording.tabular import Table, maths
 from formulafit.reports import word
 from formulafit.reports.blocks import Paragraph
 from formulafit.reports.figures import style

@@ -4,8 +4,8 @@ import re
 
 from formulafit.core.formula.latex.text import escape
 from formulafit.core.formula.latex.width import width
-from formulafit.core.numbers import Number
-from formulafit.core.tabular import Cell, Math, shown
+from formulafit.core.wording.numbers import Number
+from formulafit.core.wording.tabular import Cell, Math, shown
 
 # In em. Longer mathematics may break at its signs.
 _UNBROKEN = 11

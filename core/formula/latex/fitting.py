@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from formulafit.core.formula.latex.cells import cell_width, least_width
-from formulafit.core.tabular import Table
+from formulafit.core.wording.tabular import Table
 
 # In em: the space between columns, and what wrapping may squeeze a column of words to.
 GAP, _NARROWEST = 1.0, 5.0

@@ -10,7 +10,7 @@ from formulafit.core.formula.leaves import RulePrinter
 from formulafit.core.formula.nodes import ONE, Call, Compare, Const, IsIn, Node, Ref, Sum
 from formulafit.core.formula.operators import OPERATORS
 from formulafit.core.formula.printer import Binding, Piece
-from formulafit.core.numbers import number
+from formulafit.core.wording.numbers import number
 
 _TALL = re.compile(r"\\frac|\\sqrt|\\sum|\\left")
 _SHORTEST_SERIES = 12

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from formulafit.core.formula import Const, Formula, Node, Ref, walk
 from formulafit.core.formula.latex.layout import Equation, Layout
 from formulafit.core.formula.leaves import Leaf, Weights, ends, inputs_of, linear, neurons, output_weights
-from formulafit.core.numbers import count, digits, whole
-from formulafit.core.tabular import Cell, Math, Table, maths
+from formulafit.core.wording.numbers import count, digits, whole
+from formulafit.core.wording.tabular import Cell, Math, Table, maths
 
 # Up to here a tree reads better as one equation with cases, unless its leaves are linear models.
 _FEW_LEAVES = 4

@@ -5,7 +5,7 @@ import textwrap
 
 from formulafit.core.formula.latex.cells import cell_width, inline
 from formulafit.core.formula.latex.fitting import GAP, Part, fitted
-from formulafit.core.tabular import Table
+from formulafit.core.wording.tabular import Table
 
 # The width of an em in each size of type, against that of the text.
 SIZES = {"small": 0.935, "footnotesize": 0.855}

@@ -10,12 +10,12 @@ from itertools import islice, takewhile
 import numpy as np
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option
 from formulafit.core.reading import SEPARATORS, ReadOptions
 from formulafit.core.table.formats.grid import Grid
 from formulafit.core.table.formats.spaced import split_spaced
 from formulafit.core.table.limits import MAX_ROWS, check_limit, check_shape
 from formulafit.core.table.values.cells import Kind, parse_cell
+from formulafit.core.wording.messages import option
 
 _SAMPLE_LINES, _SAMPLE_WIDTH = 200, 1000
 _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)

@@ -15,7 +15,6 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from formulafit.core.errors import FormulaFitError, unknown
-from formulafit.core.messages import option
 from formulafit.core.table.formats.grid import Grid
 from formulafit.core.table.formats.ods import ods_facts
 from formulafit.core.table.formats.xlsx import SheetFacts, sheet_facts
@@ -32,6 +31,7 @@ from formulafit.core.table.limits import (
 from formulafit.core.table.names import name_key
 from formulafit.core.table.units import is_unit
 from formulafit.core.table.values.cells import UNCOMPUTED, Kind
+from formulafit.core.wording.messages import option
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook

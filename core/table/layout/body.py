@@ -12,13 +12,13 @@ from xlsxwriter.utility import xl_col_to_name
 
 from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.messages import option, some
-from formulafit.core.notes import counted, name_rows
 from formulafit.core.table.layout.header import Header
 from formulafit.core.table.layout.page import Page
 from formulafit.core.table.layout.summaries import find_summaries, statistic
 from formulafit.core.table.names import name_key
 from formulafit.core.table.values.cells import Kind, cell_text, tidy
+from formulafit.core.wording.messages import option, some
+from formulafit.core.wording.notes import counted, name_rows
 
 
 class Body(NamedTuple):

@@ -7,8 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from formulafit.core.columns import Floats, Ints, Values
-from formulafit.core.messages import option
-from formulafit.core.notes import Private, counted, name_rows
 from formulafit.core.reading import ReadOptions
 from formulafit.core.table.names import header_words, shown
 from formulafit.core.table.table import DataTable, TableColumn
@@ -18,6 +16,8 @@ from formulafit.core.table.values.decimals import decimal_question, proved_marks
 from formulafit.core.table.values.scan import Scan, scan_column
 from formulafit.core.table.values.unit_columns import with_row_units
 from formulafit.core.table.vocabulary import CODED, DITTO, NOTHING, TRUTH
+from formulafit.core.wording.messages import option
+from formulafit.core.wording.notes import Private, counted, name_rows
 
 
 def _keys(scan: Scan, kinds: Sequence[Kind]) -> list[str | None]:

@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 
 from formulafit.core.columns import Floats
-from formulafit.core.messages import option
 from formulafit.core.table.values.cells import DOUBTFUL, cell_text
 from formulafit.core.table.values.scan import Scan
+from formulafit.core.wording.messages import option
 
 
 def proved_marks(scan: Scan) -> set[str]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from formulafit.core.columns import Floats
-from formulafit.core.messages import option
-from formulafit.core.notes import name_rows
 from formulafit.core.table.names import shown
 from formulafit.core.table.table import DataTable
 from formulafit.core.table.values.columns import numbers_among
+from formulafit.core.wording.messages import option
+from formulafit.core.wording.notes import name_rows
 
 _NINES = re.compile(r"-?9+(\.9+|\.25)?")
 

@@ -6,11 +6,11 @@ from itertools import takewhile
 
 import numpy as np
 
-from formulafit.core.messages import option
 from formulafit.core.table.names import header_words, shown
 from formulafit.core.table.table import TableColumn
 from formulafit.core.table.units import is_unit, unit_key
 from formulafit.core.table.vocabulary import SIZES, UNIT_HEADER, UNIT_SYSTEM
+from formulafit.core.wording.messages import option
 
 
 def _sizes(units: list[str]) -> dict[str, float]:

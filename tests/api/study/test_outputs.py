@@ -5,7 +5,7 @@ from study_tables import mixes
 
 import formulafit
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.inventory import NAME
+from formulafit.core.saving.inventory import NAME
 from formulafit.reports.figures.style import Rendered
 
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.notes import storable
 from formulafit.core.table import ambiguities, input_values, load_table, make_dataset, read_table
+from formulafit.core.wording.notes import storable
 
 NAN = np.nan
 

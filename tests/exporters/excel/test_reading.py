@@ -8,7 +8,7 @@ from spreadsheets import Values, with_libreoffice
 
 import formulafit
 from formulafit import FormulaFitError
-from formulafit.core.modelfile import dumps
+from formulafit.core.stored.modelfile import dumps
 
 FIXTURE = Path(__file__).parent / "fixtures" / "version-1.xlsx"
 

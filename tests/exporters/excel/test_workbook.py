@@ -11,14 +11,14 @@ from spreadsheets import Values, numbers, with_ironcalc, with_libreoffice
 
 import formulafit
 from formulafit import FormulaFitError
-from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Column
 from formulafit.core.dataset import Dataset
 from formulafit.core.exporter import Review
 from formulafit.core.formula import Branch, Const, Formula, IsIn, Ref, Step, Var, at_most, call, weighted_sum
 from formulafit.core.host import host
-from formulafit.core.metrics import METRICS, score
 from formulafit.core.model import Model
+from formulafit.core.scoring.calibration import Calibration
+from formulafit.core.scoring.metrics import METRICS, score
 from formulafit.exporters.excel.syntax import excess
 
 CURING = "=Curing <b>&%_#"

@@ -8,15 +8,15 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Column, Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.formula import Formula, evaluate
-from formulafit.core.metrics import score
-from formulafit.core.modelformat import Member, ModelFile, checksum
-from formulafit.core.notes import Private
-from formulafit.core.rowsfile import rows_digest, write_rows
+from formulafit.core.scoring.calibration import Calibration
+from formulafit.core.scoring.metrics import score
+from formulafit.core.stored.modelformat import Member, ModelFile, checksum
+from formulafit.core.stored.rowsfile import rows_digest, write_rows
+from formulafit.core.wording.notes import Private
 
 _QUOTED_CELLS = re.compile(r"(?<=cell) such as .*(?= \(rows? \d)|(?<=cells) such as .*(?= \(rows? \d)")
 

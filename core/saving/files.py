@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.inventory import (
+from formulafit.core.saving.inventory import (
     NAME,
     VERSION,
     Inventory,
@@ -22,7 +22,7 @@ from formulafit.core.inventory import (
     read_inventory,
     read_receipt,
 )
-from formulafit.core.swap import STAGE, back_up, settled, swap, write_draft
+from formulafit.core.saving.swap import STAGE, back_up, settled, swap, write_draft
 
 PathLike = str | os.PathLike[str]
 Content = str | bytes

@@ -8,18 +8,18 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from formulafit.core import rowsfile
 from formulafit.core.columns import Floats
 from formulafit.core.constraints import Constraints
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.files import PathLike, read_bytes
 from formulafit.core.host import host
-from formulafit.core.metrics import METRICS
-from formulafit.core.migration import from_version_1
 from formulafit.core.model import LEAVES, UNSEEN, Candidate, Model
-from formulafit.core.modelformat import FACTS, FORMAT, MAX_BYTES, VERSION, ModelFile, checksum
-from formulafit.core.notes import Private
-from formulafit.core.validation import Validation
+from formulafit.core.saving.files import PathLike, read_bytes
+from formulafit.core.scoring.metrics import METRICS
+from formulafit.core.scoring.validation import Validation
+from formulafit.core.stored import rowsfile
+from formulafit.core.stored.migration import from_version_1
+from formulafit.core.stored.modelformat import FACTS, FORMAT, MAX_BYTES, VERSION, ModelFile, checksum
+from formulafit.core.wording.notes import Private
 
 _EDITED = (
     "The formula was edited after it was saved, so the old scores and intervals do not apply to it and were left out. "

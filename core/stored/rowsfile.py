@@ -10,7 +10,7 @@ import numpy as np
 
 from formulafit.core.columns import Column, Floats, Mask
 from formulafit.core.dataset import Dataset
-from formulafit.core.files import PathLike
+from formulafit.core.saving.files import PathLike
 
 MAX_BYTES = 256 * 2**20
 # A spreadsheet would take text that starts so for a formula.

@@ -7,14 +7,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from formulafit.core.calibration import Calibration
 from formulafit.core.columns import Column
 from formulafit.core.constraints import Constraints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
 from formulafit.core.marks import Marks
 from formulafit.core.region import Region
-from formulafit.core.validation import Fold, Origin, Validation
+from formulafit.core.scoring.calibration import Calibration
+from formulafit.core.scoring.validation import Fold, Origin, Validation
 
 FORMAT = "formulafit-model"
 VERSION = 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import NamedTuple
 
-from formulafit.core.numbers import Number, exact
+from formulafit.core.wording.numbers import Number, exact
 
 
 class Math(NamedTuple):

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from formulafit.core.messages import some
+from formulafit.core.wording.messages import some
 
 STAGE = "formulafit-unfinished-save"
 _NEW, _OLD, _KEPT, _MARK = (Path(STAGE, part) for part in ("new", "old", "kept", "mark"))

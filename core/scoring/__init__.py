@@ -1,0 +1,1 @@
+"""Dividing rows, and the scores and intervals that come of it."""
