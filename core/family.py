@@ -16,7 +16,8 @@ Progress = Callable[[float | None, str], None]
 @dataclass
 class Context:
     """One fit's circumstances. `work` and `seconds` are budgets; with neither, a search spends `share` of its
-    default one, since a command runs it on each fold too.
+    default one, since a command runs it on each fold too. `relative` asks for errors to count relative to the target,
+    which is then a factor on a known formula.
     """
 
     seed: int = 0
@@ -26,6 +27,7 @@ class Context:
     share: float = 1.0
     jobs: int = 1
     constraints: Constraints = field(default_factory=Constraints)
+    relative: bool = False
     on_progress: Progress | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     warnings: list[str] = field(default_factory=list)

@@ -88,7 +88,19 @@ class Rounding(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Demands(Rounding):
+class Known(Options):
+    """What the engineer knows of the formula."""
+
+    define: Pairs = setting({}, "Offer a derived input: wb=water/(cement+slag).", metavar="NAME=FORMULA ...")
+    base: str | None = setting(None, "Find a correction factor on this known formula.", metavar="FORMULA")
+    dimensional: bool = setting(False, "Find a scale times a function of dimensionless groups.")
+    reference: Pairs = setting(
+        {}, "In a dimensional formula, admit a column over this value: d=200.", metavar="COL=VALUE ..."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demands(Known, Rounding):
     """What a formula must be like, over the whole of the training ranges."""
 
     max_size: int | None = setting(None, "Most operators, variables and constants; 60 for searches.", low=1)

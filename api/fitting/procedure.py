@@ -16,6 +16,7 @@ from formulafit.fitting.front import Front, choose, rounded
 from formulafit.fitting.options import Digits, SearchOptions
 from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.scoring import Refit, scored
+from formulafit.knowledge.fitting import with_knowledge
 
 
 def usable_family(name: str) -> Family:
@@ -83,13 +84,15 @@ def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs:
 
 
 def find_front(train: Dataset, family: Family, settings: Any, digits: Digits, context: Context) -> Front:
-    found = [rounded(formula, train, digits, context.constraints) for formula in _run(family, train, settings, context)]
+    raw = with_knowledge(lambda rows, inner: _run(family, rows, settings, inner), train, context)
+    found = [rounded(formula, train, digits, context.constraints) for formula in raw]
     if not (formulas := [formula for formula, unmet in found if not unmet]):
         raise FormulaFitError(
             f"{family.name} found no formula that {found[0][1]}. Search longer, raise {option('max_size')}, "
             "or relax the constraints."
         )
-    return choose(formulas, train, family.name, context.max_size, family.loss(settings))
+    loss = "relative" if context.relative else family.loss(settings)
+    return choose(formulas, train, family.name, context.max_size, loss)
 
 
 def _stage(each: Context, number: int, runs: int) -> Context:

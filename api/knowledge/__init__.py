@@ -1,0 +1,1 @@
+"""What an engineer knows, as a change of variables around any family."""
