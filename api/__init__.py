@@ -29,7 +29,7 @@ _HOMES = {
     "from_text": "typed.models",
     "hookimpl": "core.hookspecs",
     "inspect": "tables.inspection",
-    "load": "core.modelfile",
+    "load": "core.stored.modelfile",
     "optimize": "design",
     "predict_table": "applying.predictions",
     "read_table": "core.table",
