@@ -34,7 +34,15 @@ def from_errors(
     found = Calibration.of(floor, slope, residuals, int(member.max()) + 1, _effective(residuals, member))
     # Where the margin is wider than the prediction, a lower limit is half of the least measured/predicted seen.
     least = np.min(measured[predicted > 0] / predicted[predicted > 0], initial=1)
-    return replace(found, ratio=float(f"{least / 2:.1g}") if least > 0 else None)
+    return replace(found, ratio=float(f"{least / 2:.1g}") if least > 0 else None, sd=deviation(residuals))
+
+
+def deviation(errors: Floats) -> float:
+    """The root mean square, in which a blunder counts for no more than five times the mean error."""
+    sizes = np.abs(errors)
+    for _ in range(3):
+        sizes = np.minimum(sizes, 5 * sizes.mean())
+    return float(f"{np.sqrt(np.mean(sizes**2)):.3g}")
 
 
 def _effective(residuals: Floats, member: Ints) -> int:

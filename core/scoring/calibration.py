@@ -48,6 +48,7 @@ class Calibration(Struct, frozen=True, omit_defaults=True):
 
     `either`, `below` and `above` hold a factor for each of `LEVELS` that `groups` groups of rows can support.
     `ratio`, `lowest` and `highest` keep a limit among the values that the target can take: see `Limit`.
+    `sd`, `known` and `repeat` are for a check of new results: see `Yardstick`.
     """
 
     floor: float
@@ -59,6 +60,9 @@ class Calibration(Struct, frozen=True, omit_defaults=True):
     ratio: float | None = None
     lowest: float | None = None
     highest: float | None = None
+    sd: float | None = None
+    known: float | None = None
+    repeat: float | None = None
 
     def __post_init__(self) -> None:
         if min(self.floor, self.slope) < 0 or not len(self.either) == len(self.below) == len(self.above) <= len(LEVELS):

@@ -1,0 +1,44 @@
+"""How large a model's errors are while all is well, for a CUSUM to measure new ones against."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from formulafit.core.columns import Floats, Ints
+from formulafit.core.errors import FormulaFitError
+from formulafit.core.model import Model
+from formulafit.core.scoring.cusum import BATCH
+
+
+class Yardstick(NamedTuple):
+    """Standard deviations of the error, in units of `floor + slope*|prediction|`.
+
+    `unseen` holds for a new mix, `known` for one that the formula was fitted on, and `repeat` among the batches of
+    one mix, if the fitted rows showed it.
+    """
+
+    floor: float
+    slope: float
+    unseen: float
+    known: float
+    repeat: float | None = None
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        if (found := model.calibration) and found.sd:
+            return cls(found.floor, found.slope, found.sd, found.known or found.sd, found.repeat)
+        rmse = (model.scores.get("test") or model.scores.get("train") or {}).get("rmse", 0)
+        if not rmse > 0:
+            raise FormulaFitError(
+                "This model does not know how large its errors usually are, so nothing can count as drift. "
+                "Run `formulafit calibrate` on it with earlier test results."
+            )
+        return cls(rmse, 0.0, 1.0, 1.0)
+
+    def unit(self, predicted: Floats) -> Floats:
+        return self.floor + self.slope * np.abs(predicted)
+
+
+def fitted_batches(rows: Ints) -> Floats:
+    """How many batches so many fitted rows of a mix stand for. A few are taken for the specimens of one."""
+    return np.where(rows > BATCH, rows, np.minimum(rows, 1)).astype(np.float64)
