@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
-import platformdirs
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from formulafit.addin import training
@@ -96,11 +96,12 @@ def freeze(book: Book, sheet: str, address: str) -> str:
 
 def export(book: Book, sheet: str, address: str, exporter: str, chosen: str, table_sheet: str, table: str) -> str:
     model, suffix = _model(book, sheet, address), host().exporter(exporter).suffix
-    if "://" in chosen or not Path(chosen).is_absolute():
-        raise FormulaFitError(f"{chosen} is not a folder on this computer. Export to one that is.")
     if table:
         model = with_table(model, load_cells(sheets.table_cells(book.sheets[table_sheet].range(table))))
     path = Path(chosen)
+    if not path.is_absolute():
+        # For a OneDrive or SharePoint folder, the dialog gives a web address.
+        path = sheets.folder_of(book) / unquote(path.name)
     # The Mac's dialog always adds a workbook's suffix.
     stem = path.stem if path.suffix.lower() in (suffix, ".xlsx") else path.name
     return f"Saved {model.export(exporter, free_path(path.with_name(stem + suffix)))}"
@@ -112,9 +113,7 @@ def compare(book: Book, sheet: str, address: str, target: str, options: str) -> 
     given = read_options(as_cells(options), *COMPARING)
     chosen = vars(made(StudyOptions, given)) | vars(made(Running, given))
     table, _ = training.training_table(sheets.table_cells(book.sheets[sheet].range(address)), given)
-    workbook = Path(book.fullname)
-    folder = workbook.parent if workbook.is_absolute() else Path(platformdirs.user_documents_dir())
-    out = free_path(folder / "formulafit study")
+    out = free_path(sheets.folder_of(book) / "formulafit study")
     study = compare(table, target.strip(), out, progress=_Status(book.app).progress, **chosen)
     webbrowser.open((out / "report.html").as_uri())
     try:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-from decimal import Decimal
-from itertools import count
+import os
+from contextlib import suppress
+from itertools import count, groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import platformdirs
+from openpyxl.formula.translate import Translator
 
 from formulafit.addin.block import MAX_BLOCK_ROWS, TITLE, block_height, is_header
 from formulafit.addin.cells import MAX_CELLS, Cells, as_cells
 from formulafit.addin.excel.ribbon import NAME_PREFIX
-from formulafit.addin.excel.udfs import with_errors
+from formulafit.addin.excel.values import as_rows, values
 from formulafit.core.errors import FormulaFitError
 
 if TYPE_CHECKING:
@@ -21,29 +25,27 @@ _LAST_ROW = 1_048_576
 _MAX_COLUMNS_PASSED = 200
 
 
-def _rows(area: Range) -> list[list[Any]]:
-    return area.options(ndim=2, err_to_str=True).value
+def folder_of(book: Book) -> Path:
+    """The workbook's folder, or Documents if it has none on this computer that can be written."""
+    # xlwings fails in several ways when it cannot find the local copy of a OneDrive or SharePoint workbook.
+    with suppress(Exception):
+        if (path := Path(book.fullname)).is_absolute() and os.access(path.parent, os.W_OK):
+            return path.parent
+    return platformdirs.user_documents_path()
 
 
 def table_cells(area: Range) -> Cells:
     """The same cells as a worksheet function gets, so that both find the same stored model."""
     if area.shape[0] * area.shape[1] > MAX_CELLS:
         raise FormulaFitError(f"The selection has over {MAX_CELLS:,} cells. Select just the table's own rows.")
-    rows = _rows(area)
-    if any(isinstance(cell, Decimal) for row in rows for cell in row):
-        # Windows rounds cells that are formatted as currency to four decimals, except in Value2.
-        pairs = (zip(row, exact, strict=True) for row, exact in zip(rows, area.api.Value2, strict=True))
-        rows = [[exact if isinstance(cell, Decimal) else cell for cell, exact in row] for row in pairs]
-    return as_cells(
-        [[str(cell.date()) if isinstance(cell, datetime) else cell for cell in row] for row in with_errors(rows)]
-    )
+    return as_cells(values(area))
 
 
 def block_at(cell: Range) -> Cells:
     """The two columns of the model block that holds this cell."""
     top, left = max(1, cell.row - MAX_BLOCK_ROWS), max(1, cell.column - 1)
     corner = min(cell.row + MAX_BLOCK_ROWS, _LAST_ROW), min(cell.column + 1, _LAST_COLUMN)
-    rows = _rows(cell.sheet.range((top, left), corner))
+    rows = values(cell.sheet.range((top, left), corner))
     for first in range(cell.row - top, -1, -1):
         for column in range(cell.column - left, -1, -1):
             if rows[first][column] == TITLE:
@@ -75,12 +77,14 @@ def _as_typed(cell: Any) -> Any:
 
 
 def empty_column(table: Range) -> Range:
-    """The nearest column to the right of a table that is empty in all the table's rows."""
+    """The nearest column to the right of a table that is in view, and empty in all the table's rows."""
     top, bottom, first = table.row, table.row + table.shape[0] - 1, table.column + table.shape[1]
     for column in range(first, min(first + _MAX_COLUMNS_PASSED, _LAST_COLUMN + 1)):
         area = table.sheet.range((top, column), (bottom, column))
+        if area.column_width == 0 or area.merge_cells in (True, None):
+            continue
         # A formula may show nothing, and a spilled value has no formula.
-        if all(row[0] is None for row in _rows(area)) and not any(row[0] for row in area.formula):
+        if not any(_formulas(area)) and all(cell is None for (cell,) in values(area)):
             return area
     raise FormulaFitError("There is no empty column beside the table. Insert one, and try again.")
 
@@ -89,8 +93,23 @@ def fill_column(area: Range, heading: str, header_rows: int, formula: str) -> No
     """A heading in the last header row; below it the first row's formula, which Excel adjusts for each row."""
     top, bottom = area.row + header_rows, area.row + area.shape[0] - 1
     body = area.sheet.range((top, area.column), (bottom, area.column))
-    if body.number_format in ("@", None):
-        # Cells formatted as text would show the formula instead of calculating it.
-        body.number_format = "0.00"
-    body.formula = formula
+    _fill(body, formula)
+    # Under a filter, Excel writes only to the rows in view, unless none of a range's rows is.
+    moved, row = Translator(formula, "A1"), 0
+    for written, run in groupby(_formulas(body), bool):
+        height = len(list(run))
+        if not written:
+            _fill(body[row, 0].resize(height, 1), moved.translate_formula(row_delta=row))
+        row += height
     area.sheet.range((top - 1, area.column)).value = _as_typed(heading)
+
+
+def _fill(area: Range, formula: str) -> None:
+    if area.number_format in ("@", None):
+        # Cells formatted as text would show the formula instead of calculating it.
+        area.number_format = "0.00"
+    area.formula = formula
+
+
+def _formulas(column: Range) -> list[str]:
+    return [cell for row in as_rows(column.formula) for cell in row]

@@ -3,7 +3,9 @@
 import re
 import webbrowser
 
+import platformdirs
 import pytest
+from emulated_excel import Com
 
 import formulafit
 
@@ -43,6 +45,37 @@ def test_no_cell_that_holds_something_is_overwritten(excel):
     excel.sheet.range("K3").formula = '=""'
     assert "L1:L207" in add_column(excel, "A:I")[0]
     assert excel.sheet.range("J207").value == "mine" and excel.sheet.range("K3").formula == '=""'
+
+
+def test_a_filter_leaves_no_row_without_its_formula(excel, block, small, ff):
+    train(excel)
+    excel.sheet.range("J:J").number_format = "@"
+    table = Com(excel.application).Worksheets("Sheet1").Range("A1:I207")
+    table.AutoFilter(1, f"<{small[1][0]}")
+    assert excel.application.evaluate_text("Sheet1!2:2").vba_get("Hidden", [], {})
+    assert "J1:J207" in add_column(excel, "A1:I207")[0]
+    expected = [cell for (cell,) in ff("PREDICT", block, small)]
+    assert excel.sheet.range("J2:J207").value == pytest.approx(expected, rel=1e-12)
+
+
+def test_hidden_and_merged_columns_are_passed_over(excel):
+    train(excel, family="linear", options="")
+    excel.sheet.range("J:J").api.Hidden = True
+    Com(excel.application).Worksheets("Sheet1").Range("K5:L5").Merge()
+    assert "M1:M207" in add_column(excel)[0]
+
+
+@pytest.mark.parametrize("site", ["d.docs.live.net/1a2b", "firm.sharepoint.com/sites/lab/Shared", "example.org"])
+def test_a_workbook_in_the_cloud_saves_to_documents(excel, tmp_path, monkeypatch, site):
+    monkeypatch.setattr(webbrowser, "open", (opened := []).append)
+    monkeypatch.setattr(platformdirs, "user_documents_path", lambda: tmp_path)
+    book = excel.application.vba_get("ActiveWorkbook", [], {})
+    monkeypatch.setattr(book.vba_member("FullName"), "getter", lambda _: f"https://{site}/lab.xlsx")
+    excel.sheet.range("H1:I207").select()
+    assert "FF_Model_1" in excel.press("FormulaFitCompare", None, "families=linear; jobs=1")[0]
+    assert opened == [(tmp_path / "formulafit study" / "report.html").as_uri()]
+    saved = excel.press("FormulaFitExportLatex", None, f"https://{site}/my%20model.tex")
+    assert saved == [f"Saved {tmp_path / 'my model.tex'}"]
 
 
 def test_a_table_away_from_a1_with_a_title_and_a_unit_row(excel):
