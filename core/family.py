@@ -67,6 +67,7 @@ class Family:
     comparison tries, one mapping a trial. `warm_up` starts what a first fit would wait for, such as compiling,
     and returns at once; `fit` must work without it. `loss` gives, for the settings, the error by which the front
     is ordered. `single_tree` says that its formulas have leaves, even one that never branches.
+    `short_constants` says, for the settings, that `digits="auto"` may move its constants to short values.
     """
 
     name: str
@@ -81,3 +82,4 @@ class Family:
     warm_up: Callable[[], object] = lambda: None
     loss: Callable[[Any], Literal["squared", "absolute", "relative"]] = lambda settings: "squared"
     single_tree: bool = False
+    short_constants: Callable[[Any], bool] = lambda settings: False

@@ -1,21 +1,31 @@
 """From a family's formulas to a front: round them, prove the constraints, and drop the dominated ones."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats
+from formulafit.core.columns import Column, Floats
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.family import Context
 from formulafit.core.formula import Formula, evaluate
+from formulafit.core.formula.bounds import prove
+from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.rounding import FULL_DIGITS, fewest_digits, with_digits
+from formulafit.core.formula.shortening import Shortening, allowance
 from formulafit.core.scoring.metrics import score
 from formulafit.core.wording.messages import option
 from formulafit.fitting.options import Digits
 
 _LOSS_METRIC = {"squared": "rmse", "absolute": "mae", "relative": "mape"}
+# Short constants may raise the error by this share of its own standard error, and by this share at most.
+_OF_STANDARD_ERROR, _MOST_COST = 0.2, 0.01
+# A formula's proofs take longer than its rounding, and the rounding of short constants changes nothing.
+_unmet = lru_cache(128)(Constraints.unmet)
 
 
 class Front(NamedTuple):
@@ -33,6 +43,37 @@ class Front(NamedTuple):
         return next((formula for formula in reversed(self.formulas) if formula.size <= size), self.formulas[0])
 
 
+def with_short_constants(
+    formulas: Sequence[Formula], train: Dataset, context: Context, loss: str, emphasis: Floats | None = None
+) -> list[Formula]:
+    """A search's formulas with short constants and simple exponents, at a cost that the data cannot tell from none.
+
+    `emphasis` is the weight of each row's error, if not the loss's own.
+    """
+    measure = Loss.named(loss, train.values, train.y, emphasis)
+    share = min(_OF_STANDARD_ERROR / math.sqrt(2 * len(train)), _MOST_COST)
+    found = []
+    for formula in formulas:
+        room, cap = allowance(measure, formula, share), context.max_size or math.inf
+        sound = as_sound_as(formula, train.inputs, context.constraints)
+        # Few moves break a promise, so the proofs are repeated at every stage only if the outcome does.
+        short = Shortening(formula, measure, room, cap=cap).result()
+        if not sound(short):
+            short = formula if found else Shortening(formula, measure, room, cap=cap, sound=sound).result()
+        found.append(short)
+    return found
+
+
+def as_sound_as(formula: Formula, columns: tuple[Column, ...], constraints: Constraints) -> Callable[[Formula], bool]:
+    """The test that another formula meets the constraints, and has no pole unless this one may have."""
+
+    @lru_cache(2)
+    def defined(claim: Formula) -> bool:
+        return prove(claim, columns, max_boxes=2000).status == "proved"
+
+    return lambda other: (defined(other) or not defined(formula)) and not _unmet(constraints, other, columns)
+
+
 def rounded(
     formula: Formula, train: Dataset, digits: Digits, constraints: Constraints | None = None
 ) -> tuple[Formula, str | None]:
@@ -44,7 +85,7 @@ def rounded(
         digits = fewest_digits(formula, train.values, train.y)
     for count in (*range(FULL_DIGITS if digits == "full" else digits, FULL_DIGITS, 3), FULL_DIGITS):
         short = with_digits(formula, count)
-        if not (unmet := constraints.unmet(short, train.inputs) if constraints else None):
+        if not (unmet := _unmet(constraints, short, train.inputs) if constraints else None):
             break
     return short, unmet
 

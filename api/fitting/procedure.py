@@ -12,7 +12,7 @@ from formulafit.core.formula import Formula
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.wording.messages import option
-from formulafit.fitting.front import Front, choose, rounded
+from formulafit.fitting.front import Front, choose, rounded, with_short_constants
 from formulafit.fitting.options import Digits, SearchOptions
 from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.scoring import Refit, scored
@@ -84,7 +84,13 @@ def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs:
 
 
 def find_front(train: Dataset, family: Family, settings: Any, digits: Digits, context: Context) -> Front:
-    raw = with_knowledge(lambda rows, inner: _run(family, rows, settings, inner), train, context)
+    def run(rows: Dataset, inner: Context) -> Sequence[Formula]:
+        formulas = _run(family, rows, settings, inner)
+        if digits == "auto" and family.short_constants(settings):
+            return with_short_constants(formulas, rows, inner, "relative" if inner.relative else family.loss(settings))
+        return formulas
+
+    raw = with_knowledge(run, train, context)
     found = [rounded(formula, train, digits, context.constraints) for formula in raw]
     if not (formulas := [formula for formula, unmet in found if not unmet]):
         raise FormulaFitError(

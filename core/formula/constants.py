@@ -14,11 +14,11 @@ from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import SMALLEST, Formula
 from formulafit.core.formula.nodes import Compare, Const, Node, walk
 from formulafit.core.formula.projection import Projection
+from formulafit.core.formula.slopes import slopes_by_constants
 
-_STEP = 1e-6
 _RESTARTS = 8
 # A direction that changes the predictions this much less than the strongest is not fixed by the data.
-# Slopes found by differences hold fewer digits than the exact ones of a linear formula.
+# The constants of a linear formula are solved exactly, so more of its digits can be trusted.
 _RANK_TOLERANCE, _LINEAR_RANK_TOLERANCE = 1e-7, 1e-14
 
 
@@ -34,7 +34,8 @@ class Constants:
                 keys.append(node.name or len(keys))
                 entries.setdefault(keys[-1], node)
         position = {key: index for index, key in enumerate(entries)}
-        self._slots = [position[key] for key in keys]
+        self.slots = [position[key] for key in keys]
+        self.entries = list(entries.values())
         self.names = [constant.name for constant in entries.values()]
         self.start = np.array([constant.value for constant in entries.values()], dtype=np.float64)
         limits = [constant.bounds or (None, None) for constant in entries.values()]
@@ -45,7 +46,7 @@ class Constants:
         return len(self.start)
 
     def formula_at(self, vector: Floats) -> Formula:
-        numbers = iter(np.where(np.abs(vector) < SMALLEST, 0.0, vector)[self._slots].tolist())
+        numbers = iter(np.where(np.abs(vector) < SMALLEST, 0.0, vector)[self.slots].tolist())
 
         def change(node: Node) -> Node:
             return replace(node, value=next(numbers)) if isinstance(node, Const) and node.kind == "fitted" else node
@@ -58,19 +59,9 @@ class Constants:
         return evaluate(self.formula_at(vector), values, rows)
 
     def slopes(self, vector: Floats, values: Mapping[str, Values], rows: int) -> Floats:
-        """The prediction's derivative by each constant, a row a row; 0 where it is undefined.
-
-        Differences, unlike the derivative's formula, cope with the likes of `sqrt(k*x)` at x = 0.
-        """
-        here = self.predictions(vector, values, rows)
-        columns = []
-        for index, size in enumerate(np.maximum(np.abs(vector), 1e-3 * np.abs(self.start))):
-            step = np.zeros(len(self))
-            step[index] = _STEP * (size or 1.0)
-            up = (self.predictions(vector + step, values, rows) - here) / step[index]
-            down = (here - self.predictions(vector - step, values, rows)) / step[index]
-            columns.append(np.where(np.isnan(up), down, np.where(np.isnan(down), up, (up + down) / 2)))
-        return np.nan_to_num(np.column_stack(columns), posinf=0.0, neginf=0.0)
+        """The prediction's derivative by each constant, a row a row; 0 where it is undefined."""
+        formula = self.formula if vector is self.start else self.formula_at(vector)
+        return slopes_by_constants(formula, iter(self.slots), len(self), values, rows)
 
     def minimise(
         self,

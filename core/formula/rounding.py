@@ -1,5 +1,6 @@
 """Rounding fitted constants, once, before anything is scored or exported."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -43,11 +44,16 @@ def fewest_digits(formula: Formula, values: Mapping[str, Values], y: Floats) -> 
     rmse = float(np.sqrt(np.mean((exact - y)[defined] ** 2)))
     # The floor lets an exact fit shed the noise in its last digits.
     tolerance = max(min(0.005 * rmse, 0.0005 * float(y.std())), 1e-7 * float(y.std()))
-    for digits in range(FEWEST_DIGITS, FULL_DIGITS):
+
+    def change(digits: int) -> float:
         rounded = evaluate(with_digits(formula, digits), values, len(y))
-        if np.allclose(rounded, exact, rtol=0, atol=tolerance, equal_nan=True):
-            return digits
-    return FULL_DIGITS
+        return float(np.abs(rounded - exact)[defined].max()) if (np.isfinite(rounded) == defined).all() else math.inf
+
+    # A digit gains a factor of about ten, so a large change tells how many need not be tried.
+    digits = FEWEST_DIGITS
+    while digits < FULL_DIGITS and (found := change(digits)) > tolerance:
+        digits += max(int(math.log10(found / tolerance)) - 1, 1) if tolerance and found < float(y.std()) else 1
+    return min(digits, FULL_DIGITS)
 
 
 def _has_fitted(formula: Formula) -> bool:

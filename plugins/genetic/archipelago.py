@@ -9,7 +9,7 @@ import numpy as np
 
 from formulafit.core.family import Context
 from formulafit.core.formula import Node
-from formulafit.plugins.search.algebra import simplify
+from formulafit.core.formula.algebra import simplify
 from formulafit.plugins.search.front import Front
 from formulafit.plugins.search.islands import Rounds, island_seeds
 from formulafit.plugins.search.kernels import opcodes as ops

@@ -1,7 +1,7 @@
 """`gep`: gene expression programming with random constants (Ferreira 2001, 2006)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from formulafit.core.family import Family
@@ -52,4 +52,5 @@ def formulafit_families() -> Sequence[Family]:
     summary = "Gene expression programming: a few evolved genes, each a named sub-expression."
     trials = (30, 8, 3), (50, 10, 4), (100, 8, 5), (200, 12, 6), (30, 10, 12)
     sweep = [dict(zip(("chromosomes", "head_size", "genes"), trial, strict=True)) for trial in trials]
-    return [search_family("gep", summary, GepSettings, sweep)]
+    family = search_family("gep", summary, GepSettings, sweep)
+    return [replace(family, short_constants=lambda settings: not settings.textbook)]

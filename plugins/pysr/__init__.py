@@ -38,5 +38,6 @@ def formulafit_families() -> list[Family]:
             default_max_size=DEFAULT_MAX_SIZE,
             unavailable=unavailable,
             loss=lambda settings: settings.loss,
+            short_constants=lambda settings: True,
         )
     ]

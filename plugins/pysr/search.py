@@ -13,13 +13,13 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
 from formulafit.core.formula import Formula, Node, evaluate, fitted, size_of
+from formulafit.core.formula.algebra import simplify
 from formulafit.core.formula.bounds import prove
 from formulafit.plugins.pysr import PySRSettings
 from formulafit.plugins.pysr.hall_of_fame import Entry, HallOfFame, to_node
 from formulafit.plugins.pysr.installation import VARIABLE, unavailable
 from formulafit.plugins.pysr.julia import LOSSES, Operators, translate
 from formulafit.plugins.pysr.process import Run, started
-from formulafit.plugins.search.algebra import simplify
 from formulafit.plugins.search.settings import DEFAULT_MAX_SIZE
 
 # About the candidates that PySR tries in one iteration, which makes `work` comparable with the other searches'.

@@ -10,9 +10,8 @@ import numpy as np
 from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
 from formulafit.core.formula import Call, Const, Formula, Node, Sum, call, evaluate, rewrite, total
+from formulafit.core.formula.algebra import simplify
 from formulafit.core.formula.constants import Constants
-
-from .algebra import simplify
 
 # A loss below this share of the best constant's is the rounding of the data, not an error.
 EXACT = 1e-11

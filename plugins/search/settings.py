@@ -41,4 +41,5 @@ def search_family(name: str, summary: str, settings: type, sweep: Sequence[Mappi
     return Family(
         name, summary, partial(_fit, name), settings, searches=True, default_max_size=DEFAULT_MAX_SIZE,
         constraints=frozenset(KINDS), sweep=sweep, warm_up=partial(warm_up, name), loss=attrgetter("loss"),
+        short_constants=lambda settings: True,
     )  # fmt: skip

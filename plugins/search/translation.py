@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from formulafit.core.formula import Call, Const, Formula, Node, call, fitted, weighted_sum
+from formulafit.core.formula.algebra import simplify
 
-from .algebra import simplify
 from .kernels import opcodes as ops
 from .kernels.layout import Instruction, Model
 from .problem import Problem

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from formulafit.core.formula import Formula, call, evaluate, fitted, parse, size_of, to_text
+from formulafit.core.formula.algebra import simplify
 from formulafit.core.formula.nodes import Var
-from formulafit.plugins.search.algebra import simplify
 
 
 @pytest.mark.parametrize(

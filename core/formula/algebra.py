@@ -5,12 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formulafit.core.formula import OPERATORS, Call, Const, Node, Sum, Term, call, rewrite, size_of, total, walk
-from formulafit.core.formula.nodes import ONE
+from formulafit.core.formula.formula import Formula, Step, size_of
+from formulafit.core.formula.nodes import ONE, Branch, Call, Const, Node, Ref, Sum, Term, call, rewrite, total, walk
+from formulafit.core.formula.operators import OPERATORS
+
+
+def simplified(formula: Formula, *, powers: bool = True) -> Formula:
+    """`formula` with each of its parts simplified. A step that has become 0 goes."""
+    gone: dict[Node, Node] = {}
+
+    def part(node: Node) -> Node:
+        return simplify(rewrite(node, lambda found: gone.get(found, found)) if gone else node, powers=powers)
+
+    steps = []
+    for step in formula.steps:
+        steps.append(Step(step.name, node := part(step.node)))
+        if isinstance(node, Const) and node.value == 0:
+            gone[Ref(step.name)] = node
+    return Formula(part(formula.result), tuple(steps))
 
 
 def simplify(node: Node, *, powers: bool = True) -> Node:
-    """An equal expression that is no larger. With `powers`, `x*x` may become `x^2`."""
+    """An equal expression that is no larger. With `powers`, `x*x` may become `x^2`. Named constants stay."""
     with np.errstate(all="ignore"):
         forms = [rewrite(node, lambda part: _simplify(part, powers, False))]
         if powers and any(map(_is_power_of_product, walk(forms[0]))):
@@ -27,16 +43,18 @@ def _is_power_of_product(node: Node) -> bool:
 
 def _simplify(node: Node, powers: bool, opened: bool) -> Node:
     match node:
-        case Call(op, args) if all(isinstance(arg, Const) for arg in args):
+        case Call(op, args) if all(isinstance(arg, Const) and not arg.name for arg in args):
             numbers = [arg for arg in args if isinstance(arg, Const)]
             value = float(OPERATORS[op].value(*(number.value for number in numbers)))
             return _folded(value, *numbers) if math.isfinite(value) else node
-        case Call("pow", (base, Const(0.5, "fixed"))):
+        case Call("pow", (base, Const(0.5, "fixed", None))):
             return call("sqrt", base)
         case Call("ln", (Call("exp", (inner,)),)) | Call("exp", (Call("ln", (inner,)),)):
             return inner
         case Call("min" | "max" as op, (first, second)):
             return first if first == second else call(op, second, first) if isinstance(first, Const) else node
+        case Branch(_, then, otherwise) if then == otherwise:
+            return then
         case Sum() | Call("mul" | "div" | "neg" | "pow"):
             return _gather(node, powers, opened)
     return node
@@ -97,7 +115,7 @@ class _Product:
 
     def take(self, node: Node, sign: int) -> None:
         match node:
-            case Const(value) if value or sign > 0:
+            case Const(value, name=None) if value or sign > 0:
                 self.weight = _folded(self.weight.value * value**sign, self.weight, node)
             case Call("mul" | "div" as op, (left, right)):
                 self.take(left, sign)
@@ -108,9 +126,11 @@ class _Product:
             case Sum((term,)):
                 self.take(term.weight, sign)
                 self.take(term.factor or ONE, sign)
-            case Call("pow", (base, Const(power))) if abs(power) == 1 or (self.opened and power in (-3, -2, 2, 3)):
+            case Call("pow", (base, Const(power, name=None))) if abs(power) == 1 or (
+                self.opened and power in (-3, -2, 2, 3)
+            ):
                 self.take(base, sign * int(power))
-            case Call("pow", (base, Const(power, kind))):
+            case Call("pow", (base, Const(power, kind, None))):
                 self._raise(base, Const(sign * power, kind))
             case Call("sqrt", (base,)) if self.powers:
                 self._raise(base, Const(sign * 0.5))

@@ -1,0 +1,242 @@
+"""Short constants and simple exponents: fix one constant after another, while the rest make up for it.
+
+The moves are planned on the formula's linearisation, where each takes microseconds, and then tried on the formula.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from formulafit.core.columns import Floats, Mask
+from formulafit.core.formula.algebra import simplified
+from formulafit.core.formula.constants import Constants
+from formulafit.core.formula.exponents import SIMPLE, written
+from formulafit.core.formula.formula import Formula
+from formulafit.core.formula.loss import Loss
+from formulafit.core.formula.nodes import Call, Const, Node
+from formulafit.core.formula.rounding import FULL_DIGITS, with_digits
+
+Kind = Literal["zero", "one", "exponent", "digits"]
+
+# The share of the allowance that may go on the formula's shape. The rest is kept for its digits.
+_FOR_SHAPE = 0.6
+# Doubling a constant is charged this share of the allowance, so that one which the data leave loose stays put.
+_STIFFNESS = 0.01
+
+
+class Move(NamedTuple):
+    """The constant `index` goes to `value`, and all the constants to `vector`."""
+
+    kind: Kind
+    index: int
+    value: float
+    vector: Floats
+
+
+class Stage(NamedTuple):
+    """A formula, and the moves that led to it from the stage before."""
+
+    formula: Formula
+    moves: list[Move]
+
+
+def allowance(loss: Loss, formula: Formula, share: float) -> float:
+    """The rise in the loss that makes the error larger by `share`. An exact fit may shed its last digits' noise."""
+    return max(loss(formula) * ((1 + share) ** 2 - 1), 1e-15 * loss.baseline)
+
+
+class _Linearised:
+    """What it costs to move a constant, with the free ones making up for it as well as they can."""
+
+    def __init__(self, work: "Shortening", constants: Constants, free: Mask) -> None:
+        self.constants, self.vector, self.free = constants, constants.start, free.copy()
+        loss, self.scale = work.loss, np.where(self.vector == 0, 1.0, np.abs(self.vector))
+        slopes = loss.slopes(constants, self.vector)[:, free] * self.scale[free] / math.sqrt(len(loss.y))
+        stiffness = math.sqrt(_STIFFNESS * work.allowance) * np.eye(free.sum())
+        # A square root of the constants' covariance, which keeps twice the digits that the normal equations would.
+        self.root = np.zeros((len(free), free.sum()))
+        self.root[free] = np.linalg.inv(np.linalg.qr(np.vstack([slopes, stiffness]), mode="r"))
+        errors = (loss.y - work.predicted) * loss.emphasis
+        errors = np.sign(errors) * np.abs(errors).mean() if loss.absolute else errors
+        self.downhill = 2 * (errors @ slopes) @ self.root[free] / math.sqrt(len(loss.y))
+        self._measure()
+
+    def _measure(self) -> None:
+        self.variance = np.maximum(np.einsum("ij,ij->i", self.root, self.root), 1e-300).tolist()
+        self.gain = (self.root @ self.downhill).tolist()
+
+    def cost(self, index: int, value: float) -> float:
+        if not self.constants.low[index] <= value <= self.constants.high[index]:
+            return math.inf
+        shift = float((value - self.vector[index]) / self.scale[index])
+        return float((shift * shift + max(-shift * self.gain[index], 0)) / self.variance[index])
+
+    def fix(self, kind: Kind, index: int, value: float) -> Move:
+        along = self.root @ self.root[index] / self.variance[index]
+        self.vector = self.vector + along * self.scale * (value - self.vector[index]) / self.scale[index]
+        self.root = self.root - np.outer(along, self.root[index])
+        self.vector[index], self.root[index], self.free[index] = value, 0.0, False
+        self._measure()
+        return Move(kind, index, value, self.vector)
+
+
+class Shortening:
+    """Shortens `formula` so that neither its loss nor the mean square of its change exceeds `allowance`.
+
+    The free constants are refitted to the formula's own predictions. That is the same as refitting the data if it
+    is the best fit, and if not, keeps what held it back: smoothing, a penalty or a constraint. With `to_data` they
+    are refitted to the data. Every stage is within `cap` and is `sound`. At most `stride` changes of shape are
+    made in one stage.
+    """
+
+    def __init__(
+        self,
+        formula: Formula,
+        loss: Loss,
+        allowance: float,
+        *,
+        cap: float = math.inf,
+        sound: Callable[[Formula], bool] = lambda formula: True,
+        stride: int | None = None,
+        to_data: bool = False,
+    ) -> None:
+        self.formula, self.loss, self.allowance = formula, loss, allowance
+        self.cap, self.sound, self.stride = max(cap, formula.size), sound, stride
+        self.predicted = loss.predictions(formula)
+        self.aim = loss if to_data else replace(loss, y=self.predicted, absolute=False)
+        self.start, self.spent = (loss.of(self.predicted), self.aim.of(self.predicted)), 0.0
+        self.powers = any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
+        self.refused: set[tuple[float, str]] = set()
+
+    def result(self) -> Formula:
+        return [self.formula, *(stage.formula for stage in self.stages())][-1]
+
+    def stages(self) -> Iterator[Stage]:
+        """The changes of shape, then of digits."""
+        if math.isfinite(self.start[0]):
+            yield from self.shapes()
+            yield from self.digits()
+
+    def shapes(self) -> Iterator[Stage]:
+        """Idle constants and weights of 1 vanish, and exponents become simple."""
+        for _ in range(4 * len(Constants(self.formula))):
+            constants = Constants(self.formula)
+            if not len(constants) or not (moves := self._plan_shape(constants)):
+                return
+            if taken := self._take(constants, moves, np.ones(len(constants), dtype=bool), _FOR_SHAPE * self.allowance):
+                yield Stage(written(self.formula, self.cap), taken)
+
+    def digits(self) -> Iterator[Stage]:
+        """The constants that are left get as few digits as they can."""
+        free, made = np.ones(len(Constants(self.formula)), dtype=bool), []
+        for _ in range(3 * len(free)):
+            constants = Constants(self.formula)
+            taken = self._take(constants, self._plan_digits(constants, free), free, self.allowance)
+            made += taken
+            free[[move.index for move in taken]] = False
+            if not free.any():
+                break
+        yield Stage(written(with_digits(self.formula, FULL_DIGITS), self.cap), made)
+
+    def _plan_shape(self, constants: Constants) -> list[Move]:
+        """The cheapest moves first. None takes more than half of what is left."""
+        linear = _Linearised(self, constants, np.ones(len(constants), dtype=bool))
+        left, exponents = _FOR_SHAPE * self.allowance - self.spent, _exponents(self.formula)
+        options = [
+            (kind, index, value, dislike)
+            for index, start in enumerate(constants.start.tolist())
+            for kind, value, dislike in _plain_values(start, exponents[index])
+            if _key(value, start) not in self.refused and linear.cost(index, value) <= left
+        ]
+        moves: list[Move] = []
+        while len(moves) != self.stride:
+            priced = [(linear.cost(i, v) * dislike, kind, i, v) for kind, i, v, dislike in options if linear.free[i]]
+            if not priced or not (best := min(priced))[0] <= left / 2:
+                break
+            left -= linear.cost(*best[2:])
+            moves.append(linear.fix(*best[1:]))
+        return moves
+
+    def _plan_digits(self, constants: Constants, free: Mask) -> list[Move]:
+        """Exponents first, then the constant that needs most digits, while most others can still make up for it."""
+        linear, exponents = _Linearised(self, constants, free), _exponents(self.formula)
+        left, moves = 0.9 * (self.allowance - self.spent), []
+        while waiting := np.flatnonzero(linear.free).tolist():
+            index = min(waiting, key=lambda i: (not exponents[i], linear.variance[i]))
+            share, now = left * min(2 / (len(waiting) + 1), 1), float(linear.vector[index])
+            for digits in range(1, FULL_DIGITS + 1):
+                value = float(f"{now:.{digits}g}")
+                if linear.cost(index, value) <= share and _key(value, constants.start[index]) not in self.refused:
+                    break
+            left -= min(linear.cost(index, value), share)
+            moves.append(linear.fix("digits", index, value))
+        return moves
+
+    def _take(self, constants: Constants, moves: list[Move], free: Mask, limit: float) -> list[Move]:
+        """Make as many of the moves as prove to cost what was planned. If the first does not, it is refused."""
+        while moves:
+            formula = self._moved(constants, moves, free)
+            predicted = self.loss.predictions(formula)
+            cost = max(self.loss.of(predicted) - self.start[0], self.aim.of(predicted) - self.start[1])
+            # Something is kept for the constants that are still free.
+            last = len(moves) == free.sum()
+            if cost <= (limit if last else limit - 0.2 * (limit - self.spent)):
+                final = written(formula, self.cap) if self.powers else formula
+                if final.size <= self.cap and self.sound(final):
+                    self.formula, self.predicted, self.spent = formula, predicted, max(cost, 0.0)
+                    return moves
+            if len(moves) == 1:
+                self.refused.add(_key(moves[0].value, constants.start[moves[0].index]))
+            moves = moves[: len(moves) // 2]
+        return []
+
+    def _moved(self, constants: Constants, moves: list[Move], free: Mask) -> Formula:
+        free, indices = free.copy(), [move.index for move in moves]
+        free[indices] = False
+        vector = np.clip(np.nan_to_num(moves[-1].vector), constants.low, constants.high).clip(-1e300, 1e300)
+        formula = constants.formula_at(vector)
+        if free.any():
+            if not self.aim(formula) - self.start[1] <= self.allowance:
+                # The plan went further than the linearisation holds, so the others may do better from where they were.
+                formula = min(formula, constants.formula_at(np.where(free, constants.start, vector)), key=self.aim)
+            formula = self.aim.refit(formula, free, 0.01 * self.allowance)
+        if moves[0].kind == "digits":
+            return formula
+        return simplified(_fixed(formula, indices), powers=self.powers)
+
+
+def _key(value: float, start: float) -> tuple[float, str]:
+    """Names a move from one stage to the next, in which constants are renumbered and shift a little."""
+    return value, f"{start:.1g}"
+
+
+def _plain_values(start: float, exponent: bool) -> Iterator[tuple[Kind, float, float]]:
+    """The values at which a constant would simplify the formula, each with how much less welcome it is."""
+    yield "zero", 0.0, 1.0
+    if exponent:
+        for value in sorted(SIMPLE, key=lambda value: abs(value - abs(start)))[:3]:
+            yield "exponent", math.copysign(value, start), SIMPLE[value]
+    elif 0.5 < abs(start) < 2:
+        yield "one", math.copysign(1.0, start), 1.0
+
+
+def _exponents(formula: Formula) -> list[bool]:
+    """Whether each fitted constant is an exponent."""
+    raised = {node.args[1] for node in formula.nodes() if isinstance(node, Call) and node.op == "pow"}
+    return [constant in raised for constant in Constants(formula).entries]
+
+
+def _fixed(formula: Formula, indices: list[int]) -> Formula:
+    """The formula with some of its fitted constants made plain numbers."""
+    slots, places = Constants(formula).slots, count()
+
+    def change(node: Node) -> Node:
+        if isinstance(node, Const) and node.kind == "fitted" and slots[next(places)] in indices:
+            return Const(node.value)
+        return node
+
+    return formula.rewritten(change)
