@@ -75,7 +75,7 @@ def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs:
 
     def refit(part: Prepared) -> Front:
         if not each.cancelled():
-            front = find_front(part.train, family, settings, digits, _stage(each, next(numbers), runs))
+            front = find_front(part.train, family, settings, digits, _stage(each, next(numbers), runs), fold=True)
             if not each.cancelled():
                 return front
         raise Interrupted
@@ -83,11 +83,17 @@ def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs:
     return refit
 
 
-def find_front(train: Dataset, family: Family, settings: Any, digits: Digits, context: Context) -> Front:
+def find_front(
+    train: Dataset, family: Family, settings: Any, digits: Digits, context: Context, *, fold: bool = False
+) -> Front:
+    """In a `fold`, only the chosen formula gets short constants: the rest are many, and would score the same."""
+
     def run(rows: Dataset, inner: Context) -> Sequence[Formula]:
         formulas = _run(family, rows, settings, inner)
         if digits == "auto" and family.short_constants(settings):
-            return with_short_constants(formulas, rows, inner, "relative" if inner.relative else family.loss(settings))
+            count = 1 if fold else len(formulas)
+            loss = "relative" if inner.relative else family.loss(settings)
+            return [*with_short_constants(formulas[:count], rows, inner, loss), *formulas[count:]]
         return formulas
 
     raw = with_knowledge(run, train, context)
