@@ -126,9 +126,7 @@ class _Product:
             case Sum((term,)):
                 self.take(term.weight, sign)
                 self.take(term.factor or ONE, sign)
-            case Call("pow", (base, Const(power, name=None))) if abs(power) == 1 or (
-                self.opened and power in (-3, -2, 2, 3)
-            ):
+            case Call("pow", (base, Const(power, name=None))) if abs(power) in ((1, 2, 3) if self.opened else (1,)):
                 self.take(base, sign * int(power))
             case Call("pow", (base, Const(power, kind, None))):
                 self._raise(base, Const(sign * power, kind))

@@ -20,7 +20,7 @@ from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.nodes import Call, Const, Node
 from formulafit.core.formula.rounding import FULL_DIGITS, with_digits
 
-Kind = Literal["zero", "one", "exponent", "digits"]
+Kind = Literal["zero", "one", "whole", "exponent", "digits"]
 
 # The share of the allowance that may go on the formula's shape. The rest is kept for its digits.
 _FOR_SHAPE = 0.6
@@ -88,9 +88,9 @@ class Shortening:
     """Shortens `formula` so that neither its loss nor the mean square of its change exceeds `allowance`.
 
     The free constants are refitted to the formula's own predictions. That is the same as refitting the data if it
-    is the best fit, and if not, keeps what held it back: smoothing, a penalty or a constraint. With `to_data` they
-    are refitted to the data. Every stage is within `cap` and is `sound`. At most `stride` changes of shape are
-    made in one stage.
+    is the best fit, and if not, keeps what held it back: smoothing, a penalty or a constraint. Those of a `law`
+    are refitted to the data, and may become fixed whole numbers or halves. Every stage is `sound`, and grows no
+    larger than `cap`. At most `stride` changes of shape are made in one stage.
     """
 
     def __init__(
@@ -102,12 +102,12 @@ class Shortening:
         cap: float = math.inf,
         sound: Callable[[Formula], bool] = lambda formula: True,
         stride: int | None = None,
-        to_data: bool = False,
+        law: bool = False,
     ) -> None:
         self.formula, self.loss, self.allowance = formula, loss, allowance
-        self.cap, self.sound, self.stride = max(cap, formula.size), sound, stride
+        self.cap, self.sound, self.stride, self.law = max(cap, formula.size), sound, stride, law
         self.predicted = loss.predictions(formula)
-        self.aim = loss if to_data else replace(loss, y=self.predicted, absolute=False)
+        self.aim = loss if law else replace(loss, y=self.predicted, absolute=False)
         self.start, self.spent = (loss.of(self.predicted), self.aim.of(self.predicted)), 0.0
         self.powers = any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
         self.refused: set[tuple[float, str]] = set()
@@ -149,7 +149,7 @@ class Shortening:
         options = [
             (kind, index, value, dislike)
             for index, start in enumerate(constants.start.tolist())
-            for kind, value, dislike in _plain_values(start, exponents[index])
+            for kind, value, dislike in _plain_values(start, exponents[index], self.law)
             if _key(value, start) not in self.refused and linear.cost(index, value) <= left
         ]
         moves: list[Move] = []
@@ -185,7 +185,7 @@ class Shortening:
             # Something is kept for the constants that are still free.
             last = len(moves) == free.sum()
             if cost <= (limit if last else limit - 0.2 * (limit - self.spent)):
-                final = written(formula, self.cap) if self.powers else formula
+                final = written(formula, self.cap)
                 if final.size <= self.cap and self.sound(final):
                     self.formula, self.predicted, self.spent = formula, predicted, max(cost, 0.0)
                     return moves
@@ -214,12 +214,14 @@ def _key(value: float, start: float) -> tuple[float, str]:
     return value, f"{start:.1g}"
 
 
-def _plain_values(start: float, exponent: bool) -> Iterator[tuple[Kind, float, float]]:
+def _plain_values(start: float, exponent: bool, law: bool) -> Iterator[tuple[Kind, float, float]]:
     """The values at which a constant would simplify the formula, each with how much less welcome it is."""
     yield "zero", 0.0, 1.0
     if exponent:
         for value in sorted(SIMPLE, key=lambda value: abs(value - abs(start)))[:3]:
             yield "exponent", math.copysign(value, start), SIMPLE[value]
+    elif law and 0.25 < abs(start) < 10.25:
+        yield "whole", round(2 * start) / 2, 1.0
     elif 0.5 < abs(start) < 2:
         yield "one", math.copysign(1.0, start), 1.0
 
