@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from formulafit.addin.cells import Cell, CellError, Cells, as_text
-from formulafit.core.columns import Column, Floats, Mask, Values
+from formulafit.core.columns import NOT_POSITIVE, Column, Floats, Mask, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
 from formulafit.core.formula.leaves import leaf_numbers, leaves
@@ -133,7 +133,10 @@ def in_range(model: Model, inputs: Cells, headers: Cells | None) -> Cells:
             for row in np.flatnonzero(holds):
                 faults[row].append(f"{column.header} {words}")
     far = region.distance(values) > 1 if (region := model.flag_region) else np.zeros(rows, dtype=bool)
-    return [[not found, _one_cell("; ".join(found) or FAR * bool(far[row]))] for row, found in enumerate(faults)]
+    doubts = [found or [FAR] * bool(far[row]) for row, found in enumerate(faults)]
+    for row in np.flatnonzero((evaluate(model.formula, values, rows) <= 0) & model.target.is_positive):
+        doubts[row] = [*doubts[row], NOT_POSITIVE]
+    return [[not found, _one_cell("; ".join(why))] for found, why in zip(faults, doubts, strict=True)]
 
 
 def interval(model: Model, inputs: Cells, level: float | None, side: str | None, headers: Cells | None) -> Cells:

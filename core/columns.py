@@ -16,6 +16,9 @@ Mask = NDArray[np.bool_]
 # Floats with NaN for a blank or, for a category, objects with None for a blank.
 Values = NDArray[Any]
 
+# The flag for such a prediction of a target that `is_positive`.
+NOT_POSITIVE = "predicted at or below 0"
+
 
 class Column(Struct, frozen=True, omit_defaults=True):
     """A column's names and, once it has been measured, its range.
@@ -43,6 +46,11 @@ class Column(Struct, frozen=True, omit_defaults=True):
     @property
     def is_category(self) -> bool:
         return self.levels is not None
+
+    @property
+    def is_positive(self) -> bool:
+        """Whether every measured value was above 0."""
+        return self.low is not None and self.low > 0
 
     def blank(self, values: Values) -> Mask:
         """Which of `values` are missing."""

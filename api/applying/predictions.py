@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats, Values
+from formulafit.core.columns import NOT_POSITIVE, Floats, Values
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
@@ -23,9 +23,11 @@ LEVEL, LOWER_LEVEL = 0.9, 0.95
 class _Flag(NamedTuple):
     kind: str = ""
     headers: Sequence[str] = ()
+    result: str = ""
 
     def __str__(self) -> str:
-        return f"{self.kind}: {', '.join(self.headers)}" if self.headers else self.kind
+        inputs = f"{self.kind}: {', '.join(self.headers)}" if self.headers else self.kind
+        return "; ".join(filter(None, (inputs, self.result)))
 
 
 def predict_table(
@@ -60,7 +62,8 @@ def predict_table(
     added["flag"] = list(map(str, found))
     result = table.to_frame().rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
     result.attrs["messages"] = messages[:1]
-    result.attrs["flagged"] = dict(Counter(flag.kind for flag in found if flag.kind).most_common())
+    reasons = Counter(reason for flag in found for reason in (flag.kind, flag.result) if reason)
+    result.attrs["flagged"] = dict(reasons.most_common())
     return result
 
 
@@ -79,6 +82,8 @@ def _flags(model: Model, table: Any, values: Mapping[str, Values], predicted: Fl
     for index, headers in enumerate(model.outside(table)):
         if headers:
             found[index] = _Flag("outside training range", headers)
+    for row in np.flatnonzero((predicted <= 0) & model.target.is_positive):
+        found[row] = found[row]._replace(result=NOT_POSITIVE)
     blanks = {column.header: column.blank(values[column.header]) for column in model.used}
     for row in np.flatnonzero(np.isnan(predicted)):
         blank = [header for header, gaps in blanks.items() if gaps[row]]

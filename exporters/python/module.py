@@ -3,7 +3,7 @@
 import math
 import re
 
-from formulafit.core.columns import Column
+from formulafit.core.columns import NOT_POSITIVE, Column
 from formulafit.core.formula.operators import MAX_ANGLE
 from formulafit.core.model import Model
 from formulafit.core.region import FEWEST_MIXES
@@ -43,6 +43,7 @@ def module(model: Model) -> str:
         watched=watched,
         region=model.flag_region,
         fewest_mixes=FEWEST_MIXES,
+        not_positive=NOT_POSITIVE,
         statements=statements,
         categories=any(column.is_category for column in model.used),
         target=_quantity(model.target),

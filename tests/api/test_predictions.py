@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from printed import import_python
 
+import formulafit
 from formulafit import FormulaFitError, calibrate, fit, predict_table
+from formulafit.addin.predictions import in_range
 from formulafit.analysis.intervals import _effective
 from formulafit.applying.predictions import flags
+from formulafit.core.columns import NOT_POSITIVE, Column
 from formulafit.core.scoring.calibration import Calibration, required_limit
 
 
@@ -86,3 +92,13 @@ def test_a_strange_combination_of_usual_values_is_flagged():
     counts = {"far from any training row": 1, "outside training range": 1, "blank or unknown": 1}
     assert predict_table(model, asked).attrs["flagged"] == counts
     assert flags(model.without_rows(), asked) == flags(model, asked)
+
+
+def test_a_positive_target_predicted_at_or_below_zero_is_flagged_everywhere():
+    line, asked = formulafit.from_text("2*x - 4", ranges={"x": (1, 6)}), {"x": [3, 2, 0.5, np.nan]}
+    model, signed = (replace(line, target=Column("y", "y", low=low, high=8)) for low in (0.5, 0))
+    expected = ["", NOT_POSITIVE, f"outside training range: x; {NOT_POSITIVE}", "blank or unknown: x"]
+    assert flags(model, asked) == import_python(model.export("python")).flag(**asked).tolist() == expected
+    assert predict_table(model, asked).attrs["flagged"][NOT_POSITIVE] == 2
+    assert in_range(model, [[3.0], [2.0]], None) == [[True, ""], [True, NOT_POSITIVE]]
+    assert flags(signed, asked)[:2] == import_python(signed.export("python")).flag(x=[3, 2]).tolist() == ["", ""]
