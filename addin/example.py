@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import xl_cell_to_rowcol
 
@@ -76,7 +77,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def _style(function: str, value: Any) -> str:
-    if function == "FF_OPTIMIZE":
+    if function == "FF_OPTIMIZE" or (function == "FF_CHECK" and isinstance(value, str)):
         # Any row may come to hold a note or a batch weight.
         return "any"
     # Coefficients keep every digit, so that they give the prediction.
@@ -185,6 +186,29 @@ def _design(example: _Example) -> None:
     example.show("I4", "FF_OPTIMIZE", "Model", area, "", "Tests")
 
 
+def _check(example: _Example, headers: list[str]) -> None:
+    """Made-up results, since the demo table has no dates."""
+    mixes = [_MIXES[day % 4] for day in range(60)]
+    predicted = np.array(call("FF_PREDICT", [example.values["Model"], [headers, *mixes]])).ravel()
+    measured = predicted + np.random.default_rng(0).normal(0, 3, 60) - 8 * (np.arange(60) >= 40)
+    days = (np.datetime64("2025-01-06") + np.arange(60)).astype(str).tolist()
+    rows = [[day, *mix, value] for day, mix, value in zip(days, mixes, measured.round(1).tolist(), strict=True)]
+    top = ["Cast date", *example.values["Tests"][0]]
+    example.add_sheet("Results", "Made-up results of four mixes, which fall by 8 MPa from 2025-02-15.", *[16] * 10)
+    example.put("A4", [top], "header")
+    example.put("A5", rows, "given")
+    example.values[area := "Results!A4:J64"] = [top, *rows]
+    example.page("Check", "FF_CHECK", "Model", area, widths=(22, 50, *[11] * 6), headed=False)
+    chart = example.book.add_chart({"type": "line"})
+    for column, colour in zip("EFGH", ("#0072B2", "#D55E00", "gray", "gray"), strict=True):
+        series = {"name": f"=Check!${column}$14", "values": f"=Check!${column}$15:${column}$74"}
+        chart.add_series({**series, "categories": "=Check!$B$15:$B$74", "line": {"color": colour, "width": 1.5}})
+    chart.set_title({"name": "CUSUM"})
+    chart.set_x_axis({"label_position": "low"})
+    example.sheet.insert_chart("J4", chart)
+    example.page("Recalibrated", "FF_RECALIBRATE", "Model", area, '"since=2025-02-15"', widths=(20, 110), headed=False)
+
+
 def write_example(folder: Path) -> Path:
     """Write the workbook, and the model file that it loads. One that is there may have been edited, so it stays."""
     if (path := folder / FILE_NAME).exists():
@@ -193,13 +217,14 @@ def write_example(folder: Path) -> Path:
     example = _Example(content, folder.absolute())
     example.add_sheet("Start", "", 18, 110)
     start = example.sheet
-    _predict(example, _train(example, folder))
+    _predict(example, headers := _train(example, folder))
     example.page("Scores", "FF_METRICS", "Model", widths=(20, 14, 14, 62))
     example.page("Sizes", "FF_FRONT", "Model", widths=(8, 14, 14, 14, 9, 110))
     example.page("Coefficients", "FF_COEFFICIENTS", "Model", widths=(7, *[15] * 9, 80))
     example.page("Sensitivity", "FF_SENSITIVITY", "Model", widths=(26, *[14] * 6))
     example.page("Audit", "FF_AUDIT", "Model", widths=(11, 26, 17, 19, 125, 100))
     _design(example)
+    _check(example, headers)
     abrams = '"A / B^(water/cement) * ln(age + 1)"', "Tests", '"strength"', '"A=30; B=4"'
     example.page("Own formula", "FF_MODEL", *abrams, widths=(20, 110), headed=False)
     example.page("Saved model", "FF_LOAD", f'"{MODEL_FILE}"', widths=(20, 110), headed=False)

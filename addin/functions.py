@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from formulafit.addin import analyses, descriptions, predictions, training
+from formulafit.addin import analyses, descriptions, predictions, training, updating
 from formulafit.addin.arguments import Argument, Kind
 from formulafit.addin.background import patiently
 from formulafit.addin.cells import FAILURE, Caller, CellError, Cells, as_cells, as_result
@@ -44,6 +44,7 @@ _INPUTS = Argument(
     "inputs", Kind.TABLE, "Rows of inputs below their headers. Other columns are ignored.", blank_row=True
 )
 _HEADERS = Argument("headers", Kind.CELLS, "The header row, if inputs does not include it.", True)
+_RESULTS = Argument("data", Kind.TABLE, "New results below their headers: inputs, measured values and any dates.")
 _OPTIONS = 'Text such as "{}", or a range of names and values.'
 
 _TABLE = (
@@ -192,6 +193,22 @@ _TABLE = (
         'K1#, "age=3..90"',
         slow=True,
         detached=True,
+    ),
+    Function(
+        "FF_CHECK",
+        "Whether new results are steady or drifting, with the bias, the intervals' coverage and the CUSUM to chart.",
+        (_MODEL, _RESULTS, Argument("options", Kind.CELLS, _OPTIONS.format("date_order=day-first"), True)),
+        updating.check,
+        "K1#, Results!A1:J400",
+        slow=True,
+    ),
+    Function(
+        "FF_RECALIBRATE",
+        "The block of the model with its constants refitted to new results, and its shape kept.",
+        (_MODEL, _RESULTS, Argument("options", Kind.CELLS, _OPTIONS.format("since=2025-03-31"), True)),
+        updating.recalibrate,
+        'K1#, Results!A1:J400, "since=2025-03-31"',
+        slow=True,
     ),
     Function(
         "FF_OPTIMIZE",

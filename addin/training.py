@@ -39,7 +39,7 @@ def fingerprint(*request: Any) -> str:
 
 def train(data: Cells, target: str, family: str | None, options: Cells | None) -> Cells:
     key, work = training_request(data, target, family, options)
-    return _stored_block(key, work)
+    return stored_block(key, work)
 
 
 def training_request(
@@ -95,7 +95,7 @@ def typed(
         model = fit_formula(table, target, formula, **vars(chosen))
         return model.without_rows() if sharing.no_rows else model
 
-    return _stored_block(key, work)
+    return stored_block(key, work)
 
 
 def _refuse_unnamed_cells(formula: str, known: list[str]) -> None:
@@ -139,7 +139,7 @@ def make_and_store(key: str, work: Callable[[Job], Model], job: Job) -> Path:
     return path
 
 
-def _stored_block(key: str, work: Callable[[Job], Model]) -> Cells:
+def stored_block(key: str, work: Callable[[Job], Model]) -> Cells:
     path = stored_path(key)
     while not path.exists():
         patiently(key, lambda job: make_and_store(key, work, job))

@@ -21,6 +21,7 @@ _HOMES = {
     "Study": "study.results",
     "audit": "applying.auditing",
     "calibrate": "updating.intervals",
+    "check": "updating.checking",
     "compare": "study.comparison",
     "demo_table": "tables.demo",
     "families": "fitting.workflow",
@@ -37,6 +38,7 @@ _HOMES = {
     "replay": "study.comparison",
     "report": "study.single",
     "save_all": "storing.folder",
+    "save_check": "updating.checking",
     "save_design": "design",
     "save_predictions": "storing.predictions",
     "sensitivity": "study.influence",
@@ -75,6 +77,8 @@ if TYPE_CHECKING:
     from formulafit.tables.inspection import inspect as inspect
     from formulafit.typed.models import fit_formula as fit_formula
     from formulafit.typed.models import from_text as from_text
+    from formulafit.updating.checking import check as check
+    from formulafit.updating.checking import save_check as save_check
     from formulafit.updating.constants import recalibrate as recalibrate
     from formulafit.updating.intervals import calibrate as calibrate
 

@@ -24,6 +24,7 @@ COMMANDS = (
     "compare",
     "report",
     "formula",
+    "check",
     "recalibrate",
     "calibrate",
     "audit",

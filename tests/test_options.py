@@ -15,6 +15,7 @@ import formulafit
 from formulafit.addin.excel.buttons import COMPARING
 from formulafit.addin.options import made, read_options
 from formulafit.addin.training import TRAINING, TYPING
+from formulafit.addin.updating import CHECKING, RECALIBRATING
 from formulafit.cli.main import formulafit as cli
 from formulafit.cli.options import command, flags
 from formulafit.cli.spelling import spelled
@@ -22,7 +23,7 @@ from formulafit.core.commandline import command_line
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import describe, make_settings, names_of
 from formulafit.core.wording.messages import option, spell
-from formulafit.fitting.options import FitOptions, FormulaOptions, Grouping, RecalibrateOptions, SearchOptions
+from formulafit.fitting.options import FitOptions, FormulaOptions, Grouping, Period, RecalibrateOptions, SearchOptions
 from formulafit.study.options import Documents, Running, StudyOptions
 
 ROOT = Path(__file__).parents[1]
@@ -35,7 +36,8 @@ WORKFLOWS = [
     ("fit", "fit", (FitOptions, ReadOptions), TRAINING),
     ("formula", "fit_formula", (FormulaOptions, ReadOptions), TYPING),
     ("compare", "compare", (StudyOptions, Running, ReadOptions), COMPARING),
-    ("recalibrate", "recalibrate", (RecalibrateOptions, ReadOptions), None),
+    ("recalibrate", "recalibrate", (RecalibrateOptions, ReadOptions), RECALIBRATING),
+    ("check", "check", (Period, ReadOptions), CHECKING),
     ("calibrate", "calibrate", (Grouping, ReadOptions), None),
     ("report", "report", (Documents, ReadOptions), None),
 ]

@@ -35,7 +35,7 @@ def column_labels(table: Any, data: Dataset, name: str) -> tuple[str, Values]:
     """A column of `table` that need not be an input, as lower-case text for each row of `data`."""
     table = load_table(table)
     header = table.find(name)
-    cells = table[header][_positions(table.rows, data)]
+    cells = table[header][positions(table.rows, data)]
     if table.columns[header].is_text:
         return header, np.array([" ".join((cell or "").split()).casefold() for cell in cells])
     return header, np.array(["" if np.isnan(cell) else f"{cell:.15g}" for cell in cells])
@@ -46,7 +46,7 @@ def _evidence(
 ) -> tuple[dict[str, Values], dict[str, Values]]:
     """The table's further columns: those that a default fit would take as inputs, and those that may name a mix."""
     table = load_table(table)
-    index, results = _positions(table.rows, data), [table.find(name) for name in other_targets]
+    index, results = positions(table.rows, data), [table.find(name) for name in other_targets]
     further = {h: table[h][index] for h in table.headers if h not in (*data.values, *results, data.target.header)}
     if not further:
         return {}, {}
@@ -64,6 +64,7 @@ def _evidence(
     }
 
 
-def _positions(rows: Ints, data: Dataset) -> Ints:
+def positions(rows: Ints, data: Dataset) -> Ints:
+    """Where each row of `data` is among a table's `rows`."""
     order = np.argsort(rows)
     return order[np.searchsorted(rows, data.rows, sorter=order)]

@@ -67,6 +67,29 @@ class Grouping(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Dating(Options):
+    date: str = setting(
+        "auto",
+        "The dates that put the results in order, to test for drift.",
+        metavar="auto|none|COL",
+        parse=lambda given: one_column(given) or "none",
+    )
+    date_order: Literal["day-first", "month-first", "year-first"] | None = setting(
+        None, "How to read dates such as 03/04/25."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Period(Dating):
+    since: str | None = setting(
+        None,
+        "Use the results from this day on, or from this row.",
+        metavar="DATE|ROW",
+        parse=lambda given: None if given is None else str(given).strip(),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Seed(Options):
     seed: int = setting(0, "The same seed gives the same split and the same formula.", low=0, high=2**32 - 1)
 
@@ -174,17 +197,17 @@ class SearchOptions(Demands, Budget, Method, Seed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions(SearchOptions, RowOptions):
+class FitOptions(Dating, SearchOptions, RowOptions):
     """Of `fit`."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecalibrateOptions(Rounding, Scoring):
+class RecalibrateOptions(Period, Rounding, Scoring):
     """Of `recalibrate`."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class FormulaOptions(RecalibrateOptions, Columns, Meanings):
+class FormulaOptions(Rounding, Scoring, Columns, Meanings):
     """Of `fit_formula`."""
 
     keep_constants: bool = setting(False, "Score the constants as they are given, instead of fitting them.")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formulafit.analysis.intervals import calibrate, from_errors
+from formulafit.analysis.repeats import Repeats
 from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
@@ -62,9 +63,10 @@ def scored(front: Front, prepared: Prepared, refit: Refit | None = None, **detai
     kept = np.arange(len(data))
     if len(data) > MAX_KEPT_ROWS:
         kept = np.sort(np.random.default_rng(0).choice(data.order, MAX_KEPT_ROWS, replace=False))
+    repeats = Repeats(data, ~prepared.held_out)
     candidates = [
         c._replace(
-            calibration=c.calibration and c.calibration.within(data.target, model.constraints),
+            calibration=c.calibration and repeats.added(c.calibration, c).within(data.target, model.constraints),
             unseen=None if c.unseen is None else c.unseen[kept],
         )
         for c in candidates

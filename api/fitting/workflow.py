@@ -15,6 +15,7 @@ from formulafit.core.table import load_table
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions
 from formulafit.fitting.preparation import find_constraints, prepare
 from formulafit.fitting.procedure import fit_prepared, usable_family
+from formulafit.fitting.steadiness import with_drift_note
 
 
 @overload
@@ -61,7 +62,7 @@ def fit(
     with stoppable(stop) as stop:
         for header, (prepared, constraints) in plans.items():
             context = Context(constraints=constraints, on_progress=progress, stop=stop)
-            models[header] = fit_prepared(prepared, found, chosen, options, context)
+            models[header] = with_drift_note(fit_prepared(prepared, found, chosen, options, context), table, options)
             if stop.is_set():
                 break
     return models if isinstance(target, Iterable) and not isinstance(target, str) else models[targets[0]]

@@ -32,7 +32,7 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     """
     reading, options = take(ReadOptions, given), RecalibrateOptions.of(**given)
     table = load_table(table, reading)
-    data, notes, grouping = new_rows(model, table, target, options.group_by, known_mixes=True)
+    data, notes, grouping = new_rows(model, table, target, options.group_by, options)
     prepared = divided(table, data, grouping, options, notes)
     old = {column.header: column for column in model.inputs}
     columns = tuple(_joined(old[column.header], column) for column in prepared.data.inputs)

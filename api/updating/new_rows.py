@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
@@ -14,6 +13,9 @@ from formulafit.core.table import find_column, input_values, load_table, make_da
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows
 from formulafit.fitting.grouping import grouped
+from formulafit.fitting.options import Period
+from formulafit.updating.fitted_rows import fitted_rows, has_rows
+from formulafit.updating.period import in_period
 
 
 def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset, list[str]]:
@@ -54,39 +56,41 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
 
 
 def new_rows(
-    model: Model, table: Any, target: str | None, group_by: str | None, *, known_mixes: bool = False
+    model: Model, table: Any, target: str | None, group_by: str | None, period: Period | None = None
 ) -> tuple[Dataset, list[str], str]:
     """The rows whose mixes the formula was not fitted to, with notes, and a sentence on their groups.
 
-    `known_mixes` admits a fitted mix's further results too, if the model has all its rows to tell them from the old.
+    With a `period`, a fitted mix's further results count too, if the model has all its rows to tell them from the old
+    or the period says when they begin.
     """
     data, notes = read_results(model, table, target)
     seen = model.was_fitted(grouped(table, data, "auto")[0])
     if "train" in model.scores and not model.marks:
         notes.append("This model's file is too old to know which rows it was fitted on, so all are taken as new.")
     # The rows themselves also show a fitted mix that was weighed or typed a little differently.
+    groups = None
     if old := model.training:
         both = {header: np.concatenate([new, old.values[header]]) for header, new in data.values.items()}
         groups, _ = find_groups(Dataset.of(data.inputs, data.target, both, np.concatenate([data.y, old.y])))
         seen |= np.isin(groups[: len(data)], groups[len(data) :])
-        if known_mixes and len(old) == model.scores.get("train", {}).get("rows"):
-            again = seen & np.isin(groups[: len(data)], groups[len(data) :]) & ~_repeats(data.y, old.y, groups)
-            seen &= ~again
-            if again.any():
-                notes.append(f"{again.sum():,} rows are new results on mixes that the old formula knew.")
+    again = np.zeros(len(data), dtype=bool)
+    if period and (period.since or has_rows(model)):
+        again = seen & ~fitted_rows(model, data, groups)
+        if groups is not None and not period.since:
+            again &= np.isin(groups[: len(data)], groups[len(data) :])
+    seen &= ~again
+    if period and period.since:
+        rows = np.sort(in_period(load_table(table), data, period)[0])
+        data, seen, again = data.take(rows), seen[rows], again[rows]
+    if again.any():
+        notes.append(f"{again.sum():,} rows are new results on mixes that the old formula knew.")
     if seen.all():
-        raise FormulaFitError("The formula was fitted on every one of these rows' mixes. Give new test results.")
+        later = f", and with {option('since')} the day or row where they begin" * bool(period and not has_rows(model))
+        raise FormulaFitError(
+            f"The formula was fitted on every one of these rows' mixes. Give new test results{later}."
+        )
     if seen.any():
         notes.append(f"Left out {seen.sum():,} of the rows, as the formula was already fitted on their mixes.")
     data = data.take(~seen).measured()
     data, sentence = grouped(table, data, group_by)
     return data, notes, sentence
-
-
-def _repeats(new: Floats, old: Floats, groups: Ints) -> Mask:
-    """Which new results are an old one of their group, give or take rounding. `groups` has the new rows first."""
-    slack = 0.5001 * 10.0 ** -next((d for d in range(6) if np.allclose(new, new.round(d), rtol=1e-9, atol=0)), 300)
-    results = {group: old[groups[len(new) :] == group] for group in set(groups[: len(new)])}
-    return np.array(
-        [np.isclose(results[group], y, rtol=1e-4, atol=slack).any() for y, group in zip(new, groups, strict=False)]
-    )

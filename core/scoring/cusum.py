@@ -14,7 +14,7 @@ from formulafit.core.columns import Floats, Ints
 # In standard deviations: half of the shift to be caught, and the most that one result counts for.
 ALLOWANCE, CLIP = 0.5, 3.0
 # The sums' limit, which grows with the logarithm of a series longer than `SERIES`, so that false alarms do not.
-LIMIT, SERIES, GROWTH = 7.2, 100, 1.5
+LIMIT, SERIES, GROWTH = 6.6, 100, 1.5
 # Without dates, neighbouring rows of one recipe are one batch, up to this many.
 BATCH = 6
 # A variance counts as smaller than expected when its logarithm is, by this many standard errors.
@@ -23,13 +23,15 @@ EVIDENCE = 1.5
 PRIOR = 2
 # The formula's word on a mix is worth this many results of it at most.
 TRUST = 100
+# A step needs this many results on each side, and this many standard errors.
+_SHORTEST, _STEP = 5, 3.5
 
 
 class Series(NamedTuple):
     """Results in order of time. `error` is (measured - predicted)/`unit`, and `spread` its standard deviation.
 
     `before` counts the batches of the row's mix that the formula was fitted on, and `usual` is their mean error.
-    `repeat` is the standard deviation among batches of one mix, if it is known.
+    `repeat` is the standard deviation among batches of one mix, if it is known. `limit` is for a short series.
     """
 
     error: Floats
@@ -40,6 +42,7 @@ class Series(NamedTuple):
     before: Floats
     usual: Floats
     repeat: float | None = None
+    limit: float = LIMIT
 
 
 class Drift(NamedTuple):
@@ -65,12 +68,35 @@ def cusum(series: Series) -> Cusum:
     repeat = _repeat(series) if series.repeat is None else series.repeat**2
     count, expected = _expected(series, repeat, rows)
     z = np.clip((series.error - expected) / np.sqrt(repeat * (1 + 1 / count)), -CLIP, CLIP)
-    weight = 1 / (1 + (_sizes(series.batch) - 1) * _likeness(z, series.batch))
+    weight = _weights(z, series.batch)
     sums = np.zeros((rows + 1, 2))
-    for row, step in enumerate(weight[:, None] * (np.outer(z, (1, -1)) - ALLOWANCE)):
-        sums[row + 1] = np.maximum(sums[row] + step, 0)
-    limit = LIMIT + GROWTH * math.log(max(weight.sum() / SERIES, 1))
+    for row, gain in enumerate(weight[:, None] * (np.outer(z, (1, -1)) - ALLOWANCE)):
+        sums[row + 1] = np.maximum(sums[row] + gain, 0)
+    limit = series.limit + GROWTH * math.log(max(weight.sum() / SERIES, 1))
     return Cusum(sums[1:, 0], sums[1:, 1], limit, _latest(series, repeat, sums, limit))
+
+
+def step(error: Floats, unit: Floats, mix: Ints, batch: Ints, day: Floats) -> Drift | None:
+    """The day that best parts the errors in two levels, if they differ beyond chance.
+
+    This is for the rows that a formula was fitted on. It has taken up part of any shift, which blunts a CUSUM.
+    """
+    sizes, none = np.bincount(mix)[mix], np.zeros(len(error))
+    error = error - error.mean()
+    if not (spread := error.std()) > 0:
+        return None
+    repeat = _repeat(Series(error, unit, none + spread, mix, batch, none, none))
+    own = error - np.bincount(mix, error)[mix] / (sizes + _trust(spread, repeat))
+    z = np.clip(own / own.std(), -CLIP, CLIP)
+    weight = _weights(z, batch)
+    early, sums = np.cumsum(weight), np.cumsum(weight * (z - np.average(z, weights=weight)))
+    late = early[-1] - early
+    cuts = np.flatnonzero((np.diff(day, append=day[-1]) > 0) & (np.minimum(early, late) >= _SHORTEST))
+    t = np.abs(sums[cuts]) / np.sqrt(early[cuts] * late[cuts] / early[-1])
+    if not (t > _STEP).any():
+        return None
+    start = int(cuts[t.argmax()]) + 1
+    return Drift(start, start, len(z), float((own * unit)[start:].mean() - (own * unit)[:start].mean()))
 
 
 def batches(recipe: Ints, day: Floats | None = None) -> Ints:
@@ -118,17 +144,22 @@ def _repeat(series: Series) -> Floats:
 def _expected(series: Series, repeat: Floats | float, stop: int) -> tuple[Floats, Floats]:
     """How many results' worth is known of each row's mix, and the error that they lead one to expect."""
     count, total = _earlier(series, stop)
-    count += series.before + repeat / np.maximum(series.spread**2 - repeat, repeat / TRUST)
+    count += series.before + _trust(series.spread, repeat)
     return count, (total + series.before * series.usual) / count
 
 
-def _likeness(z: Floats, batch: Ints) -> float:
-    """The correlation among the rows of a batch, from how little they differ."""
+def _trust(spread: Floats | float, repeat: Floats | float) -> Floats:
+    """How many results of a mix the formula's word on it is worth."""
+    return repeat / np.maximum(spread**2 - repeat, repeat / TRUST)
+
+
+def _weights(z: Floats, batch: Ints) -> Floats:
+    """What each row is worth: the less the rows of a batch differ, the nearer they come to one result."""
     member = np.unique(batch, return_inverse=True)[1]
     within = z - (np.bincount(member, z) / np.bincount(member))[member]
     freedom = len(z) - int(member.max()) - 1
     ratio = float(within @ within) / max(freedom, 1)
-    return 1 - ratio if _is_smaller(ratio, freedom) else 0.0
+    return 1 / (1 + (np.bincount(member)[member] - 1) * (1 - ratio) * _is_smaller(ratio, freedom))
 
 
 def _latest(series: Series, repeat: Floats | float, sums: Floats, limit: float) -> Drift | None:

@@ -7,33 +7,38 @@ import numpy as np
 from formulafit.core.columns import Floats, Ints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
-from formulafit.core.scoring.cusum import BATCH
+from formulafit.core.scoring.cusum import BATCH, LIMIT
+
+# A formula and a scatter from n rows are themselves a little off, which a limit higher by this over n allows for.
+_DOUBT = 100
 
 
 class Yardstick(NamedTuple):
     """Standard deviations of the error, in units of `floor + slope*|prediction|`.
 
     `unseen` holds for a new mix, `known` for one that the formula was fitted on, and `repeat` among the batches of
-    one mix, if the fitted rows showed it.
+    one mix, if the fitted rows showed it. `limit` is the CUSUM's.
     """
 
     floor: float
     slope: float
     unseen: float
     known: float
-    repeat: float | None = None
+    repeat: float | None
+    limit: float
 
     @classmethod
     def of(cls, model: Model) -> Self:
+        limit = LIMIT + sum(_DOUBT / max(part["rows"], 1) / len(model.scores) for part in model.scores.values())
         if (found := model.calibration) and found.sd:
-            return cls(found.floor, found.slope, found.sd, found.known or found.sd, found.repeat)
+            return cls(found.floor, found.slope, found.sd, found.known or found.sd, found.repeat, limit)
         rmse = (model.scores.get("test") or model.scores.get("train") or {}).get("rmse", 0)
         if not rmse > 0:
             raise FormulaFitError(
                 "This model does not know how large its errors usually are, so nothing can count as drift. "
                 "Run `formulafit calibrate` on it with earlier test results."
             )
-        return cls(rmse, 0.0, 1.0, 1.0)
+        return cls(rmse, 0.0, 1.0, 1.0, None, limit)
 
     def unit(self, predicted: Floats) -> Floats:
         return self.floor + self.slope * np.abs(predicted)

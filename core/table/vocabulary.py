@@ -53,6 +53,7 @@ REMARK = re.compile(r"remarks?|notes?|comments?|description|observations|bemerku
 CITATION = re.compile(r"et al|\[\d+\]|[a-z],? \(?(?:19|20)\d\d[a-z]?\)?$|^https?:|^10\.\d{4}/")
 DATE = re.compile(r"(?:.* )?(?:date|datum|fecha|timestamp|datetime)(?: .*)?|日期")
 DATED = re.compile(r"(?:cast(?:ing)?|mixed|made|poured|placed|sampled|received|tested|test)(?: on| day)?")
+MADE = re.compile(r"cast|mix|made|pour|plac|sampl|batch|produc|herstell")
 PREDICTION = re.compile(r"predicted|(?:lower|upper)(?: bound)? [5-9]\d")
 YEAR = re.compile(r"(?:.* )?(?:year|jahr|annee)(?: .*)?")
 SPLIT = re.compile(

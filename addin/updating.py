@@ -1,0 +1,53 @@
+"""The worksheet functions that keep a model right as new results come in."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from formulafit.addin.background import Job
+from formulafit.addin.cells import Cells
+from formulafit.addin.descriptions import Rows
+from formulafit.addin.options import made, read_options
+from formulafit.addin.training import fingerprint, stored_block
+from formulafit.core.model import Model
+from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import setting
+from formulafit.core.table import load_cells
+from formulafit.core.wording.messages import spell
+from formulafit.fitting.options import Period, RecalibrateOptions, Sharing
+
+
+@dataclass(frozen=True)
+class Measured:
+    target: str | None = setting(None, "The measured column, if its header differs from the model's.")
+
+
+CHECKING = (Period, Measured, ReadOptions)
+RECALIBRATING = (RecalibrateOptions, Measured, ReadOptions, Sharing)
+
+
+def check(model: Model, data: Cells, options: Cells | None) -> Rows:
+    """The summary has a fixed height, so that a chart of the sums below it stays right as the verdict changes."""
+    from formulafit.updating.checking import chart_table, check, check_facts
+
+    given = read_options(options, *CHECKING)
+    table = load_cells(data, made(ReadOptions, given))
+    found = check(model, table, made(Measured, given).target, **vars(made(Period, given)))
+    facts: list[list[Any]] = [[name, value] for name, value, _ in check_facts(found)]
+    facts += [["Inside the interval"]] * (found.covered is None)
+    summary = [["Verdict", found.verdict], ["Next step", spell(found.next_step)], ["Drifted", found.drifted]]
+    summary += [["Since", found.since], ["Shift", found.shift], *facts]
+    return [*summary, [], *chart_table(found).values(), [], *(["Note", spell(note)] for note in found.notes)]
+
+
+def recalibrate(model: Model, data: Cells, options: Cells | None) -> Cells:
+    from formulafit.updating.constants import recalibrate
+
+    given = read_options(options, *RECALIBRATING)
+    chosen, sharing = made(RecalibrateOptions, given), made(Sharing, given)
+
+    def work(job: Job) -> Model:
+        table = load_cells(data, made(ReadOptions, given))
+        new = recalibrate(model, table, made(Measured, given).target, **vars(chosen))
+        return new.without_rows() if sharing.no_rows else new
+
+    return stored_block(fingerprint("recalibrate", model.formula, model.scores, data, given), work)
