@@ -34,8 +34,8 @@ def check(model: Model, data: Cells, options: Cells | None) -> Rows:
     found = check(model, table, made(Measured, given).target, **vars(made(Period, given)))
     facts: list[list[Any]] = [[name, value] for name, value, _ in check_facts(found)]
     facts += [["Inside the interval"]] * (found.covered is None)
-    summary = [["Verdict", found.verdict], ["Next step", spell(found.next_step)], ["Drifted", found.drifted]]
-    summary += [["Since", found.since], ["Shift", found.shift], *facts]
+    summary: list[list[Any]] = [["Verdict", found.verdict], ["Next step", spell(found.next_step)]]
+    summary += [["Drifted", found.drifted], ["Since", found.since], ["Shift", found.shift], *facts]
     return [*summary, [], *chart_table(found).values(), [], *(["Note", spell(note)] for note in found.notes)]
 
 

@@ -48,12 +48,14 @@ def every_call(block, small, tmp_path_factory):
     problem += [["minimize", "cost", None], ["requirement", "strength >= 15", None], ["level", 0.8, None]]
     on_rows = dict.fromkeys(["PREDICT", "LEAF", "IN_RANGE", "INTERVAL"], (block, small[:4]))
     names = ["FORMULA", "LATEX", "PYTHON", "METRICS", "FRONT", "COEFFICIENTS", "SENSITIVITY", "AUDIT"]
+    later = [small[0], *([*row[:-1], row[-1] + 4] for row in small[1:41])]
     calls = {
         "TRAIN": (small, "strength", "m5p", "min_instances=20"),
         "MODEL": ("A / B^(water/cement)", small, "strength", "A=100; B=8"),
         "OPTIMIZE": (block, problem),
         "LOAD": (str(path),),
         "FAMILIES": (),
+        **dict.fromkeys(["CHECK", "RECALIBRATE"], (block, later, "since=2")),
         **on_rows,
         **dict.fromkeys(names, (block,)),
     }
