@@ -7,6 +7,7 @@ its arguments alone, never on the machine's load or on whether the search had to
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -19,6 +20,9 @@ FIRST_WAIT = 55.0
 LATER_WAIT = 10.0
 # Editing a table again and again must not leave a pile of searches running.
 _MAX_RUNNING = 4
+
+# Excel's function wizard calculates at every key press. What is quick or stored comes back, but no long work starts.
+in_wizard = ContextVar("in_wizard", default=False)
 
 
 @dataclass
@@ -42,6 +46,8 @@ _jobs: dict[str, Job] = {}
 
 def patiently(key: str, work: Callable[[Job], T]) -> T:
     """The result of `work`, started now or by an earlier call with this key; or an error that says to ask again."""
+    if in_wizard.get():
+        raise FormulaFitError("Press OK to calculate or, if no dialog is open, Ctrl+Alt+F9.")
     seconds = LATER_WAIT if key in _jobs else FIRST_WAIT
     if key not in _jobs:
         running = [other for other, job in _jobs.items() if not job.result.done()]

@@ -38,14 +38,18 @@ class Caller(NamedTuple):
     language: str = "en"
 
 
+def as_rows(value: Any) -> list[list[Any]]:
+    """A host gives one cell as a value, and may give one row as a list."""
+    rows = value if isinstance(value, list | tuple) else [value]
+    return [list(row) for row in (rows if rows and isinstance(rows[0], list | tuple) else [rows])]
+
+
 def as_cells(value: Any) -> Cells:
     """A value, a row or a list of rows as a rectangle, without blank rows below or blank columns to the right.
 
     So a range, a larger one and a whole-column reference all give the same cells.
     """
-    rows = value if isinstance(value, list | tuple) else [value]
-    if not rows or not isinstance(rows[0], list | tuple):
-        rows = [rows]
+    rows = as_rows(value)
     height = len(rows)
     while height and all(cell is None or cell == "" for cell in rows[height - 1]):
         height -= 1

@@ -44,7 +44,7 @@ def document(title: str, blocks: Sequence[Block], figures: Mapping[str, Rendered
             pypandoc.convert_text(json.dumps(tree), "docx", "json", outputfile=path)
             return restyled(path.read_bytes())
     except (OSError, RuntimeError) as error:
-        raise FormulaFitError(f"pandoc failed ({error}). Reinstall it with: pip install 'formulafit[word]'") from None
+        raise FormulaFitError(f'pandoc failed ({error}). Reinstall it with: pip install "formulafit[word]"') from None
 
 
 def _element(kind: str, content: Any = None) -> Element:

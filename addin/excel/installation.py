@@ -1,6 +1,5 @@
 """Putting the add-in where Excel loads it at every start."""
 
-import locale
 import os
 import subprocess
 import sys
@@ -9,13 +8,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from formulafit.addin.checks import Check
-from formulafit.addin.excel.xlam import APPLESCRIPT, FILE_NAME, build, dll_folder, is_current
+from formulafit.addin.excel import windows
+from formulafit.addin.excel.xlam import APPLESCRIPT, FILE_NAME, build, is_current
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.saving.files import check_writable, replace_file
 
 _INSTALL = "Close Excel and run: formulafit addin install"
 _USE_CALC = "For LibreOffice, run: formulafit addin install --host libreoffice"
-_REINSTALL = "Run: pip install --force-reinstall xlwings, then: formulafit addin install"
 __all__ = ["FILE_NAME", "build", "checks", "install", "remove"]
 
 
@@ -43,6 +42,8 @@ def _scripts() -> dict[Path, bytes]:
 
 
 def install() -> list[str]:
+    if _system() == "win32" and (refusal := windows.store_python()):
+        raise FormulaFitError(" ".join(refusal))
     contents = {addin_path(): build(), **_scripts()}
     try:
         check_writable(contents)
@@ -91,15 +92,6 @@ def _environment_checks() -> Iterator[Check]:
     trial = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, check=False)
     if trial.returncode:
         cause = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        yield Check(f"xlwings cannot talk to Excel ({cause}).", _REINSTALL)
-    if _system() != "win32":
-        return
-    names = [f"xlwings{bits}-{distribution('xlwings').version}.dll" for bits in (32, 64)]
-    if absent := [name for name in names if not (dll_folder() / name).exists()]:
-        yield Check(f"{' and '.join(absent)} cannot be found in {dll_folder()}.", _REINSTALL)
-    # xlwings' DLL passes the command in the system's code page.
-    if "?" in sys.executable.encode(locale.getencoding(), "replace").decode("latin-1"):
-        yield Check(
-            f"xlwings cannot start {sys.executable}: the path has letters from outside Windows' code page.",
-            r"Install formulafit in an environment with a plain path, such as C:\formulafit.",
-        )
+        yield Check(f"xlwings cannot talk to Excel ({cause}).", windows.REINSTALL)
+    if _system() == "win32":
+        yield from windows.checks(has_pywin32=not trial.returncode)

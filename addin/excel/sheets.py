@@ -12,9 +12,9 @@ import platformdirs
 from openpyxl.formula.translate import Translator
 
 from formulafit.addin.block import MAX_BLOCK_ROWS, TITLE, block_height, is_header
-from formulafit.addin.cells import MAX_CELLS, Cells, as_cells
+from formulafit.addin.cells import MAX_CELLS, Cells, as_cells, as_rows
 from formulafit.addin.excel.ribbon import NAME_PREFIX
-from formulafit.addin.excel.values import as_rows, values
+from formulafit.addin.excel.values import values
 from formulafit.core.errors import FormulaFitError
 
 if TYPE_CHECKING:

@@ -6,6 +6,10 @@ from typing import Any
 
 from formulafit.addin.process import settle_in
 
+# The exit status that tells the VBA of Apple's errAEEventNotPermitted.
+NOT_PERMITTED = 77
+_APPLE_NOT_PERMITTED = -1743
+
 
 def _start() -> Any:
     settle_in()
@@ -26,8 +30,16 @@ def serve(class_id: str) -> None:
 def press(action: str, process_id: int, *encoded: str) -> None:
     """Do a button's work. `encoded` are the workbook's name and the user's answers, as hex digits of UTF-16."""
     xlwings = _start()
-    from formulafit.addin.excel.buttons import perform
+    from formulafit.addin.excel.buttons import perform, show_help
 
     book_name, *answers = (bytes.fromhex(text).decode("utf-16-be") for text in encoded)
-    if app := xlwings.apps[process_id] if process_id else xlwings.apps.active:
+    if action == "help" and process_id:
+        show_help()  # on Windows, xlwings cannot find an Excel that has no workbook open
+    elif app := xlwings.apps[process_id] if process_id else xlwings.apps.active:
+        try:
+            app.status_bar = "formulafit: working..."
+        except Exception as error:
+            if getattr(error, "errornumber", None) == _APPLE_NOT_PERMITTED:
+                sys.exit(NOT_PERMITTED)
+            raise
         perform(app, action, book_name, answers)

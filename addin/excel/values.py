@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from formulafit.addin.cells import CellError
+from formulafit.addin.cells import CellError, as_rows
 from formulafit.addin.excel.udfs import with_errors
 from formulafit.core.errors import FormulaFitError
 
@@ -14,12 +14,6 @@ if TYPE_CHECKING:
     from xlwings import Range
 
 Rows = list[list[Any]]
-
-
-def as_rows(value: Any) -> Rows:
-    """Excel gives one cell as a value, and may give one row as a list."""
-    rows = value if isinstance(value, list | tuple) else [value]
-    return [list(row) for row in (rows if rows and isinstance(rows[0], list | tuple) else [rows])]
 
 
 def values(area: Range) -> Rows:

@@ -16,13 +16,17 @@ from formulafit.addin.arguments import Kind
 from formulafit.addin.block import TITLE
 from formulafit.addin.cells import FAILURE, MAX_CELLS
 from formulafit.addin.excel.ribbon import NAME_PREFIX, RIBBON
+from formulafit.addin.excel.startup import NOT_PERMITTED
 from formulafit.addin.functions import FUNCTIONS, Function
 from formulafit.templates import render
 
 FILE_NAME = "formulafit.xlam"
 APPLESCRIPT = "formulafit.applescript"
+UDFS = "formulafit.addin.excel.udfs"
 
 _STARTUP = "formulafit.addin.excel.startup"
+# On a Mac, VBA can learn how a command ended only from its log.
+_WITH_EXIT_STATUS = ("/bin/sh", "-c", '"$@"; echo "exit $?" >&2', "sh")
 _RIBBON_PART = "customUI/customUI.xml"
 _RIBBON_LINK = (
     '<Relationship Id="formulafitRibbon" Target="customUI/customUI.xml" '
@@ -34,6 +38,10 @@ def dll_folder() -> Path:
     """Where pip or conda put xlwings' DLLs: the environment's root, or the user's own folder with `pip --user`."""
     listed = (file for file in distribution("xlwings").files or () if file.match("xlwings64-*.dll"))
     return next((Path(file.locate()).resolve().parent for file in listed), Path(sys.prefix))
+
+
+def dll_file(bits: int) -> Path:
+    return dll_folder() / f"xlwings{bits}-{distribution('xlwings').version}.dll"
 
 
 def server_command(interpreter: str) -> str:
@@ -60,11 +68,11 @@ def modules(interpreter: str | None = None) -> dict[str, str]:
     sources = {
         "FormulaFitPython": render(
             "addin/python.bas.j2", literal=literal, version=distribution("xlwings").version, interpreter=interpreter,
-            shell_interpreter=shlex.quote(interpreter), dll_folder=str(dll_folder()), applescript=APPLESCRIPT,
-            server_command=server_command(interpreter),
+            shell_interpreter=shlex.join([*_WITH_EXIT_STATUS, interpreter]), not_permitted=NOT_PERMITTED,
+            dll_folder=str(dll_folder()), applescript=APPLESCRIPT, server_command=server_command(interpreter),
         ),
         "FormulaFitCells": render(
-            "addin/cells.bas.j2", module="formulafit.addin.excel.udfs", failure=FAILURE, max_cells=MAX_CELLS
+            "addin/cells.bas.j2", module=UDFS, failure=FAILURE, max_cells=MAX_CELLS
         ),
         "FormulaFitFunctions": render(
             "addin/functions.bas.j2", functions=FUNCTIONS.values(), literal=literal, kinds=_kinds

@@ -20,7 +20,7 @@ from formulafit.storing.folder import Outputs
 def wants_word(word: bool | None) -> bool:
     installed = find_spec("pypandoc") is not None
     if word and not installed:
-        raise FormulaFitError("A Word document needs pandoc. Install it with: pip install 'formulafit[word]'")
+        raise FormulaFitError('A Word document needs pandoc. Install it with: pip install "formulafit[word]"')
     return installed if word is None else word
 
 

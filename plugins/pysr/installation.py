@@ -6,6 +6,8 @@ import shutil
 import sys
 from importlib.util import find_spec
 
+from formulafit.core.commandline import typed
+
 # A variable, not a setting: settings travel in workbooks and study records, and must not name a program.
 VARIABLE = "FORMULAFIT_PYSR_PYTHON"
 
@@ -21,8 +23,8 @@ def interpreter() -> list[str]:
 
 def set_up_advice() -> str:
     return (
-        f"With internet access, run `{shlex.quote(sys.executable) if os.name == 'posix' else sys.executable} "
-        f'-c "import pysr"` once, which downloads them; or set {VARIABLE} to a Python in which PySR works.'
+        f"With internet access, run `{typed([sys.executable, '-c', 'import pysr'])}` once, which downloads them; "
+        f"or set {VARIABLE} to a Python in which PySR works."
     )
 
 

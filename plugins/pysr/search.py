@@ -75,7 +75,7 @@ def _request(
         "timeout_in_seconds": context.seconds,
         "populations": settings.populations,
         "population_size": settings.population_size,
-        "batching": rows > _BATCHED_ROWS or None,
+        "batching": rows > _BATCHED_ROWS,
         "random_state": context.seed,
         "deterministic": threads == 1,
         "precision": 64,

@@ -1,11 +1,12 @@
 """Excel without Excel: pyOpenVBA's interpreter and object model, joined to xlwings' real Windows code.
 
-What is mocked is pywin32, the DLL that starts Python, and the few members of Application that pyOpenVBA lacks.
+What is mocked is pywin32, what VBA calls outside Excel, and the few members of Application that pyOpenVBA lacks.
 """
 
 import atexit
 import ctypes
 import datetime
+import re
 import sys
 from decimal import Decimal
 from importlib import import_module, reload
@@ -148,6 +149,10 @@ class _Application(Application):
         return True
 
     @member
+    def Visible(self):
+        return True
+
+    @member
     def Hwnd(self):
         return 1
 
@@ -176,22 +181,40 @@ class _Application(Application):
 
     @member
     def Enabled(self):
-        return not self.in_wizard
-
-    @member
-    def TestServer(self):
-        return _Server()
+        return not self.controls_off
 
     @method
-    def TestRun(self, code):
-        self.commands.append(code)
+    def OnTime(self, EarliestTime, Procedure):
+        self.timers.append(Procedure.rpartition("!")[2])
+
+    @method
+    def Outside(self, name, argument=MISSING):
+        return to_vba(self.outside[name](to_com(argument)))
 
 
-# These stand for the procedures that leave VBA, by a DLL or a shell.
-_OUTWARD = {
-    "Function PythonServer": "Set PythonServer = Application.TestServer",
-    "Function ExcelProcess": "ExcelProcess = 1",
-    "Sub RunPython": "Application.TestRun code",
+# These stand for what leaves VBA: DLLs, a shell and a file. `Excel.outside` has their Python halves.
+_OUTSIDE = """
+Function LoadLibraryW(path): LoadLibraryW = Application.Outside("load"): End Function
+Function Environ(name): Environ = "/home": End Function
+Function StrPtr(text): StrPtr = 1: End Function
+Function GetCurrentProcessId(): GetCurrentProcessId = 1: End Function
+Function FindWindowExA(owner, previous, kind, caption)
+    FindWindowExA = Application.Outside("next dialog", previous)
+End Function
+Function GetWindowThreadProcessId(handle, processId): processId = handle: End Function
+Function XLPyDLLActivateAuto(result, commandLine, mode)
+    result = Application.Outside("start")
+    If result = "" Then Set result = Application.Outside("server") Else XLPyDLLActivateAuto = -1
+End Function
+Function ShellRun(commandLine, style, waits): ShellRun = Application.Outside("shell", commandLine): End Function
+Function AppleScriptTask(file, handler, request): AppleScriptTask = Application.Outside("script", request): End Function
+Function StartLog(): StartLog = Application.Outside("log"): End Function
+""".replace(": ", "\n")
+_STAND_INS = {
+    r"Private Declare .*": "",
+    "As LongPtr": "As Long",
+    r'CreateObject\("WScript.Shell"\)\.Run': "ShellRun",
+    r"(?s)(Function MacLogText\(\) As String).*?End Function": r"\1\nMacLogText = StartLog()\nEnd Function",
 }
 
 
@@ -202,15 +225,22 @@ class Excel:
         self.vba = ExcelApplication()
         self.application = self.vba.application
         self.application.__class__ = _Application
-        vars(self.application).update(answers=[], commands=[], described={}, in_wizard=False)
+        self.commands = []
+        self.outside = {
+            "load": lambda _: 1,
+            "next dialog": lambda _: 0,
+            "start": lambda _: "",
+            "server": lambda _: Com(_Server()),
+            "shell": lambda line: self.commands.append(line.split('"')[3]) or 0,
+            "script": lambda request: self.commands.append(request.split("|")[2]) or "",
+        }
+        vars(self.application).update(answers=[], timers=[], described={}, controls_off=False, outside=self.outside)
         self.vba.add_workbook()
+        self.vba.add_module(_OUTSIDE, name="Outside")
         for name, source in modules.items():
-            lines = source.splitlines()
-            for number, line in enumerate(lines):
-                for procedure, body in _OUTWARD.items():
-                    if line.startswith(f"Public {procedure}("):
-                        lines[number] += f"\n{body}\nExit {procedure.split()[0]}"
-            self.vba.add_module("\n".join(lines), name=name)
+            for pattern, stand_in in _STAND_INS.items():
+                source = re.sub(pattern, stand_in, source)
+            self.vba.add_module(source, name=name)
         xlwings = windows_xlwings()
         self.com = Com(self.application)
         self.app = xlwings.App(impl=xlwings._xlwindows.App(xl=self.com))
@@ -222,20 +252,27 @@ class Excel:
         self.vba.add_module(f"Function Trial()\nTrial = {expression}\nEnd Function", name="Trials")
         return to_com(self.vba.interpreter.run("Trial", []))
 
+    def running_apps(self):
+        """xlwings finds an Excel by a workbook's window."""
+        return {1: self.app} if len(self.app.books) else {}
+
+    def messages(self):
+        return [dialog[1] for dialog in self.vba.dialogs]
+
     def press(self, macro, *answers):
         """Press a button and answer its dialogs, None for the suggestion. Returns the messages that the user sees."""
         from formulafit.addin.excel import startup
 
         self.application.answers[:] = answers
-        self.application.commands.clear()
+        self.commands.clear()
         self.vba.dialogs.clear()
         self.vba.interpreter.run(macro, [NOTHING])
         xlwings = windows_xlwings()
         with (
             mock.patch.object(startup, "settle_in"),
-            mock.patch.object(xlwings, "apps", {1: self.app}),
+            mock.patch.object(xlwings, "apps", self.running_apps()),
             mock.patch.object(type(self.app), "alert") as alert,
         ):
-            for code in self.application.commands:
+            for code in self.commands:
                 exec(code, {})  # noqa: S102
-        return [dialog[1] for dialog in self.vba.dialogs] + [call.args[0] for call in alert.call_args_list]
+        return self.messages() + [call.args[0] for call in alert.call_args_list]

@@ -28,8 +28,13 @@ def vba(built):
 
 
 @pytest.fixture
-def excel(vba, small):
+def system():
+    return Excel
+
+
+@pytest.fixture
+def excel(system, vba, small):
     """A workbook with the small table in A1:I207."""
-    excel = Excel(vba)
+    excel = system(vba)
     excel.sheet.range("A1").value = small
     return excel

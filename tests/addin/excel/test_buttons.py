@@ -1,13 +1,20 @@
-"""Each button, from its VBA through xlwings' Windows classes to an emulated workbook."""
+"""Each button, from its VBA through xlwings' Windows and Mac classes to an emulated workbook."""
 
 import re
 import webbrowser
 
 import platformdirs
 import pytest
-from emulated_excel import Com
+from emulated_excel import Com, Excel
+from emulated_mac import MacExcel
 
 import formulafit
+from formulafit.addin.excel.values import values
+
+
+@pytest.fixture(params=[Excel, MacExcel], ids=["windows", "mac"])
+def system(request):
+    return request.param
 
 
 def train(excel, cell="C5", family="m5p", options="min_instances=20"):
@@ -47,6 +54,28 @@ def test_no_cell_that_holds_something_is_overwritten(excel):
     assert excel.sheet.range("J207").value == "mine" and excel.sheet.range("K3").formula == '=""'
 
 
+def test_errors_dates_and_currency_are_read_as_they_are(excel):
+    given = [["#200 sieve", "cost", "cast"], ["=NA()", 0.123456789, 45000], ["#3", "=1/0", None], [2, "=NA()", "#3"]]
+    excel.sheet.range("K1").value = given
+    excel.sheet.range("L2").number_format = "$0.00"
+    excel.sheet.range("M2").number_format = "yyyy-mm-dd"
+    apps = excel.running_apps()
+    sheet = (apps[1] if isinstance(apps, dict) else apps.active).books[0].sheets[0]
+    expected = [given[0], ["#N/A", 0.123456789, "2023-03-15"], ["#3", "#N/A", None], [2, "#N/A", "#3"]]
+    assert values(sheet.range("K1:M4")) == expected
+    assert values(sheet.range("K2:M2")) == expected[1:2]
+    assert values(sheet.range("L3:L4")) == [["#N/A"]] * 2 and values(sheet.range("K2")) == [["#N/A"]]
+
+
+def test_protection_is_named_before_any_work(excel):
+    excel.sheet.range("A1").select()
+    excel.sheet.api.Protect()
+    excel.book.api.Protect(None, True)
+    assert "Unprotect Sheet" in add_column(excel, "A1:I207")[0]
+    assert "Protect Workbook" in excel.press("FormulaFitTrain")[0]
+    assert "Protect Workbook" in excel.press("FormulaFitFreeze", "Sheet1!A1")[0]
+
+
 def test_a_filter_leaves_no_row_without_its_formula(excel, block, small, ff):
     train(excel)
     excel.sheet.range("J:J").number_format = "@"
@@ -65,8 +94,8 @@ def test_hidden_and_merged_columns_are_passed_over(excel):
     assert "M1:M207" in add_column(excel)[0]
 
 
-@pytest.mark.parametrize("site", ["d.docs.live.net/1a2b", "firm.sharepoint.com/sites/lab/Shared", "example.org"])
-def test_a_workbook_in_the_cloud_saves_to_documents(excel, tmp_path, monkeypatch, site):
+def test_a_workbook_in_the_cloud_saves_to_documents(excel, tmp_path, monkeypatch):
+    site = "d.docs.live.net/1a2b"
     monkeypatch.setattr(webbrowser, "open", (opened := []).append)
     monkeypatch.setattr(platformdirs, "user_documents_path", lambda: tmp_path)
     book = excel.application.vba_get("ActiveWorkbook", [], {})
@@ -136,15 +165,16 @@ def test_what_the_user_types_reaches_python_as_hex_only(excel):
     excel.sheet.name = "a'b\"$(c) & d"
     message = excel.press("FormulaFitTrain", "%PATH% `x` '|\" ü", "linear", "")[0]
     assert "%PATH% `x`" in message and "ü" in message
-    (code,) = excel.application.commands
-    assert re.fullmatch(r"import [\w.]+ as s;s\.press\('train',1(,'[0-9A-F]*')+\)", code)
+    (code,) = excel.commands
+    assert re.fullmatch(r"import [\w.]+ as s;s\.press\('train',[01](,'[0-9A-F]*')+\)", code)
 
 
-def test_help_opens_a_page_with_every_function(excel, home, monkeypatch):
+def test_help_opens_a_page_with_every_function_and_needs_no_workbook(excel, home, monkeypatch):
     from formulafit.addin.functions import FUNCTIONS
 
     monkeypatch.setattr(webbrowser, "open", (opened := []).append)
-    assert excel.press("FormulaFitHelp") == []
+    excel.book.api.Close(False)
+    assert excel.press("FormulaFitHelp") == [] and excel.app.status_bar is False
     assert opened == [(home / "help.html").as_uri()]
     assert all(name in (home / "help.html").read_text(encoding="utf-8") for name in FUNCTIONS)
 

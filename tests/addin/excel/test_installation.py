@@ -1,11 +1,12 @@
 import sys
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
 
 from formulafit.addin import checks, example
-from formulafit.addin.excel import installation, xlam
+from formulafit.addin.excel import installation, windows, xlam
 from formulafit.cli.main import formulafit as command
 
 
@@ -59,6 +60,27 @@ def test_doctor_names_what_windows_lacks(user, monkeypatch):
     monkeypatch.setattr(installation, "_system", lambda: "win32")
     said = addin("doctor").output
     assert "xlwings cannot talk to Excel" in said and ".dll cannot be found" in said
+
+
+def test_a_store_python_is_refused_and_a_store_excel_is_named(user, monkeypatch):
+    monkeypatch.setattr(installation, "_system", lambda: "win32")
+    monkeypatch.setenv("LOCALAPPDATA", str(user))
+    assert "Microsoft Store" not in str(list(windows.checks(False)))
+    monkeypatch.setattr(sys, "base_prefix", r"C:\Program Files\WindowsApps\PythonSoftwareFoundation.Python.3.12_x64")
+    result = addin("install")
+    assert result.exit_code == 1 and "python.org" in result.output and not installation.addin_path().exists()
+    (user / "Packages" / "Microsoft.Office.Desktop_8wekyb3d8bbwe").mkdir(parents=True)
+    said = str(list(windows.checks(False)))
+    assert "Python is from the Microsoft Store" in said and "Excel is from the Microsoft Store" in said
+
+
+@pytest.mark.parametrize(("state", "named"), [(0, False), (1, True), (2, False), (6, True)])
+def test_doctor_names_defenders_rule_unless_it_only_audits(monkeypatch, state, named):
+    ids = ("26190899-1602-49e8-8b27-eb1d0a1ce869", "D4F940AB-401B-4EFC-AADC-AD5F3C50688A")
+    chosen = SimpleNamespace(AttackSurfaceReductionRules_Ids=ids, AttackSurfaceReductionRules_Actions=(1, state))
+    client = mock.Mock(**{"GetObject.return_value.InstancesOf.return_value": [chosen]})
+    monkeypatch.setitem(sys.modules, "win32com.client", client)
+    assert ("creating child processes" in str(list(windows.checks(False)))) == named
 
 
 def test_excel_on_linux_is_refused(user, monkeypatch):

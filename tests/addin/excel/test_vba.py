@@ -11,17 +11,12 @@ from emulated_excel import COM_ERROR, COM_MISSING, Excel, to_com
 from pyopenvba import ExcelFile
 from pyopenvba.interpreter import _preprocess
 
-from formulafit.addin.cells import FAILURE, MAX_TEXT
+from formulafit.addin.cells import FAILURE, MAX_TEXT, as_rows
 from formulafit.addin.excel import xlam
 from formulafit.addin.functions import FUNCTIONS, call
 
 NOT_AVAILABLE, NUMBER = COM_ERROR + 2042, COM_ERROR + 2036
 UDFS = "formulafit.addin.excel.udfs"
-
-
-def rows(result):
-    result = result if isinstance(result, list | tuple) else [result]
-    return [list(row) for row in (result if isinstance(result[0], list | tuple) else [result])]
 
 
 def place(excel, value):
@@ -37,7 +32,7 @@ def place(excel, value):
 def test_every_function_from_vba_to_python_and_back(excel, every_call, name):
     expected = call(name, every_call[name])
     assert not str(expected[0][0]).startswith(FAILURE), expected
-    result = rows(excel.evaluate(f"{name}({', '.join(place(excel, value) for value in every_call[name])})"))
+    result = as_rows(excel.evaluate(f"{name}({', '.join(place(excel, value) for value in every_call[name])})"))
     assert result == [[NOT_AVAILABLE if cell == "#N/A" else cell for cell in row] for row in expected]
     assert len(result) == 1 or max(len(str(cell)) for row in result for cell in row) <= MAX_TEXT
 
@@ -47,7 +42,7 @@ def test_every_udf_as_import_functions_calls_it(xlwings, every_call, name):
     given = [tuple(map(tuple, value)) if isinstance(value, list) else value for value in every_call[name]]
     given += [COM_MISSING] * (len(FUNCTIONS[name].arguments) - len(given))
     result = xlwings.com_server.XLPython().CallUDF(UDFS, name, (*given, ("", ",", ".", 1.0)))
-    assert rows(result) == call(name, every_call[name])
+    assert as_rows(result) == call(name, every_call[name])
 
 
 def test_xlwings_makes_its_own_wrappers_with_our_signatures(xlwings):
@@ -101,27 +96,27 @@ def test_formula_from_selected_cells_gives_the_prediction(excel, block, small, f
     assert excel.evaluate(f"FF_FORMULA({model})").startswith("=WENN(ANZAHL(A2")
 
 
-def test_the_wizard_has_help_and_does_not_train(excel):
+def test_the_wizard_has_help(excel):
     excel.vba.interpreter.run("FormulaFitDescribe", [])
     described = {macro.rpartition("!")[2]: texts for macro, texts in excel.application.described.items()}
     for name, function in FUNCTIONS.items():
         summary, helps = described[name]
         assert summary == function.summary and len(helps) == len(function.arguments)
         assert max(map(len, (summary, *helps))) <= 255
-    excel.application.in_wizard = True
-    assert excel.evaluate('FF_TRAIN(Range("A1:I207"), "strength")') == "Press OK to calculate."
 
 
-def test_a_server_that_fails_gives_a_sentence(excel, monkeypatch):
-    from pyopenvba.interpreter._values import error
+def test_the_wizard_starts_no_work_but_a_stored_model_comes_back(excel, block):
+    stored, new = (f'FF_TRAIN(Range("A1:I207"), "strength", "m5p", "min_instances={n}")' for n in (20, 61))
+    excel.application.controls_off = True
+    excel.outside["next dialog"] = {0: 7, 7: 1}.get  # another Excel's, then ours
+    assert "Press OK to calculate" in excel.evaluate(new)
+    assert as_rows(excel.evaluate(stored)) == block
 
-    def broken(self):
-        raise error(440, "Traceback (most recent call last): ...")
 
-    monkeypatch.setattr(type(excel.application).vba_member(excel.application, "TestServer"), "getter", broken)
-    assert excel.evaluate("FF_FAMILIES()") == (
-        f"{FAILURE}The call to Python failed (error 440). In a terminal, run: formulafit addin doctor"
-    )
+@pytest.mark.parametrize(("controls_off", "dialogs"), [(True, {0: 0}), (True, {0: 7, 7: 0}), (False, {0: 1})])
+def test_opening_a_workbook_or_replacing_text_is_not_the_wizard(excel, controls_off, dialogs):
+    excel.application.controls_off, excel.outside["next dialog"] = controls_off, dialogs.get
+    assert excel.evaluate("InWizard()") is False
 
 
 def test_each_ribbon_callback_names_a_macro(built, vba):
@@ -143,13 +138,9 @@ def test_no_workbook_can_choose_what_runs(vba):
     assert not re.search(r"CallUDF\(.*Workbook", "".join(vba.values()))
 
 
-@pytest.mark.parametrize("constants", [{"Mac": True, "Win32": False, "Win64": False}, {"Win64": False}])
-def test_the_other_platforms_branches_parse(vba, constants, monkeypatch):
-    for name, value in constants.items():
-        monkeypatch.setitem(_preprocess.DEFAULT_CONSTANTS, name, value)
-    excel = Excel(vba)
-    procedures = excel.vba.interpreter.modules["formulafitpython"].procedures
-    assert ("maclog" in procedures) == ("Mac" in constants)
+def test_32_bit_excel_has_the_functions_too(vba, monkeypatch):
+    monkeypatch.setitem(_preprocess.DEFAULT_CONSTANTS, "Win64", False)
+    assert as_rows(Excel(vba).evaluate("FF_FAMILIES()")) == call("FF_FAMILIES", ())
 
 
 def test_any_interpreter_path_survives_in_ascii_source():
