@@ -81,7 +81,7 @@ def empty_column(table: Range) -> Range:
     top, bottom, first = table.row, table.row + table.shape[0] - 1, table.column + table.shape[1]
     for column in range(first, min(first + _MAX_COLUMNS_PASSED, _LAST_COLUMN + 1)):
         area = table.sheet.range((top, column), (bottom, column))
-        if area.column_width == 0 or area.merge_cells in (True, None):
+        if area.column_width == 0 or area.merge_cells is not False:
             continue
         # A formula may show nothing, and a spilled value has no formula.
         if not any(_formulas(area)) and all(cell is None for (cell,) in values(area)):

@@ -76,7 +76,7 @@ def test_currency_keeps_its_digits_and_dates_are_no_inputs(excel, ff):
     excel.sheet.range("J2:J207").number_format = "yyyy-mm-dd"
     assert isinstance(excel.sheet.range("J2").value, datetime.datetime)
     summary = str(excel.evaluate('FF_TRAIN(Range("A:J"), "strength", "linear")'))
-    assert "cast on" in summary and "cast_on" not in summary
+    assert "1 column (dates or times)" in summary and "cast_on" not in summary
     model = place(excel, ff("MODEL", "2*x"))
     excel.sheet.api.Activate()
     excel.sheet.range("L1").value = 0.123456789
