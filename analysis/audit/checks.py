@@ -19,6 +19,8 @@ from formulafit.core.model import Model
 from formulafit.core.wording.messages import option, some
 
 _LISTED = 12
+# The largest reversals get a sentence each.
+_TOLD = 5
 
 
 def run_audit(model: Model, ranges: Mapping[str, Any] | None = None, effort: float = 1) -> Audit:
@@ -87,16 +89,11 @@ def _direction_lines(swept: list[tuple[Finding, Sweep]], model: Model) -> list[s
             lines.append(
                 f"{lead} {'; '.join(f'{some(names, _LISTED)} ({how})' for how, names in by_certainty.items())}."
             )
-    if turning := [model.symbols[f.subject] + _share(sweep) for f, sweep in swept if f.result == "turns"]:
-        counted = "% of the tested combinations of the other inputs, somewhere in its range)"
-        lines.append(f"Both rises and falls with {some(turning, _LISTED)}.".replace("%)", counted, 1))
+    turning = sorted((pair for pair in swept if pair[1].sentence), key=lambda pair: -pair[1].reversal)
+    lines += [sweep.sentence for _, sweep in turning[:_TOLD]]
+    if rest := [model.symbols[finding.subject] for finding, _ in turning[_TOLD:]]:
+        lines.append(f"Also reverses, by less, with {some(rest, _LISTED)}.")
     return lines
-
-
-def _share(sweep: Sweep) -> str:
-    """How many of the tested combinations move in the rarer direction somewhere along the input."""
-    verb, count = ("falls", sweep.falling) if sweep.falling <= sweep.rising else ("rises", sweep.rising)
-    return f" ({verb} for {count / sweep.rows:.0%})" if count > 0.005 * sweep.rows else ""
 
 
 def _negative_line(finding: Finding, model: Model) -> str:

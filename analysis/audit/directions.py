@@ -9,12 +9,15 @@ from msgspec.structs import replace
 from formulafit.analysis.audit.findings import Evidence, Finding, shown
 from formulafit.analysis.audit.pieces import Pieces
 from formulafit.analysis.audit.probe import Probe
+from formulafit.analysis.audit.reversals import Reversal, gains, in_a_sentence, reversal, trend
 from formulafit.core.columns import Column, Floats
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Compare, Const, Formula, Var
 from formulafit.core.formula.calculus import derivative
 
 _STOPS = 24
+# A reversal is placed on this finer grid.
+_FINE_STOPS = 200
 _MAX_THRESHOLDS = 40
 
 
@@ -31,6 +34,7 @@ class Sweep(NamedTuple):
     """Of `rows` tested combinations of the other inputs, how many rise and how many fall somewhere along an input.
 
     `jump` is their largest jump. `stepwise` counts those that rise, and fall, from one tested value to the next.
+    If the trend reverses, `sentence` says where, and `reversal` is by how much at most.
     """
 
     rows: int = 0
@@ -38,6 +42,8 @@ class Sweep(NamedTuple):
     falling: int = 0
     jump: float = 0.0
     stepwise: tuple[int, int] | None = None
+    sentence: str = ""
+    reversal: float = 0.0
 
 
 def direction(probe: Probe, pieces: Pieces | None, along: int, defined: bool) -> tuple[Finding, Sweep]:
@@ -72,20 +78,36 @@ def direction(probe: Probe, pieces: Pieces | None, along: int, defined: bool) ->
     evidence: Evidence = "proved" if proved else "sampled"
     if up and down:
         rarer = down if (falling, -down.change) <= (rising, up.change) else up
+        found, among = _reversal(probe, along, stops, real, others, up, down)
+        sweep = sweep._replace(sentence=in_a_sentence(probe, along, found, among), reversal=abs(found.change))
         return _turning(probe, along, rarer, sweep), sweep
     result, detail = ("rises", "Never falls.") if up else ("falls", "Never rises.") if down else ("no effect", "")
     return Finding("direction", column.header, result, evidence, detail if proved else ""), sweep
 
 
-def _gains(lines: Floats) -> Floats:
-    """How far each value lies above the lowest before it on its line; 0 where there is no value."""
-    with np.errstate(over="ignore"):
-        return np.nan_to_num(lines - np.fmin.accumulate(lines, axis=1))
+def _reversal(
+    probe: Probe, along: int, stops: Floats, real: Floats, others: Floats, up: Move, down: Move
+) -> tuple[Reversal, str]:
+    """The move against the trend among the likeliest mixes that show one, and the words that say which those are."""
+    likely = real if len(real) else probe.typical
+    if not probe.ensemble.trees:
+        count = min(_FINE_STOPS, probe.budget // (len(probe.box.columns) * max(len(likely), len(others))))
+        stops = np.union1d(stops, np.linspace(stops[0], stops[-1], count))
+    lines = _lines(probe, likely if len(likely) else others, along, stops)
+    against, known = -trend(lines), "tested" if len(real) else "typical"
+    if found := reversal(lines, stops, against, probe.noise):
+        whose = f"the {known} mixes" if len(likely) else "the combinations of the other inputs"
+        share = "under 1%" if found.lines < 0.01 else f"{min(found.lines, 0.99):.0%}"
+        return found, f", for {share} of {whose}" * (found.lines < 1)
+    among = f", though for none of the {known} mixes" if len(likely) else ", for a few combinations of the other inputs"
+    move = up if against > 0 else down
+    found = reversal(_lines(probe, others, along, stops), stops, against, probe.noise)
+    return found or Reversal(move.change, math.nan, float(move.point[along]), move.end), among
 
 
 def _counts(lines: Floats, noise: float) -> tuple[int, int]:
     """How many lines rise somewhere, and how many fall somewhere."""
-    rising, falling = (int((_gains(sign * lines) > noise).any(axis=1).sum()) for sign in (1, -1))
+    rising, falling = (int((gains(sign * lines) > noise).any(axis=1).sum()) for sign in (1, -1))
     return rising, falling
 
 
@@ -149,11 +171,11 @@ def _extreme_moves(lines: Floats, bases: Floats, along: int, stops: Floats) -> l
     """The largest rise and the largest fall between any two stops of a line."""
     moves = []
     for sign in (1, -1) if lines.size else ():
-        gains = _gains(sign * lines)
-        row, end = divmod(int(gains.argmax()), len(stops))
+        moved = gains(sign * lines)
+        row, end = divmod(int(moved.argmax()), len(stops))
         point = bases[row].copy()
         point[along] = stops[end - np.nan_to_num(sign * lines[row, end::-1], nan=np.inf).argmin()]
-        moves.append(Move(sign * float(gains[row, end]), point, float(stops[end])))
+        moves.append(Move(sign * float(moved[row, end]), point, float(stops[end])))
     return moves
 
 

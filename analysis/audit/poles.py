@@ -45,6 +45,8 @@ def _singular(site: Call) -> Node | None:
     match site:
         case Call("div", (_, divisor)) if not isinstance(divisor, Const):
             return divisor
+        case Call("pow", (_, Call("div", (Const(above), Const(below))))) if above * below > 0:
+            return None
         case Call("pow", (base, exponent)) if not isinstance(exponent, Const) or exponent.value <= 0:
             return base
         case Call("ln" | "log10", (argument,)):

@@ -85,8 +85,8 @@ class Probe:
         text = TextPrinter(self.formula, self.model.symbols)(node).replace("\0", "")
         return text if len(text) <= 100 else f"{text[:97]}..."
 
-    def amount(self, value: float) -> str:
-        return f"{float(f'{value:.3g}'):g} {self.model.target.unit}".strip()
+    def amount(self, value: float, digits: int = 3) -> str:
+        return f"{float(f'{value:.{digits}g}'):g} {self.model.target.unit}".strip()
 
     def crossings(self, function: Callable[[Floats], Floats], points: Floats, count: int) -> tuple[Floats, Floats]:
         """Pairs of points, as close as numbers can be and apart in one input, between which a sign changes."""
