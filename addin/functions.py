@@ -168,6 +168,19 @@ _TABLE = (
         slow=True,
     ),
     Function(
+        "FF_TIDY",
+        "The block of a shorter formula, with short constants and without the terms that earn little.",
+        (
+            _MODEL,
+            Argument("data", Kind.TABLE, "The table of results, with its headers. A block holds no rows.", True),
+            Argument("options", Kind.CELLS, _OPTIONS.format("cost=5"), True),
+            Argument("show", Kind.TEXT, '"model" by default; "steps" gives what each step costs.', True),
+        ),
+        updating.tidy,
+        "K1#, A1:I1031",
+        slow=True,
+    ),
+    Function(
         "FF_SENSITIVITY",
         "How much the prediction depends on each input, the most influential first. "
         "The changes for 20% less or more are in % of the target's range.",

@@ -1,19 +1,22 @@
-"""The worksheet functions that keep a model right as new results come in."""
+"""The worksheet functions that check a model against results, or adjust it to them."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from formulafit.addin.background import Job
+from formulafit.addin.background import Job, patiently
 from formulafit.addin.cells import Cells
 from formulafit.addin.descriptions import Rows
 from formulafit.addin.options import made, read_options
 from formulafit.addin.training import fingerprint, stored_block
+from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import setting
 from formulafit.core.table import load_cells
 from formulafit.core.wording.messages import spell
+from formulafit.core.wording.tabular import stacked
 from formulafit.fitting.options import Period, RecalibrateOptions, Sharing
+from formulafit.tidying.options import TidyOptions
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Measured:
 
 CHECKING = (Period, Measured, ReadOptions)
 RECALIBRATING = (RecalibrateOptions, Measured, ReadOptions, Sharing)
+TIDYING = (TidyOptions, Measured, ReadOptions)
 
 
 def check(model: Model, data: Cells, options: Cells | None) -> Rows:
@@ -51,3 +55,20 @@ def recalibrate(model: Model, data: Cells, options: Cells | None) -> Cells:
         return new.without_rows() if sharing.no_rows else new
 
     return stored_block(fingerprint("recalibrate", model.formula, model.scores, data, given), work)
+
+
+def tidy(model: Model, data: Cells | None, options: Cells | None, show: str | None) -> Rows:
+    from formulafit.tidying.workflow import Tidied, tidy_with_steps
+
+    if (wanted := (show or "model").strip().lower()) not in ("model", "steps"):
+        raise FormulaFitError(f'show must be "model" or "steps", not {show!r}.')
+    given = read_options(options, *TIDYING)
+
+    def tidied() -> Tidied:
+        table = None if data is None else load_cells(data, made(ReadOptions, given))
+        return tidy_with_steps(model, table, made(Measured, given).target, **vars(made(TidyOptions, given)))
+
+    key = fingerprint("tidy", model.formula, model.scores, model.data is None, data, given)
+    if wanted == "steps":
+        return stacked([patiently(f"{key} steps", lambda _: tidied().steps)])
+    return stored_block(key, lambda _: tidied().model.without_rows())

@@ -43,6 +43,8 @@ _HOMES = {
     "save_predictions": "storing.predictions",
     "sensitivity": "study.influence",
     "setting": "core.settings",
+    "tidy": "tidying.workflow",
+    "tidy_with_steps": "tidying.workflow",
 }
 __all__ = list(_HOMES)
 
@@ -75,6 +77,8 @@ if TYPE_CHECKING:
     from formulafit.study.single import report as report
     from formulafit.tables.demo import demo_table as demo_table
     from formulafit.tables.inspection import inspect as inspect
+    from formulafit.tidying.workflow import tidy as tidy
+    from formulafit.tidying.workflow import tidy_with_steps as tidy_with_steps
     from formulafit.typed.models import fit_formula as fit_formula
     from formulafit.typed.models import from_text as from_text
     from formulafit.updating.checking import check as check

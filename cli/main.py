@@ -25,6 +25,7 @@ COMMANDS = (
     "report",
     "formula",
     "check",
+    "tidy",
     "recalibrate",
     "calibrate",
     "audit",

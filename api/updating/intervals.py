@@ -15,8 +15,9 @@ from formulafit.core.table import DataTable, load_table
 from formulafit.core.wording.numbers import digits, fixed
 from formulafit.fitting.front import Front, predictions
 from formulafit.fitting.options import Cores, Grouping
+from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.procedure import refitter, usable_family
-from formulafit.fitting.scoring import in_folds, scored
+from formulafit.fitting.scoring import Refit, in_folds, scored
 from formulafit.updating.new_rows import new_rows
 
 
@@ -68,7 +69,15 @@ def _from_folds(model: Model, progress: Progress | None) -> tuple[list[Calibrati
         return [member.calibration for member in model.front], []
     if model.data is None or model.origin != "fitted":
         raise FormulaFitError("This model's fit cannot be repeated on folds. Give a table of new test results.")
-    family, prepared = usable_family(model.family), in_folds(model.data, model.seed)
+    prepared, front = in_folds(model.data, model.seed), Front(model.formula, tuple(m.formula for m in model.front))
+    again = scored(front, prepared, fitted_again(model, prepared, progress), constraints=model.constraints)
+    note = "The intervals come from repeating the fit on folds, each time without the rows being predicted."
+    return [member.calibration for member in again.front], [note]
+
+
+def fitted_again(model: Model, prepared: Prepared, progress: Progress | None) -> Refit:
+    """The model's own fit, for one fold of `prepared` after another."""
+    family = usable_family(model.family)
     settings: Any = make_settings(family.settings, model.settings, family.name)
     each = Context(
         model.seed or 0,
@@ -78,12 +87,9 @@ def _from_folds(model: Model, progress: Progress | None) -> tuple[list[Calibrati
         constraints=model.constraints,
         on_progress=progress,
     )
-    front = Front(model.formula, tuple(member.formula for member in model.front))
-    # `model` may have been picked from its front, so each formula is matched by its size.
     refit = refitter(family, settings, "auto", each, prepared.runs)
-    again = scored(front, prepared, lambda part: _at_size(refit(part), model.size), constraints=model.constraints)
-    note = "The intervals come from repeating the fit on folds, each time without the rows being predicted."
-    return [member.calibration for member in again.front], [note]
+    # `model` may have been picked from its front, so each formula is matched by its size.
+    return lambda part: _at_size(refit(part), model.size)
 
 
 def _at_size(front: Front, size: int) -> Front:

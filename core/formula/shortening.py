@@ -17,13 +17,16 @@ from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.exponents import SIMPLE, written
 from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.loss import Loss
-from formulafit.core.formula.nodes import Call, Const, Node
+from formulafit.core.formula.nodes import Call, Const, Node, Sum
 from formulafit.core.formula.rounding import FULL_DIGITS, with_digits
 
 Kind = Literal["zero", "one", "whole", "exponent", "digits"]
+Role = Literal["exponent", "addend", "factor"]
 
 # The share of the allowance that may go on the formula's shape. The rest is kept for its digits.
-_FOR_SHAPE = 0.6
+_FOR_SHAPE, _BOLDLY_FOR_SHAPE = 0.6, 0.8
+# A bold stage changes one constant of every this many.
+_STRIDE = 12
 # Doubling a constant is charged this share of the allowance, so that one which the data leave loose stays put.
 _STIFFNESS = 0.01
 
@@ -38,9 +41,10 @@ class Move(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """A formula, and the moves that led to it from the stage before."""
+    """A formula, and the moves that led to it from the constants of `before`."""
 
     formula: Formula
+    before: Formula
     moves: list[Move]
 
 
@@ -90,7 +94,7 @@ class Shortening:
     The free constants are refitted to the formula's own predictions. That is the same as refitting the data if it
     is the best fit, and if not, keeps what held it back: smoothing, a penalty or a constraint. Those of a `law`
     are refitted to the data, and may become fixed whole numbers or halves. Every stage is `sound`, and grows no
-    larger than `cap`. At most `stride` changes of shape are made in one stage.
+    larger than `cap`. If `bold`, the shape changes a little at a time, and one change may spend all there is for it.
     """
 
     def __init__(
@@ -101,15 +105,17 @@ class Shortening:
         *,
         cap: float = math.inf,
         sound: Callable[[Formula], bool] = lambda formula: True,
-        stride: int | None = None,
+        bold: bool = False,
         law: bool = False,
     ) -> None:
         self.formula, self.loss, self.allowance = formula, loss, allowance
-        self.cap, self.sound, self.stride, self.law = max(cap, formula.size), sound, stride, law
+        self.cap, self.sound, self.bold, self.law = max(cap, formula.size), sound, bold, law
+        self.for_shape = allowance * (_BOLDLY_FOR_SHAPE if bold else _FOR_SHAPE)
         self.predicted = loss.predictions(formula)
         self.aim = loss if law else replace(loss, y=self.predicted, absolute=False)
         self.start, self.spent = (loss.of(self.predicted), self.aim.of(self.predicted)), 0.0
         self.powers = any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
+        self.given = {s.name: s for s in formula.steps if not len(Constants(Formula(s.node, formula.steps)))}
         self.refused: set[tuple[float, str]] = set()
 
     def result(self) -> Formula:
@@ -127,46 +133,47 @@ class Shortening:
             constants = Constants(self.formula)
             if not len(constants) or not (moves := self._plan_shape(constants)):
                 return
-            if taken := self._take(constants, moves, np.ones(len(constants), dtype=bool), _FOR_SHAPE * self.allowance):
-                yield Stage(written(self.formula, self.cap), taken)
+            if taken := self._take(constants, moves, np.ones(len(constants), dtype=bool), self.for_shape):
+                yield Stage(self._written(self.formula), constants.formula, taken)
 
     def digits(self) -> Iterator[Stage]:
         """The constants that are left get as few digits as they can."""
         free, made = np.ones(len(Constants(self.formula)), dtype=bool), []
+        before, limit = self.formula, min(self.spent + self.allowance * (0.5 if self.bold else 1), self.allowance)
         for _ in range(3 * len(free)):
             constants = Constants(self.formula)
-            taken = self._take(constants, self._plan_digits(constants, free), free, self.allowance)
+            taken = self._take(constants, self._plan_digits(constants, free, limit), free, limit)
             made += taken
             free[[move.index for move in taken]] = False
             if not free.any():
                 break
-        yield Stage(written(with_digits(self.formula, FULL_DIGITS), self.cap), made)
+        yield Stage(self._written(with_digits(self.formula, FULL_DIGITS)), before, made)
 
     def _plan_shape(self, constants: Constants) -> list[Move]:
-        """The cheapest moves first. None takes more than half of what is left."""
+        """The cheapest moves first. Unless bold, none takes more than half of what is left."""
         linear = _Linearised(self, constants, np.ones(len(constants), dtype=bool))
-        left, exponents = _FOR_SHAPE * self.allowance - self.spent, _exponents(self.formula)
+        left, roles = self.for_shape - self.spent, _roles(constants)
         options = [
             (kind, index, value, dislike)
             for index, start in enumerate(constants.start.tolist())
-            for kind, value, dislike in _plain_values(start, exponents[index], self.law)
+            for kind, value, dislike in _plain_values(start, roles[index], self.law)
             if _key(value, start) not in self.refused and linear.cost(index, value) <= left
         ]
         moves: list[Move] = []
-        while len(moves) != self.stride:
+        while not self.bold or len(moves) <= len(constants) // _STRIDE:
             priced = [(linear.cost(i, v) * dislike, kind, i, v) for kind, i, v, dislike in options if linear.free[i]]
-            if not priced or not (best := min(priced))[0] <= left / 2:
+            if not priced or not (best := min(priced))[0] <= (left if self.bold else left / 2):
                 break
             left -= linear.cost(*best[2:])
             moves.append(linear.fix(*best[1:]))
         return moves
 
-    def _plan_digits(self, constants: Constants, free: Mask) -> list[Move]:
+    def _plan_digits(self, constants: Constants, free: Mask, limit: float) -> list[Move]:
         """Exponents first, then the constant that needs most digits, while most others can still make up for it."""
-        linear, exponents = _Linearised(self, constants, free), _exponents(self.formula)
-        left, moves = 0.9 * (self.allowance - self.spent), []
+        linear, roles = _Linearised(self, constants, free), _roles(constants)
+        left, moves = 0.9 * (limit - self.spent), []
         while waiting := np.flatnonzero(linear.free).tolist():
-            index = min(waiting, key=lambda i: (not exponents[i], linear.variance[i]))
+            index = min(waiting, key=lambda i: (roles[i] != "exponent", linear.variance[i]))
             share, now = left * min(2 / (len(waiting) + 1), 1), float(linear.vector[index])
             for digits in range(1, FULL_DIGITS + 1):
                 value = float(f"{now:.{digits}g}")
@@ -185,7 +192,7 @@ class Shortening:
             # Something is kept for the constants that are still free.
             last = len(moves) == free.sum()
             if cost <= (limit if last else limit - 0.2 * (limit - self.spent)):
-                final = written(formula, self.cap)
+                final = self._written(formula)
                 if final.size <= self.cap and self.sound(final):
                     self.formula, self.predicted, self.spent = formula, predicted, max(cost, 0.0)
                     return moves
@@ -208,28 +215,39 @@ class Shortening:
             return formula
         return simplified(_fixed(formula, indices), powers=self.powers)
 
+    def _written(self, formula: Formula) -> Formula:
+        """The formula as it is handed out. A step with nothing fitted in it, such as a user's own, is as it came."""
+        formula = written(formula, self.cap)
+        if not self.given:
+            return formula
+        return Formula(formula.result, tuple(self.given.get(step.name, step) for step in formula.steps))
+
 
 def _key(value: float, start: float) -> tuple[float, str]:
     """Names a move from one stage to the next, in which constants are renumbered and shift a little."""
     return value, f"{start:.1g}"
 
 
-def _plain_values(start: float, exponent: bool, law: bool) -> Iterator[tuple[Kind, float, float]]:
+def _plain_values(start: float, role: Role, law: bool) -> Iterator[tuple[Kind, float, float]]:
     """The values at which a constant would simplify the formula, each with how much less welcome it is."""
     yield "zero", 0.0, 1.0
-    if exponent:
+    if role == "exponent":
         for value in sorted(SIMPLE, key=lambda value: abs(value - abs(start)))[:3]:
             yield "exponent", math.copysign(value, start), SIMPLE[value]
     elif law and 0.25 < abs(start) < 10.25:
         yield "whole", round(2 * start) / 2, 1.0
-    elif 0.5 < abs(start) < 2:
+    elif role == "factor" and 0.5 < abs(start) < 2:
         yield "one", math.copysign(1.0, start), 1.0
 
 
-def _exponents(formula: Formula) -> list[bool]:
-    """Whether each fitted constant is an exponent."""
-    raised = {node.args[1] for node in formula.nodes() if isinstance(node, Call) and node.op == "pow"}
-    return [constant in raised for constant in Constants(formula).entries]
+def _roles(constants: Constants) -> list[Role]:
+    roles: dict[Node, Role] = {}
+    for node in constants.formula.nodes():
+        if isinstance(node, Call) and node.op == "pow":
+            roles[node.args[1]] = "exponent"
+        elif isinstance(node, Sum):
+            roles |= {term.weight: "addend" for term in node.terms if term.factor is None}
+    return [roles.get(constant, "factor") for constant in constants.entries]
 
 
 def _fixed(formula: Formula, indices: list[int]) -> Formula:

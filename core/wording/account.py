@@ -15,6 +15,7 @@ def method(model: Model) -> list[str]:
         + ("its constants were" if "train" in model.scores else "nothing in it was")
         + " fitted",
         "recalibrated": f"was {'typed' if typed else found}, and its constants were later recalibrated on new rows",
+        "tidied": f"was {'typed' if typed else found}, and was later tidied: shortened, with its constants adjusted",
         "edited": "was edited after it was saved, so the scores of the original are not its own",
     }[model.origin]
     sentences = [f"The formula {sentence}."]

@@ -1,0 +1,1 @@
+"""Tidying a finished model."""
