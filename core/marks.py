@@ -44,7 +44,7 @@ class Marks(Struct, frozen=True):
     def match(self, data: Dataset, fitted: Dataset | None = None) -> Mask:
         """Which rows of `data` have a marked recipe. If `fitted` holds the marked rows, none matches by chance."""
         present = [header for header in self.headers if header in data.values]
-        at_hand = fitted is not None and set(self.headers) <= set(fitted.values)
+        at_hand = fitted is not None and len(fitted) > 0 and set(self.headers) <= set(fitted.values)
         if fitted is not None and at_hand and present and Marks.of(fitted, self.headers) == self:
             return np.isin(keys(data, present), keys(fitted, present))
         if lacking := [header for header in self.headers if header not in present]:

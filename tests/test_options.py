@@ -15,7 +15,7 @@ import formulafit
 from formulafit.addin.excel.buttons import COMPARING
 from formulafit.addin.options import made, read_options
 from formulafit.addin.training import TRAINING, TYPING
-from formulafit.addin.updating import CHECKING, RECALIBRATING
+from formulafit.addin.updating import CHECKING, RECALIBRATING, TIDYING
 from formulafit.cli.main import formulafit as cli
 from formulafit.cli.options import command, flags
 from formulafit.cli.spelling import spelled
@@ -25,6 +25,7 @@ from formulafit.core.settings import describe, make_settings, names_of
 from formulafit.core.wording.messages import option, spell
 from formulafit.fitting.options import FitOptions, FormulaOptions, Grouping, Period, RecalibrateOptions, SearchOptions
 from formulafit.study.options import Documents, Running, StudyOptions
+from formulafit.tidying.options import TidyOptions
 
 ROOT = Path(__file__).parents[1]
 SOURCES = [
@@ -38,6 +39,7 @@ WORKFLOWS = [
     ("compare", "compare", (StudyOptions, Running, ReadOptions), COMPARING),
     ("recalibrate", "recalibrate", (RecalibrateOptions, ReadOptions), RECALIBRATING),
     ("check", "check", (Period, ReadOptions), CHECKING),
+    ("tidy", "tidy", (TidyOptions, ReadOptions), TIDYING),
     ("calibrate", "calibrate", (Grouping, ReadOptions), None),
     ("report", "report", (Documents, ReadOptions), None),
 ]

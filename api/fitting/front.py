@@ -52,7 +52,7 @@ def with_short_constants(
     """
     measure = Loss.named(loss, train.values, train.y, emphasis)
     share = min(_OF_STANDARD_ERROR / math.sqrt(2 * len(train)), _MOST_COST)
-    found = []
+    found: list[Formula] = []
     for formula in formulas:
         room, cap = allowance(measure, formula, share), context.max_size or math.inf
         sound = as_sound_as(formula, train.inputs, context.constraints)

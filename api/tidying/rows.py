@@ -40,11 +40,11 @@ def plan(model: Model, table: Any, target: str | None, progress: Progress | None
         )
     notes = () if table is None else given.notes[len(model.without_rows().notes) :]
     new = np.zeros(len(given.data), dtype=bool) if given.held_out is None else given.held_out
-    data, typed = given.data, model.origin == "typed" and "train" not in model.scores
+    data = given.data
     if "train" in model.scores and not model.marks and table is not None:
         unscored = Validation("none", f"The model's file is too old to know its rows, {_NO_SCORE}")
         found = Plan(Prepared(data, np.zeros_like(new), validation=unscored))
-    elif typed or new.all():
+    elif new.all():
         split = "The formula was not fitted to these {:,} rows. It is tidied on all, and scored on {} folds of them."
         found = Plan(_described(in_folds(data, model.seed), split), lambda _: model.formula)
     else:

@@ -123,7 +123,7 @@ def _constants(formula: Formula) -> list[float]:
 
 
 def _in_words(move: Move, stage: Stage, model: Model) -> str:
-    constant, printer = Constants(stage.before).entries[move.index], TextPrinter(stage.before, model.symbols)
+    constant, printer = Constants(stage.before).entries[move.constant], TextPrinter(stage.before, model.symbols)
 
     def text(node: Node) -> str:
         found = printer(rewrite(node, lambda n: Const(float(f"{n.value:.3g}")) if isinstance(n, Const) else n))

@@ -91,6 +91,7 @@ def fit_formula(
         model,
         scores={"test": model.scores["train"]},
         held_out=np.ones_like(model.held_out),
+        marks=(),
         validation=Validation("unfitted", "Nothing was fitted to these rows, so each of them tests the formula."),
     )
 

@@ -32,10 +32,10 @@ _STIFFNESS = 0.01
 
 
 class Move(NamedTuple):
-    """The constant `index` goes to `value`, and all the constants to `vector`."""
+    """The constant numbered `constant` goes to `value`, and all the constants to `vector`."""
 
     kind: Kind
-    index: int
+    constant: int
     value: float
     vector: Floats
 
@@ -144,7 +144,7 @@ class Shortening:
             constants = Constants(self.formula)
             taken = self._take(constants, self._plan_digits(constants, free, limit), free, limit)
             made += taken
-            free[[move.index for move in taken]] = False
+            free[[move.constant for move in taken]] = False
             if not free.any():
                 break
         yield Stage(self._written(with_digits(self.formula, FULL_DIGITS)), before, made)
@@ -197,12 +197,12 @@ class Shortening:
                     self.formula, self.predicted, self.spent = formula, predicted, max(cost, 0.0)
                     return moves
             if len(moves) == 1:
-                self.refused.add(_key(moves[0].value, constants.start[moves[0].index]))
+                self.refused.add(_key(moves[0].value, constants.start[moves[0].constant]))
             moves = moves[: len(moves) // 2]
         return []
 
     def _moved(self, constants: Constants, moves: list[Move], free: Mask) -> Formula:
-        free, indices = free.copy(), [move.index for move in moves]
+        free, indices = free.copy(), [move.constant for move in moves]
         free[indices] = False
         vector = np.clip(np.nan_to_num(moves[-1].vector), constants.low, constants.high).clip(-1e300, 1e300)
         formula = constants.formula_at(vector)

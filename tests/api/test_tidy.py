@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,6 +86,14 @@ def test_held_out_rows_stay_held_out(table):
     assert not model.was_fitted(model.data)[old.held_out].any()
 
 
+def test_a_version_1_file_is_scored_on_its_own_test_rows():
+    old = formulafit.load(Path(__file__).parents[1] / "core" / "fixtures" / "model_v1_fitted.json")
+    model, test = tidy(old), old.data.take(old.held_out)
+    errors = evaluate(model.formula, test.values) - test.y
+    assert len(model.text) < len(old.text)
+    assert model.scores["test"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
 def test_no_score_is_made_up(table):
     model = tidy(fit(table, "y", "linear", test_fraction=0))
     assert list(model.scores) == ["train"] and model.calibration is None and "no score on unseen" in model.split
@@ -125,7 +135,8 @@ def test_where_nothing_can_be_done_it_says_so(table, linear):
         tidy(fit(table, "y", "forest", trees=8, test_fraction=0))
 
 
-def test_the_command_and_the_worksheet_function_agree(table, linear, tmp_path):
+def test_the_command_and_the_worksheet_function_agree(table, linear, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORMULAFIT_HOME", str(tmp_path))
     path = linear.save(tmp_path / "model.json")
     result = CliRunner().invoke(command, ["tidy", str(path), "--out", str(tmp_path / "tidy")])
     assert result.exit_code == 0 and "cost (%)" in result.output
