@@ -9,18 +9,23 @@ from formulafit.core.columns import Column
 from formulafit.core.formula import Compare, Formula
 from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.calculus import derivative
+from formulafit.core.knowledge import Knowledge
 
 KINDS = ("increasing", "decreasing", "require", "bounds")
 
 
 class Constraints(Struct, frozen=True, omit_defaults=True):
-    """Inputs, by header, that the prediction must never fall with, never rise with, or use; and its bounds."""
+    """Inputs, by header, that the prediction must never fall with, never rise with, or use; and its bounds.
+
+    A derived input of `knowledge` goes by its name.
+    """
 
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
     require: tuple[str, ...] = ()
     lower: float | None = None
     upper: float | None = None
+    knowledge: Knowledge = Knowledge()
 
     @property
     def kinds(self) -> frozenset[str]:
@@ -31,17 +36,15 @@ class Constraints(Struct, frozen=True, omit_defaults=True):
     def unmet(self, formula: Formula, columns: Sequence[Column]) -> str | None:
         """The first demand that interval bounds cannot prove over the columns' ranges, in words; else None."""
         for header in self.require:
-            if header not in formula.headers:
+            if header not in self.knowledge.opened(header, formula, columns)[0].headers:
                 return f"uses {header}"
         for headers, limits, verb in (
             (self.increasing, (0, math.inf), "rises"),
             (self.decreasing, (-math.inf, 0), "falls"),
         ):
             for header in headers:
-                if (
-                    _may_jump(formula, header)
-                    or prove(derivative(formula, header), columns, *limits).status != "proved"
-                ):
+                opened, ranges = self.knowledge.opened(header, formula, columns)
+                if _may_jump(opened, header) or prove(derivative(opened, header), ranges, *limits).status != "proved":
                     return f"provably {verb} with {header} over the whole range"
         ends = -math.inf if self.lower is None else self.lower, math.inf if self.upper is None else self.upper
         if "bounds" in self.kinds and prove(formula, columns, *ends).status != "proved":

@@ -17,6 +17,7 @@ from formulafit.core.scoring.validation import Validation
 from formulafit.core.table import DataTable, find_column, load_table, make_dataset
 from formulafit.fitting.grouping import column_labels, grouped
 from formulafit.fitting.options import Demands, RowOptions, Scoring
+from formulafit.knowledge.reading import read_knowledge
 
 _TRAIN_MARKS = {"train", "training", "0", "false"}
 _TEST_MARKS = {"test", "testing", "validation", "1", "true"}
@@ -105,8 +106,9 @@ def divided(table: DataTable, data: Dataset, grouping: str, options: Scoring, no
 
 def find_constraints(data: Dataset, demands: Demands) -> Constraints:
     """The user's demands, with each name resolved to an input's header."""
-    by_symbol = {column.symbol: column.header for column in data.inputs}
-    columns = {column.header: column for column in data.inputs}
+    knowledge = read_knowledge(data, demands)
+    columns = {column.header: column for column in (*data.inputs, *knowledge.derived)}
+    by_symbol = {column.symbol: header for header, column in columns.items()}
     rising, falling, required = (
         tuple(dict.fromkeys(n if n in columns else by_symbol.get(n) or find_column(list(columns), n) for n in names))
         for names in (demands.increasing, demands.decreasing, demands.require)
@@ -118,7 +120,8 @@ def find_constraints(data: Dataset, demands: Demands) -> Constraints:
             )
         if header in rising and header in falling:
             raise FormulaFitError(f"{header!r} is given as both increasing and decreasing. Choose one.")
-    return Constraints(rising, falling, required, *(demands.bounds or (None, None)))
+    lower, upper = demands.bounds or (None, None)
+    return Constraints(rising, falling, required, lower, upper, knowledge=knowledge)
 
 
 def _marked_rows(table: Any, data: Dataset, split_by: str) -> tuple[Mask, str]:

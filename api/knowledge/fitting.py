@@ -1,14 +1,97 @@
 """Running a family in the engineer's variables, and writing its formulas back in the table's columns."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 
+import msgspec
+
+from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
+from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
-from formulafit.core.formula import Formula
+from formulafit.core.formula import Formula, call, fitted
+from formulafit.core.knowledge import Knowledge
+from formulafit.core.wording.messages import option
+from formulafit.knowledge.variables import Change, change_for
 
 Run = Callable[[Dataset, Context], Sequence[Formula]]
 
 
 def with_knowledge(run: Run, train: Dataset, context: Context) -> Sequence[Formula]:
-    """The formulas that `run` finds, given what the constraints know."""
-    return run(train, context)
+    """The formulas that `run` finds, given what the constraints know. The recommended one is still the first."""
+    demands = context.constraints
+    if demands.knowledge == Knowledge():
+        return run(train, context)
+    change = change_for(train, demands.knowledge)
+    for note in change.notes:
+        context.warn(note)
+    if change.data.target.low == change.data.target.high:
+        return [change.written_back(Formula(fitted(change.data.y[0])))]
+    context.relative = change.data.target.header != train.target.header and bool((train.y > 0).all())
+    own = {"constraints": _translated(change, demands), "max_size": _room(change, demands, context.max_size)}
+    inner = dataclasses.replace(context, **own)  # type: ignore[arg-type]
+    first, *others = (_bounded(change.written_back(f), change, demands) for f in run(change.data, inner))
+    vars(context).update({name: value for name, value in vars(inner).items() if name not in own})
+    # If the first turns out too large, or fails a constraint, the next smaller one takes its place.
+    return [first, *sorted(others, key=lambda f: (f.size > first.size, abs(f.size - first.size)))]
+
+
+def _room(change: Change, demands: Constraints, max_size: int | None) -> int | None:
+    """The size left to the family, beside the scale and the most telling group. The rest is checked afterwards."""
+    if max_size is None:
+        return None
+    scale = change.written_back(Formula(fitted(1))).size - 1
+    if scale >= max_size:
+        raise FormulaFitError(
+            f"The {'known formula' if change.knowledge.base else 'scale'} with a single factor has size {scale + 1}, "
+            f"which is over {option('max_size', max_size)}. Allow more."
+        )
+    # A unit factor is always counted, so that the family does the same in any units.
+    scale += 2 * change.lacks_factor
+    group = max((change.meaning(header).size - 1 for header in change.groups[:1] or change.nodes), default=0)
+    return max(max_size - scale - min(group, (max_size - scale) // 3), 1)
+
+
+def _translated(change: Change, demands: Constraints) -> Constraints:
+    """What to ask of the family's formula so that the final one meets the demands. They are proved on that one.
+
+    The scale already gives its own inputs a trend, against which the factor may rightly lean, as in a size effect.
+    """
+    knowledge, columns = change.knowledge, change.train.inputs
+    scale = change.written_back(Formula(fitted(1)))
+    meanings = {c.header: change.meaning(c.header) for c in change.data.inputs if not c.is_category}
+
+    def users(header: str) -> list[str]:
+        found = [h for h, meaning in meanings.items() if header in knowledge.opened(header, meaning, ())[0].headers]
+        return [] if header in knowledge.opened(header, scale, ())[0].headers else found
+
+    rising, falling = dict[str, None](), dict[str, None]()
+    for headers, same, opposite in ((demands.increasing, rising, falling), (demands.decreasing, falling, rising)):
+        for header in headers:
+            for user in users(header):
+                if not Constraints(increasing=(header,), knowledge=knowledge).unmet(meanings[user], columns):
+                    same[user] = None
+                elif not Constraints(decreasing=(header,), knowledge=knowledge).unmet(meanings[user], columns):
+                    opposite[user] = None
+    categories = [c.header for c in columns if c.is_category and c.header in demands.require]
+    required = [min(found, key=lambda h: meanings[h].size) for h in demands.require if (found := users(h))]
+    lower, upper = demands.lower, demands.upper
+    if change.scaled:
+        lower, upper = 0.0 if lower is not None and lower >= 0 else None, None
+    return msgspec.structs.replace(
+        demands,
+        increasing=tuple(h for h in rising if h not in falling),
+        decreasing=tuple(h for h in falling if h not in rising),
+        require=tuple(dict.fromkeys([*required, *categories])),
+        lower=lower,
+        upper=upper,
+        knowledge=Knowledge(),
+    )
+
+
+def _bounded(formula: Formula, change: Change, demands: Constraints) -> Formula:
+    """A factor cannot keep a scaled formula within bounds, so the formula is cut off where it may pass one."""
+    for op, limit, side in (("max", demands.lower, "lower"), ("min", demands.upper, "upper")):
+        if limit is not None and Constraints(**{side: limit}).unmet(formula, change.train.inputs):  # type: ignore[arg-type]
+            formula = Formula(call(op, formula.result, limit), formula.steps)
+    return formula

@@ -53,7 +53,7 @@ def save_predictions(
         raise FormulaFitError(f"Predictions cannot be written as {suffix}. Name a .xlsx or .csv file.")
     check_writable(filter(None, [path]), protect=protect)
     result = predict_table(model, table, level, lower_level)
-    used = match_columns(table.columns, model.used, others=model.symbols, units=table.units).values()
+    used = match_columns(table.columns, model.used, others=model.symbols, units=table.units, converting=True).values()
     # What was made of the other columns does not matter, since their cells come back as they were.
     notes = [*table.layout_notes, *(note for header in used for note in table.columns[header].notes)]
     result.attrs["messages"] = [*map(str, notes), *result.attrs["messages"]]

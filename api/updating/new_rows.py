@@ -10,6 +10,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
 from formulafit.core.model import Model
 from formulafit.core.table import find_column, input_values, load_table, make_dataset, match_columns, unit_key
+from formulafit.core.table.prediction import conversion_notes, converted
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows
 from formulafit.fitting.grouping import grouped
@@ -25,19 +26,23 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
     others = list(model.symbols)
     if not model.used:
         raise FormulaFitError("This formula uses no input, so new rows can add nothing to it. Fit a new model.")
-    matched = match_columns(headers, model.used, others=others, units=units)
+    matched = match_columns(headers, model.used, others=others, units=units, converting=True)
     if target is None and model.target.header == "prediction" and "prediction" not in headers:
         raise FormulaFitError(
             f"The formula does not say what it predicts. Name the measured column with {option('target')}."
         )
     if target is None:
-        target = match_columns(headers, [model.target], others=others, units=units)[model.target.header]
+        (target,) = match_columns(headers, [model.target], others=others, units=units, converting=True).values()
     found, notes = make_dataset(table, find_column(headers, target), inputs=list(matched.values()))
-    if model.target.unit and found.target.unit and unit_key(model.target.unit) != unit_key(found.target.unit):
-        raise FormulaFitError(
-            f"The model predicts in {model.target.unit}, but {found.target.header!r} is in {found.target.unit}. "
-            "Convert the values and change the unit."
-        )
+    notes += conversion_notes(table, model.used, others=others)
+    y, given, wanted = found.y, found.target.unit, model.target.unit
+    if given and wanted and unit_key(given) != unit_key(wanted):
+        if np.isnan(y := converted(y, given, wanted)).all():
+            raise FormulaFitError(
+                f"The model predicts in {wanted}, but {found.target.header!r} is in {given}. "
+                "Convert the values and change the unit."
+            )
+        notes.append(f"Converted {found.target.header!r} from {given} to the model's {wanted}.")
     present = np.isin(table.rows, found.rows)
     values = {header: cells[present] for header, cells in input_values(table, model.used, others=others).items()}
     for column in model.inputs:
@@ -52,7 +57,7 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
         raise FormulaFitError("The model can read none of the rows. Check the categories' names and the units.")
     if strange.any():
         notes.append(f"Left out {name_rows(found.rows[strange])}, where the model does not know a category.")
-    return Dataset.of(columns, model.target, values, found.y, found.rows).take(~strange), notes
+    return Dataset.of(columns, model.target, values, y, found.rows).take(~strange), notes
 
 
 def new_rows(

@@ -19,7 +19,8 @@ MAX_NODES = 2_000_000
 # The range of a number that Excel accepts in a formula.
 SMALLEST, LARGEST = 2.3e-308, 9.99e307
 
-_STEP_NAME = re.compile(r"[^\W\d]\w*")
+# A plain name, or a ratio of two such as w/b.
+STEP_NAME = re.compile(r"[^\W\d]\w*(/[^\W\d]\w*)?")
 
 
 class Step(Struct, frozen=True, array_like=True):
@@ -38,7 +39,7 @@ class Formula(Struct, frozen=True, omit_defaults=True, dict=True):
     def __post_init__(self) -> None:
         surveys: dict[str, _Survey] = {}
         for step in self.steps:
-            if not _STEP_NAME.fullmatch(step.name) or step.name in surveys:
+            if not STEP_NAME.fullmatch(step.name) or step.name in surveys:
                 raise FormulaFitError(f"The step name {step.name!r} is repeated or is not a plain name.")
             surveys[step.name] = _survey(step.node, surveys)
         kept = [_survey(self.result, surveys)]

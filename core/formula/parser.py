@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn, cast
 
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.formula.formula import LARGEST, MAX_DEPTH, Formula, Step
+from formulafit.core.formula.formula import LARGEST, MAX_DEPTH, STEP_NAME, Formula, Step
 from formulafit.core.formula.nodes import (
     MINUS_ONE,
     ONE,
@@ -139,7 +139,7 @@ class _Parser:
                 return Parsed(Formula(node, tuple(self.steps.values())), label.text if label else None)
             if not separated and not self.starts_line():
                 self.unexpected()
-            if label is None or label.kind != "name":
+            if label is None or (label.kind != "name" and not ("/" in label.text and STEP_NAME.fullmatch(label.text))):
                 raise self.error("Only the last part may go without a plain name, as in `a = ...; b = ...; a + b`")
             if label.text in self.steps:
                 raise self.error(f"{label.text} is defined twice", label)
@@ -234,7 +234,7 @@ class _Parser:
                     raise self.error(f"This number is over the limit of {LARGEST}", token)
                 return Const(float(digits))
             case "header", header if header.strip():
-                return Var(header)
+                return Ref(header) if "/" in header and header in self.steps else Var(header)
             case "name", _ if self.sees("(") and not self.starts_line():
                 return self.function(token)
             case "name", name if name.lower() in SPELLINGS and self.sees_power_of_function():

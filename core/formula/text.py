@@ -30,6 +30,9 @@ class TextPrinter(RulePrinter):
             return "[@[" + re.sub(r"([]['#@])", r"'\1", name) + "]]"
         return f"[{name.replace(']', ']]')}]"
 
+    def step(self, name: str) -> str:
+        return f"[{name}]" if "/" in name else name
+
     def membership(self, header: str, levels: Sequence[str], *, holds: bool) -> str:
         quoted = ['"' + level.replace('"', '""') + '"' for level in levels]
         text = f"{self.variable(header)} " + (f"== {quoted[0]}" if len(quoted) == 1 else f"in ({', '.join(quoted)})")
@@ -41,4 +44,4 @@ class TextPrinter(RulePrinter):
 
 def to_text(formula: Formula, names: Mapping[str, str] | None = None) -> str:
     printer = TextPrinter(formula, names)
-    return "; ".join([*(f"{step.name} = {printer(step.node)}" for step in formula.steps), printer(formula.result)])
+    return "; ".join([*(f"{printer.step(step.name)} = {printer(step.node)}" for step in formula.steps), printer(formula.result)])

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError, unknown
+from formulafit.core.table.dimensions import conversion
 from formulafit.core.table.units import FRACTION, split_unit, unit_key
 from formulafit.core.table.values.cells import tidy
 
@@ -80,23 +81,30 @@ def _same_unit(column: Column, header: str, units: Mapping[str, str]) -> bool:
     return len(keys) == 1 or keys == {"%", FRACTION}
 
 
+def other_unit(column: Column, header: str, units: Mapping[str, str]) -> str:
+    """The unit of a table's column, if it differs from the model's."""
+    return "" if _same_unit(column, header, units) else units.get(header) or split_unit(header)[1]
+
+
 def match_columns(
     headers: Iterable[str],
     columns: Sequence[Column],
     *,
     others: Iterable[str] = (),
     units: Mapping[str, str] | None = None,
+    converting: bool = False,
 ) -> dict[str, str]:
     """For the header of each of a model's `columns`, the one among a table's `headers` that means it.
 
     `others` are the headers of the model's remaining columns, so that its `d` is never taken for its `D`.
-    `units` are the table's units, where they are not in its headers.
+    `units` are the table's units, where they are not in its headers. A caller that is `converting` accepts a
+    column in another unit of the same quantity, where there is none in the model's.
     """
     known, units = list(headers), units or {}
     taken = {_spaceless(other) for other in others} - {_spaceless(column.header) for column in columns}
     free = [header for header in known if _spaceless(header) not in taken]
     matched: dict[str, str] = {}
-    other_unit: dict[str, str] = {}
+    unlike: dict[str, str] = {}
     for matches in _MATCHES:
         for column in (column for column in columns if column.header not in matched):
             alike = [header for header in free if matches(column, header)]
@@ -108,14 +116,18 @@ def match_columns(
                 matched[column.header] = found[0]
                 free.remove(found[0])
             elif alike:
-                other_unit.setdefault(column.header, alike[0])
+                unlike.setdefault(column.header, alike[0])
+    for column in (column for column in columns if column.header not in matched):
+        if (header := unlike.get(column.header)) in free:
+            unit = other_unit(column, header, units)
+            if not (converting and conversion(unit, column.unit)):
+                raise FormulaFitError(
+                    f"The model needs {shown(column.header)} in {column.unit}, but the column {shown(header)} "
+                    f"is in {unit}. Convert the values and change the unit."
+                )
+            matched[column.header] = header
+            free.remove(header)
     absent = [column for column in columns if column.header not in matched]
-    for column in absent:
-        if header := other_unit.get(column.header):
-            raise FormulaFitError(
-                f"The model needs {shown(column.header)} in {column.unit}, but the column {shown(header)} "
-                f"is in {units.get(header) or split_unit(header)[1]}. Convert the values and change the unit."
-            )
     if absent:
         close = get_close_matches(absent[0].header, free, n=1)
         hint = f" If {shown(close[0])} is {shown(absent[0].header)}, rename it." if close else ""

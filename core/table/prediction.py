@@ -1,17 +1,19 @@
 """The values of a model's inputs in new data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from formulafit.core.columns import Column, Floats, Values
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.table.dimensions import conversion
 from formulafit.core.table.memory import as_cells, equal_lengths
-from formulafit.core.table.names import header_words, match_columns, shown
+from formulafit.core.table.names import header_words, match_columns, other_unit, shown
 from formulafit.core.table.reader import load_table
-from formulafit.core.table.table import TableColumn
+from formulafit.core.table.table import DataTable, TableColumn
 from formulafit.core.table.units import FRACTION, unit_key
 from formulafit.core.table.values.cells import Kind, cell_text, level_key, text_key
 from formulafit.core.table.values.columns import numbers_among
@@ -39,6 +41,19 @@ def _per_hundred(column: Column) -> float:
     return 1.0 if column.unit == FRACTION or unmarked_fraction else 100.0
 
 
+def converted(values: Floats, given: str, wanted: str) -> Floats:
+    """`values` in the `wanted` unit, less the noise in their last digits; NaN if the units are unlike."""
+    factor, addend = conversion(given, wanted) or (np.nan, 0)
+    return np.array([float(f"{value:.12g}") for value in (values * factor + addend).tolist()])
+
+
+def conversion_notes(table: DataTable, columns: Sequence[Column], *, others: Iterable[str] = ()) -> list[str]:
+    """A sentence for each column that `input_values` converts."""
+    matched = match_columns(table.columns, columns, others=others, units=table.units, converting=True)
+    found = [(c, matched[c.header], other_unit(c, matched[c.header], table.units)) for c in columns]
+    return [f"Converted {shown(header)} from {unit} to the model's {c.unit}." for c, header, unit in found if unit]
+
+
 def _numbers(cells: Values, column: Column, marks: Iterable[Values] = ()) -> Floats:
     """Cells as numbers. The other columns in `marks` may settle a `1,234`."""
     if cells.dtype != object or all(type(cell) in (float, int) for cell in cells):
@@ -54,7 +69,7 @@ def _numbers(cells: Values, column: Column, marks: Iterable[Values] = ()) -> Flo
         if cell.suffix == "%":
             values[row] /= 100 / _per_hundred(column)
         elif cell.suffix and column.unit and unit_key(cell.suffix) != unit_key(column.unit):
-            values[row] = np.nan
+            values[row] = converted(values[row : row + 1], cell.suffix, column.unit)[0]
     for row in np.flatnonzero(scan.kinds == Kind.WORD).tolist():
         values[row] = TRUTH.get(scan.text(row).strip().casefold(), np.nan)
     return values
@@ -93,7 +108,7 @@ def _names_units(header: str) -> bool:
 def input_values(data: Any, columns: Sequence[Column], *, others: Iterable[str] = ()) -> dict[str, Values]:
     """Each column's values in a table, a file, or a mapping of header to a value or values.
 
-    Numbers are float64, with NaN for a blank or text. A category has the column's own spelling of each
+    Numbers are float64 in the column's unit, with NaN for a blank or text. A category has its own spelling of each
     level, with None for a blank or an unseen one. `others` is as for `match_columns`.
     """
     own = {column.header for column in columns}
@@ -101,15 +116,26 @@ def input_values(data: Any, columns: Sequence[Column], *, others: Iterable[str] 
     if not isinstance(data, Mapping) or any(_names_units(cell_text(name)) for name in data.keys() - own):
         table = load_table(data)
         with table.seeking(column.header for column in columns):
-            matched = match_columns(table.columns, columns, others=others, units=table.units)
-        return {column.header: _from_table(table.columns[matched[column.header]], column) for column in columns}
+            matched = match_columns(table.columns, columns, others=others, units=table.units, converting=True)
+        return _in_own_units(columns, matched, table.units, lambda c: _from_table(table.columns[matched[c.header]], c))
     given = {cell_text(name): values for name, values in data.items()}
-    matched = match_columns(given, columns, others=others)
+    matched = match_columns(given, columns, others=others, converting=True)
     cells = equal_lengths({header: as_cells(given[name]) for header, name in matched.items()})
     numeric = [cells[column.header] for column in columns if not column.is_category]
-    return {
-        c.header: _levels(cells[c.header], c)
-        if c.is_category
-        else _with_zeros(_numbers(cells[c.header], c, numeric), cells[c.header], c)
-        for c in columns
-    }
+
+    def read(column: Column) -> Values:
+        own = cells[column.header]
+        return _levels(own, column) if column.is_category else _with_zeros(_numbers(own, column, numeric), own, column)
+
+    return _in_own_units(columns, matched, {}, read)
+
+
+def _in_own_units(
+    columns: Sequence[Column], matched: Mapping[str, str], units: Mapping[str, str], read: Callable[[Column], Values]
+) -> dict[str, Values]:
+    """Each column is read in the unit that the data gives it, and then converted."""
+    values = {}
+    for column in columns:
+        unit = other_unit(column, matched[column.header], units)
+        values[column.header] = converted(read(replace(column, unit=unit)), unit, column.unit) if unit else read(column)
+    return values

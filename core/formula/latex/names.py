@@ -28,7 +28,7 @@ class Names:
         used = set(formula.headers)
         self.inputs = {header: self._name(symbol, "x") for header, symbol in symbols.items() if header in used}
         self.target = self._name(target, "y")
-        self.steps = {step.name: self._name(step.name, "s") for step in formula.steps}
+        self.steps = {step.name: self._step(step.name) for step in formula.steps}
         values = {node.name: node.value for node in formula.nodes() if isinstance(node, Const) and node.name}
         self.constants = {name: (self._name(name, "c"), value) for name, value in values.items()}
         self.sets: dict[tuple[str, ...], str] = {}
@@ -40,12 +40,20 @@ class Names:
         return Ref(symbol)
 
     def is_part(self, node: Node) -> bool:
-        return isinstance(node, Ref) and not node.name.isidentifier()
+        return isinstance(node, Ref) and node.name.startswith("P_{")
 
     def set_of(self, levels: tuple[str, ...]) -> str:
         if levels not in self.sets:
             self.sets[levels] = self._first_free(f"S_{{{number}}}" for number in count(1))
         return self.sets[levels]
+
+    def _step(self, name: str) -> str:
+        """A ratio such as w/b has brackets, so that it stays one thing in a product."""
+        sides = [next(self._spellings(side), "") for side in name.split("/")]
+        ratio = f"({'/'.join(sides)})"
+        if len(sides) == 2 and all(sides) and width(ratio) <= self.limit and ratio not in self._taken:
+            return self._first_free([ratio])
+        return self._name(name.replace("/", "_"), "s")
 
     def _name(self, symbol: str, letter: str) -> str:
         spelt = (tex for tex in self._spellings(symbol) if width(tex) <= self.limit)
