@@ -1,7 +1,6 @@
 """The unit of each part of a formula, and the places where it joins unlike quantities."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from formulafit.core.columns import Column
 from formulafit.core.formula import Branch, Call, Compare, Const, Formula, Node, Ref, Sum, Var, evaluate, walk
 from formulafit.core.table.dimensions import Measure, measure
 from formulafit.core.table.names import header_words
+from formulafit.core.table.units import PURE, pure_mark
 from formulafit.core.table.vocabulary import RATIOS
 
 # The power of each of the columns' units, or None where any unit would do. pint is asked only if two differ.
@@ -27,8 +27,8 @@ class Clash(NamedTuple):
 
 def stated_unit(column: Column) -> str:
     """The column's unit, with `-` where its header says that it is a pure number."""
-    pure = re.search(r"[(\[]\s*[-–—/]\s*[)\]]\s*$", column.header) or column.header.casefold() in RATIOS
-    return column.unit or ("-" if pure or "ratio" in header_words(column.header).split() else "")
+    ratio = column.header.casefold() in RATIOS or "ratio" in header_words(column.header).split()
+    return column.unit or (PURE if ratio else pure_mark(column.header))
 
 
 def measure_of(powers: Mapping[str, float], weight: bool | None = None) -> Measure | None:
@@ -66,7 +66,7 @@ class Units:
             case Const():
                 return None if node.kind == "fitted" else {}
             case Var(header):
-                return ({} if unit == "-" else {unit: 1.0}) if (unit := self._units.get(header)) else None
+                return ({} if unit == PURE else {unit: 1.0}) if (unit := self._units.get(header)) else None
             case Ref(name):
                 return self._steps[name]
             case Sum():
@@ -125,7 +125,11 @@ def _product(factors: Iterable[tuple[Powers, float]]) -> Powers:
             return None
         for unit, power in powers.items():
             total[unit] = total.get(unit, 0) + power * times
-    return {unit: round(power) if abs(power - round(power)) < 1e-7 else power for unit, power in total.items() if abs(power) > 1e-7}
+    return {
+        unit: round(power) if abs(power - round(power)) < 1e-7 else power
+        for unit, power in total.items()
+        if abs(power) > 1e-7
+    }
 
 
 def _text(powers: Mapping[str, float]) -> str:

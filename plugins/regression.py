@@ -21,10 +21,15 @@ def regress(
     factors: Sequence[Node], matrix: Floats, data: Dataset, eliminate: Elimination, context: Context
 ) -> list[Formula]:
     """The chosen weighted sum of `factors`, then the ones met on the way down to a single term."""
-    n, mean, scale = len(data), matrix.mean(axis=0), matrix.std(axis=0)
-    scale[scale == 0] = 1.0
+    # A factor on a known formula is judged by its relative errors.
+    emphasis = 1 / data.y**2 if context.relative else None
+    n, mean, scale = len(data), np.average(matrix, 0, emphasis), matrix.std(axis=0)
+    scale[scale == 0], centre = 1.0, np.average(data.y, 0, emphasis)
+    centred = np.column_stack([(matrix - mean) / scale, data.y - centre])
+    if emphasis is not None:
+        centred *= np.sqrt(emphasis / emphasis.mean())[:, None]
     # The triangular factor holds all that least squares needs, however many rows there are.
-    reduced = np.linalg.qr(np.column_stack([(matrix - mean) / scale, data.y - data.y.mean()]), mode="r") / n**0.5
+    reduced = np.linalg.qr(centred, mode="r") / n**0.5
     uses, required = [set(Formula(factor).headers) for factor in factors], set(context.constraints.require)
     # Of two terms that say the same, the one with a required input stays.
     kept = _independent(reduced, sorted(range(len(factors)), key=lambda i: not uses[i] & required))
@@ -38,7 +43,7 @@ def regress(
     path = []
     for terms, weights, mse in _eliminate(reduced, kept, uses, required):
         slopes = weights / scale[terms]
-        intercept = data.y.mean() - slopes @ mean[terms]
+        intercept = centre - slopes @ mean[terms]
         intercept = 0.0 if abs(intercept) < 1e-12 * np.abs(data.y).max() else intercept
         formula = Formula(weighted_sum(slopes, [factors[i] for i in terms], intercept))
         penalty = {"none": 0.0, "aic": 2.0, "bic": np.log(n)}[eliminate]

@@ -13,6 +13,7 @@ from formulafit.core.model import Model
 from formulafit.core.region import FAR
 from formulafit.core.scoring.calibration import Side, required_limit
 from formulafit.core.table import load_table
+from formulafit.core.table.prediction import conversion_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +62,7 @@ def predict_table(
     found = _flags(model, table, values, predicted)
     added["flag"] = list(map(str, found))
     result = table.to_frame().rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
-    result.attrs["messages"] = messages[:1]
+    result.attrs["messages"] = [*conversion_notes(table, model.used, others=model.symbols), *messages[:1]]
     reasons = Counter(reason for flag in found for reason in (flag.kind, flag.result) if reason)
     result.attrs["flagged"] = dict(reasons.most_common())
     return result

@@ -18,7 +18,7 @@ from formulafit.knowledge.quantities import STRESS, Product, Quantity
 _RIDGE = 0.005
 # What a factor in the scale must gain, as a distance from the power law's exponents.
 _PRICE = 0.75
-# Roots enter the scale only if they leave this share of the scatter that whole powers do.
+# Roots enter the scale only if they leave this share of the distance that whole powers do.
 _ROOTS_LEAVE = 0.7
 # A ratio that never passes this, as of reinforcement, enters in percent, as design codes have it.
 _SMALL = 0.15
@@ -49,8 +49,8 @@ def find_scale(target: Quantity, evidence: dict[Quantity, float]) -> Scale:
     whole, halves = (_nearest(pool, target, evidence, parts) for parts in (1, 2))
     found = whole or halves or _nearest(pool, target, evidence, 12)
     if whole and halves and not any(q.reference and q.dimension == STRESS for q in pool):
-        scatters = [_scatter(target.values / Product(powers).values) for powers in (whole, halves)]
-        found = halves if scatters[1] < _ROOTS_LEAVE * scatters[0] else whole
+        far, near = (sum(abs(powers.get(q, 0) - evidence[q]) for q in pool) for powers in (whole, halves))
+        found = halves if near < _ROOTS_LEAVE * far else whole
     if found is None:
         raise FormulaFitError(
             f"No product of the inputs that are always positive has the unit of {target.symbol}. Check the units "
@@ -94,7 +94,9 @@ def find_groups(inputs: Sequence[Quantity], scale: Product, evidence: dict[Quant
     """
     groups: dict[Quantity, Product] = {}
     partners: list[Quantity] = []
-    for q in sorted(inputs, key=lambda q: (q not in scale.powers, not q.positive, -abs(evidence.get(q, 0)))):
+    # Of b and d in a scale, the one whose exponent the groups must correct is the one that they are built on.
+    left = {q: abs(evidence.get(q, 0) - scale.powers.get(q, 0)) for q in inputs}
+    for q in sorted(inputs, key=lambda q: (q not in scale.powers, not q.positive, -left[q])):
         if q.reference:
             groups[q] = Product({q: 1}, 1 / (q.reference * q.size))
         elif not q.dimension:

@@ -89,7 +89,11 @@ def _raised(node: Node, power: float) -> Node:
     if root := {1 / 2: "sqrt", 1 / 3: "cbrt"}.get(power):
         return call(root, node)
     exact = Fraction(power).limit_denominator(24)
-    return node if power == 1 else node ** (power if power * 4 % 1 == 0 else Const(exact.numerator + 0.0) / exact.denominator)
+    return (
+        node
+        if power == 1
+        else node ** (power if power * 4 % 1 == 0 else Const(exact.numerator + 0.0) / exact.denominator)
+    )
 
 
 def quantities(data: Dataset, knowledge: Knowledge) -> tuple[list[Quantity], Quantity]:
@@ -152,4 +156,6 @@ def _derived_measure(name: str, formula: Formula, columns: Sequence[Column], wei
         problem = "has no known unit"
     else:
         return found
-    raise FormulaFitError(f"The derived input {name} {problem}, so it has no place in a dimensional formula. Change it.")
+    raise FormulaFitError(
+        f"The derived input {name} {problem}, so it has no place in a dimensional formula. Change it."
+    )

@@ -10,7 +10,8 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
 from formulafit.core.model import Model
 from formulafit.core.table import find_column, input_values, load_table, make_dataset, match_columns, unit_key
-from formulafit.core.table.prediction import conversion_notes, converted
+from formulafit.core.table.prediction import conversion_note, conversion_notes, converted
+from formulafit.core.table.units import pure_mark
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows
 from formulafit.fitting.grouping import grouped
@@ -35,14 +36,14 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
         (target,) = match_columns(headers, [model.target], others=others, units=units, converting=True).values()
     found, notes = make_dataset(table, find_column(headers, target), inputs=list(matched.values()))
     notes += conversion_notes(table, model.used, others=others)
-    y, given, wanted = found.y, found.target.unit, model.target.unit
+    y, (given, wanted) = found.y, (c.unit or pure_mark(c.header) for c in (found.target, model.target))
     if given and wanted and unit_key(given) != unit_key(wanted):
         if np.isnan(y := converted(y, given, wanted)).all():
             raise FormulaFitError(
                 f"The model predicts in {wanted}, but {found.target.header!r} is in {given}. "
                 "Convert the values and change the unit."
             )
-        notes.append(f"Converted {found.target.header!r} from {given} to the model's {wanted}.")
+        notes.append(conversion_note(found.target.header, given, wanted))
     present = np.isin(table.rows, found.rows)
     values = {header: cells[present] for header, cells in input_values(table, model.used, others=others).items()}
     for column in model.inputs:

@@ -44,4 +44,6 @@ class TextPrinter(RulePrinter):
 
 def to_text(formula: Formula, names: Mapping[str, str] | None = None) -> str:
     printer = TextPrinter(formula, names)
-    return "; ".join([*(f"{printer.step(step.name)} = {printer(step.node)}" for step in formula.steps), printer(formula.result)])
+    return "; ".join(
+        [*(f"{printer.step(step.name)} = {printer(step.node)}" for step in formula.steps), printer(formula.result)]
+    )

@@ -14,7 +14,35 @@ _SAME = "nm mm cm dm m km ft yd mg g kg t tonne oz lbf kgf tf kip bar mbar atm p
 _PINT = {name: name for name in f"{_SAME} mmol ppm kcal ohm rad rpm".split()}
 _PINT |= {
     name.casefold(): name
-    for name in "N kN MN Pa hPa kPa MPa GPa K J kJ MJ W kW MW Wh kWh MWh V mV kV mA Hz kHz MHz cP kohm".split()
+    for name in [
+        "N",
+        "kN",
+        "MN",
+        "Pa",
+        "hPa",
+        "kPa",
+        "MPa",
+        "GPa",
+        "K",
+        "J",
+        "kJ",
+        "MJ",
+        "W",
+        "kW",
+        "MW",
+        "Wh",
+        "kWh",
+        "MWh",
+        "V",
+        "mV",
+        "kV",
+        "mA",
+        "Hz",
+        "kHz",
+        "MHz",
+        "cP",
+        "kohm",
+    ]
 }
 _PINT |= {
     "in": "inch", "μm": "um", "μg": "ug", "ug": "ug", "μs": "us", "d": "day", "wk": "week", "yr": "year",
@@ -58,7 +86,9 @@ def _expression(unit: str, weight: bool) -> str | None:
             key = UNIT_SPELLINGS.get(name.casefold(), name.casefold())
             if not (spelt := "1" if key in _PURE else _CASED.get(name) or _PINT.get(key)):
                 return None
-            factors.append(f"({_WEIGHTS.get(spelt, spelt) if weight else spelt})**{int(power or 1) * (-1 if below else 1)}")
+            factors.append(
+                f"({_WEIGHTS.get(spelt, spelt) if weight else spelt})**{int(power or 1) * (-1 if below else 1)}"
+            )
     return "*".join(factors)
 
 
@@ -71,7 +101,9 @@ def measure(unit: str, weight: bool | None = None) -> Measure | None:
         return Measure({})
     if weight is None:
         weight = bool(re.fullmatch(r"lbs?(/?(in|ft)2?)?|(in|ft)lbs?|kg/[cm]m2|t/m2", key))
-    if not (text := _SCALES.get(key) or ("percent" if re.match(r"(wt|vol|mass)?%", key) else _expression(unit, weight))):
+    if not (
+        text := _SCALES.get(key) or ("percent" if re.match(r"(wt|vol|mass)?%", key) else _expression(unit, weight))
+    ):
         return None
     zero, one = (_registry().Quantity(value, text).to_base_units() for value in (0.0, 1.0))
     return Measure(dict(one.unit_items()), float(f"{one.magnitude - zero.magnitude:.13g}"), zero.magnitude)
@@ -79,6 +111,9 @@ def measure(unit: str, weight: bool | None = None) -> Measure | None:
 
 def conversion(given: str, wanted: str) -> tuple[float, float] | None:
     """The factor and the addend that turn one unit into another; None unless both are known to measure one thing."""
+    # A share by weight is not one by volume, nor is one of the binder one of the cement.
+    if "%" in given and "%" in wanted:
+        return None
     for weights in ((None, None), (False, False), (True, True)):
         a, b = measure(given, weights[0]), measure(wanted, weights[1])
         if a and b and a.dimension == b.dimension:

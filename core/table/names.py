@@ -9,7 +9,7 @@ from functools import lru_cache
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError, unknown
 from formulafit.core.table.dimensions import conversion
-from formulafit.core.table.units import FRACTION, split_unit, unit_key
+from formulafit.core.table.units import FRACTION, PURE, pure_mark, split_unit, unit_key
 from formulafit.core.table.values.cells import tidy
 
 
@@ -72,18 +72,14 @@ _MATCHES: list[Callable[[Column, str], bool]] = [
 ]
 
 
-def _same_unit(column: Column, header: str, units: Mapping[str, str]) -> bool:
-    in_header = split_unit(header)[1]
-    unit = units.get(header) or in_header
-    if not unit or not column.unit or (unit == in_header and name_key(header) == name_key(column.header)):
-        return True
-    keys = {unit_key(unit), unit_key(column.unit)}
-    return len(keys) == 1 or keys == {"%", FRACTION}
-
-
 def other_unit(column: Column, header: str, units: Mapping[str, str]) -> str:
     """The unit of a table's column, if it differs from the model's."""
-    return "" if _same_unit(column, header, units) else units.get(header) or split_unit(header)[1]
+    in_header = split_unit(header)[1] or pure_mark(header)
+    unit, own = units.get(header) or in_header, column.unit or pure_mark(column.header)
+    if not unit or not own or (unit == in_header and name_key(header) == name_key(column.header)):
+        return ""
+    keys = {unit_key(unit), unit_key(own)}
+    return "" if len(keys) == 1 or keys in ({"%", FRACTION}, {PURE, FRACTION}) else unit
 
 
 def match_columns(
@@ -108,7 +104,7 @@ def match_columns(
     for matches in _MATCHES:
         for column in (column for column in columns if column.header not in matched):
             alike = [header for header in free if matches(column, header)]
-            found = [header for header in alike if _same_unit(column, header, units)]
+            found = [header for header in alike if not other_unit(column, header, units)]
             if len(found) > 1:
                 options = " or ".join(shown(header) for header in found)
                 raise FormulaFitError(f"The input {shown(column.header)} could be {options}. Rename one.")
@@ -120,10 +116,10 @@ def match_columns(
     for column in (column for column in columns if column.header not in matched):
         if (header := unlike.get(column.header)) in free:
             unit = other_unit(column, header, units)
-            if not (converting and conversion(unit, column.unit)):
+            if not (converting and conversion(unit, column.unit or PURE)):
                 raise FormulaFitError(
-                    f"The model needs {shown(column.header)} in {column.unit}, but the column {shown(header)} "
-                    f"is in {unit}. Convert the values and change the unit."
+                    f"The model needs {shown(column.header)} in {column.unit or 'no unit'}, but the column {shown(header)} "
+                    f"is in {'no unit' if unit == PURE else unit}. Convert the values and change the unit."
                 )
             matched[column.header] = header
             free.remove(header)

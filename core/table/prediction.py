@@ -14,7 +14,7 @@ from formulafit.core.table.memory import as_cells, equal_lengths
 from formulafit.core.table.names import header_words, match_columns, other_unit, shown
 from formulafit.core.table.reader import load_table
 from formulafit.core.table.table import DataTable, TableColumn
-from formulafit.core.table.units import FRACTION, unit_key
+from formulafit.core.table.units import FRACTION, PURE, unit_key
 from formulafit.core.table.values.cells import Kind, cell_text, level_key, text_key
 from formulafit.core.table.values.columns import numbers_among
 from formulafit.core.table.values.decimals import decimal_question, proved_marks, settle
@@ -43,15 +43,20 @@ def _per_hundred(column: Column) -> float:
 
 def converted(values: Floats, given: str, wanted: str) -> Floats:
     """`values` in the `wanted` unit, less the noise in their last digits; NaN if the units are unlike."""
-    factor, addend = conversion(given, wanted) or (np.nan, 0)
+    factor, addend = conversion(given, wanted or PURE) or (np.nan, 0)
     return np.array([float(f"{value:.12g}") for value in (values * factor + addend).tolist()])
 
 
 def conversion_notes(table: DataTable, columns: Sequence[Column], *, others: Iterable[str] = ()) -> list[str]:
     """A sentence for each column that `input_values` converts."""
     matched = match_columns(table.columns, columns, others=others, units=table.units, converting=True)
-    found = [(c, matched[c.header], other_unit(c, matched[c.header], table.units)) for c in columns]
-    return [f"Converted {shown(header)} from {unit} to the model's {c.unit}." for c, header, unit in found if unit]
+    found = [(matched[c.header], other_unit(c, matched[c.header], table.units), c.unit) for c in columns]
+    return [conversion_note(*entry) for entry in found if entry[1]]
+
+
+def conversion_note(header: str, given: str, wanted: str) -> str:
+    given, wanted = ("a pure number" if unit in ("", PURE) else unit for unit in (given, wanted))
+    return f"Converted {shown(header)} from {given} to {wanted}, as the model has it."
 
 
 def _numbers(cells: Values, column: Column, marks: Iterable[Values] = ()) -> Floats:

@@ -8,6 +8,7 @@ from formulafit.core.table.vocabulary import EQUAL_UNITS, FUNCTION_CALL, RATIOS,
 
 # The unit of a column whose cells show 16% and hold 0.16.
 FRACTION = "fraction"
+PURE = "-"
 
 _PARTS = re.compile(r"[/·⋅*.×()\s-]+|(?<=\w)(?=%)|(?<=%)(?=\w)")
 _POWER = re.compile(r"(?<=\D)(?:\^\d|[234])$")
@@ -36,6 +37,11 @@ def unit_key(unit: str) -> str:
     key = re.sub(r"[\s^.·*]|(?<=[a-z])-(?=[a-z])", "", plain(unit).casefold())
     key = "/".join(UNIT_SPELLINGS.get(part, part) for part in key.split("/"))
     return EQUAL_UNITS.get(key, key)
+
+
+def pure_mark(header: str) -> str:
+    """`PURE` for a header such as `rho (-)`, which says that it has no unit."""
+    return PURE if re.search(r"[(\[]\s*[-–—/]\s*[)\]]\s*$", header) else ""
 
 
 def without_in(text: str) -> str:

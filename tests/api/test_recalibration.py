@@ -58,10 +58,13 @@ def test_constraints_outlast_rows_that_break_them():
     assert audit(new).directions["z"] == "rises"
 
 
-def test_another_unit_is_refused():
-    model = fit(rows(50, 0).rename(columns={"y": "y (MPa)"}), "y", "linear")
-    with pytest.raises(FormulaFitError, match="psi"):
-        recalibrate(model, rows(20, 1).rename(columns={"y": "fc (psi)"}), "fc")
+def test_another_unit_is_converted_or_refused():
+    model, new = fit(rows(50, 0).rename(columns={"y": "y (MPa)"}), "y", "linear"), rows(20, 1)
+    in_psi = recalibrate(model, new.assign(y=new["y"] * 145.0377377).rename(columns={"y": "fc (psi)"}), "fc")
+    assert in_psi.text == recalibrate(model, new.rename(columns={"y": "y (MPa)"})).text
+    assert "Converted 'fc (psi)' from psi to MPa, as the model has it." in in_psi.notes
+    with pytest.raises(FormulaFitError, match="is in kN"):
+        recalibrate(model, new.rename(columns={"y": "load (kN)"}), "load")
 
 
 def test_a_few_noisy_rows_do_not_flatten_a_formula():

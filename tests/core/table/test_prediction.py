@@ -28,10 +28,14 @@ def test_other_spellings_match(headers):
     assert list(match_columns(headers[::-1], COLUMNS).values()) == headers
 
 
-def test_another_unit_does_not_match(read):
-    for text in ("Age (h)\n5\n", "Age,x\nh,mm\n5,1\n", "Age\n5 h\n"):
-        with pytest.raises(FormulaFitError, match=r"in day, but .* is in h"):
-            input_values(read(text), COLUMNS[1:2])
+def test_another_unit_is_converted_or_refused(read):
+    for text in ("Age (h)\n36\n", "Age,x\nh,mm\n36,1\n", "Age\n36 h\n"):
+        assert input_values(read(text), COLUMNS[1:2])["Age (day)"].tolist() == [1.5]
+    assert input_values({"Age (day)": ["7", "36 h"]}, COLUMNS[1:2])["Age (day)"].tolist() == [7, 1.5]
+    with pytest.raises(FormulaFitError, match=r"in day, but .* is in mm"):
+        input_values(read("Age (mm)\n5\n"), COLUMNS[1:2])
+    with pytest.raises(FormulaFitError, match=r"in day, but .* is in h"):
+        match_columns(["Age (h)"], COLUMNS[1:2])
     assert match_columns(["Age (h)", "Age (d)"], COLUMNS[1:2]) == {"Age (day)": "Age (d)"}
 
 

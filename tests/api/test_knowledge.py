@@ -1,0 +1,214 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import formulafit
+from formulafit import FormulaFitError, audit, fit, from_text
+from formulafit.core.formula import Formula, Var, fitted, to_text
+from formulafit.core.host import host
+from tests.support.spreadsheets import with_ironcalc
+
+US = {"mm": ("in", 25.4), "MPa": ("psi", 0.00689475729317), "kN": ("kip", 4.44822161526), "%": ("-", 100)}
+
+
+def beams(n=120, seed=0):
+    """V = fc*b*d*(0.2 - 0.03*a/d + 0.3*rho*fy/fc + 0.5*rho_v*fyv/fc), with 2% of scatter."""
+    random = np.random.default_rng(seed)
+    b, d, fc, fy, rho = random.uniform([100, 200, 20, 350, 0.5], [400, 900, 80, 600, 3], (n, 5)).round(1).T
+    a, stirrups = (d * random.uniform(0.8, 2.5, n)).round(), random.random(n) < 0.6
+    rho_v, fyv = (random.uniform([0.1, 250], [0.8, 500], (n, 2)).round(2) * stirrups[:, None]).T
+    factor = 0.2 - 0.03 * a / d + 0.003 * rho * fy / fc + 0.005 * rho_v * fyv / fc
+    headers = ["b (mm)", "d (mm)", "a (mm)", "fc (MPa)", "rho (%)", "fy (MPa)", "rho_v (%)", "fyv (MPa)", "V (kN)"]
+    shear = factor * fc * b * d / 1000 * random.lognormal(0, 0.02, n)
+    return pd.DataFrame(dict(zip(headers, [b, d, a, fc, rho, fy, rho_v, fyv, shear], strict=True)))
+
+
+def in_us_units(table):
+    parts = [re.fullmatch(r"(.*) \((.*)\)", header).groups() for header in table]
+    return pd.DataFrame({f"{name} ({US[u][0]})": table[f"{name} ({u})"] / US[u][1] for name, u in parts})
+
+
+def mixes(n=60):
+    cement, slag, water = np.random.default_rng(1).uniform([250, 0, 140], [450, 150, 210], (n, 3)).round().T
+    return pd.DataFrame({"cement": cement, "slag": slag, "water": water, "fc": 90 - 100 * water / (cement + slag)})
+
+
+def text(model):
+    return to_text(model.formula, model.symbols)
+
+
+@pytest.fixture
+def spy(monkeypatch):
+    """A family that keeps what it is given, and returns the formulas in `answers` or else the mean."""
+
+    def run(data, settings, context):
+        run.seen.append((data, context))
+        context.record_work(7)
+        return run.answers or [Formula(fitted(data.y.mean()))]
+
+    run.seen, run.answers = [], []
+    kinds = frozenset({"increasing", "decreasing", "require", "bounds"})
+    monkeypatch.setitem(host().families, "spy", formulafit.Family("spy", "Watches.", run, constraints=kinds))
+    return run
+
+
+def test_a_derived_input_is_a_named_step_in_every_export(tmp_path):
+    table = mixes()
+    model = fit(table, "fc", "linear", eliminate="bic", define={"binder": "cement + slag", "w/b": "water/binder"})
+    assert model.text == "binder = cement + slag; [w/b] = water/binder; -100*[w/b] + 90"
+    np.testing.assert_allclose(from_text(model.text).predict(table), table["fc"])
+    assert "(w/b) &= " in model.export("latex") and r"100\,(w/b)" in model.export("latex")
+    module = {}
+    exec(model.export("python"), module)
+    assert module["predict"](cement=300, slag=100, water=180) == pytest.approx(45)
+    loaded = formulafit.load(model.export("excel", tmp_path / "m.xlsx"))
+    assert (loaded.formula, loaded.constraints) == (model.formula, model.constraints)
+    assert with_ironcalc([tmp_path / "m.xlsx"])
+    assert audit(model).directions == {"cement": "rises", "slag": "rises", "water": "falls"}
+
+
+def test_a_base_gets_a_factor_and_keeps_its_own_numbers():
+    table = beams()
+    table["V (kN)"] = 0.17 * table["fc (MPa)"] ** 0.5 * table["b (mm)"] * table["d (mm)"] * (2 + table["rho (%)"]) / 1e3
+    model = fit(table, "V", "linear", eliminate="bic", base="0.17*sqrt(fc)*b*d/1000")
+    assert text(model) == "base = 0.17*sqrt(fc)*b*d/1000; k = rho + 2; k*base"
+    plant = table.assign(**{"b (mm)": table["b (mm)"] * 1.5, "V (kN)": table["V (kN)"] * 1.8})
+    again = formulafit.recalibrate(model, plant)
+    assert again.formula.steps[0] == model.formula.steps[0]
+    np.testing.assert_allclose(again.predict(plant), plant["V (kN)"], rtol=1e-3)
+
+
+def test_the_scale_and_the_groups_are_those_an_engineer_writes():
+    model = fit(beams(), "V", "linear", eliminate="bic", dimensional=True)
+    assert text(model).startswith("Pi1 = a/d; Pi2 = rho*fy/(100*fc); Pi3 = rho_v*fyv/(100*fc); (")
+    assert text(model).endswith(")*fc*b*d/1000")
+    weights = [node.value for node in model.formula.nodes() if getattr(node, "kind", "") == "fitted"]
+    assert weights == pytest.approx([-0.03, 0.3, 0.5, 0.2], rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("reference", [{}, {"d": "200 mm", "fc": "30 MPa"}])
+def test_the_units_of_the_table_change_nothing(spy, seed, reference):
+    metric, us = beams(seed=seed), in_us_units(beams(seed=seed))
+    options = {"dimensional": True, "reference": reference, "test_fraction": 0}
+    for table in (metric, us):
+        fit(table, "V", "spy", max_size=30, **options)
+    (a, first), (b, second) = spy.seen
+    assert np.array_equal(a.features()[1], b.features()[1]) and np.array_equal(a.y, b.y)
+    assert first.max_size == second.max_size < 30 and first.relative
+    one, other = (fit(table, "V", "linear", **options) for table in (metric, us))
+    np.testing.assert_allclose(other.predict(us) * US["kN"][1], one.predict(metric), rtol=1e-3)
+    np.testing.assert_allclose(one.predict(us), one.predict(metric), rtol=1e-9)
+
+
+def test_a_dimensional_formula_scales_as_its_units_do_even_when_recalibrated():
+    table = beams()
+    model = fit(table, "V", "rsm", dimensional=True, max_size=60)
+    larger = table * [3 if "mm" in header else 2 if "MPa" in header else 1 for header in table]
+    for each in (model, formulafit.recalibrate(model, beams(30, 5).assign(**{"V (kN)": lambda t: t["V (kN)"] + 200}))):
+        np.testing.assert_allclose(each.predict(larger), 18 * each.predict(table))
+
+
+@pytest.mark.parametrize(("value", "scale"), [(1, "sqrt(fc)*b*d/1000"), (30, "sqrt(30*fc)*b*d/1000")])
+def test_references_admit_a_root_of_strength_and_a_size_effect(value, scale):
+    table = beams()[["b (mm)", "d (mm)", "fc (MPa)"]]
+    b, d, fc = table.to_numpy().T
+    table["V (kN)"] = fc**0.5 * b * d * (0.5 - 0.04 * d / 200) / 1000
+    model = fit(table, "V", "linear", eliminate="bic", dimensional=True, reference={"d": 200, "fc": value})
+    assert text(model).startswith("Pi1 = d/200; ") and text(model).endswith(scale)
+    np.testing.assert_allclose(model.predict(table), table["V (kN)"], rtol=1e-4)
+
+
+def test_roots_temperatures_categories_and_columns_with_no_partner():
+    random = np.random.default_rng(0)
+    length, g, mass, heat = random.uniform([0.2, 2, 1, -10], [5, 20, 9, 40], (40, 4)).T
+    kind = random.choice(["rod", "wire"], 40)
+    period = (length / g) ** 0.5 * (6 + (kind == "rod") + (heat + 273.15) / 293.15)
+    table = {"L (m)": length, "g (m/s2)": g, "m (kg)": mass, "T (°C)": heat, "kind": kind, "t (s)": period}
+    model = fit(table, "t (s)", "linear", dimensional=True, reference={"T (°C)": "68 °F"})
+    assert text(model).startswith("Pi1 = (T + 273.15)/293.15; ") and text(model).endswith("*sqrt(L/g)")
+    np.testing.assert_allclose(model.predict(table), period, rtol=1e-4)
+    assert any(note.startswith("Left out m:") for note in model.notes)
+
+
+def test_demands_reach_the_family_in_its_own_variables_and_are_proved_in_the_tables(spy):
+    spy.answers = [Formula(fitted(0.1) * Var("a/d") ** fitted(power)) for power in (1.5, -0.5)]
+    model = fit(beams(), "V", "spy", dimensional=True, increasing=["d"], decreasing=["a"], bounds=(50, 2000), folds=2)
+    assert text(model) == "Pi1 = a/d; min(max(0.1*Pi1^(-0.5)*fc*b*d/1000, 50), 2000)"
+    asked = spy.seen[0][1].constraints
+    assert (asked.increasing, asked.decreasing, asked.lower, asked.upper) == ((), ("a/d",), 0, None)
+    assert model.work == 21
+    spy.answers = spy.answers[:1]
+    with pytest.raises(FormulaFitError, match="provably rises with d"):
+        fit(beams(), "V", "spy", dimensional=True, increasing=["d"])
+
+
+def test_a_derived_input_can_have_a_trend(spy):
+    spy.answers = [Formula(fitted(slope) * Var("wb")) for slope in (2, -2)]
+    model = fit(mixes(), "fc", "spy", define=["wb=water/(cement+slag)"], decreasing="wb", increasing="slag", folds=2)
+    assert text(model).endswith("-2*wb")
+    assert (spy.seen[0][1].constraints.increasing, spy.seen[0][1].constraints.decreasing) == (("slag",), ("wb",))
+
+
+@pytest.mark.parametrize("size", [9, 15, 20, 28, 40])
+def test_the_size_is_that_of_the_whole_formula(size):
+    model = fit(beams(), "V", "linear", dimensional=True, max_size=size, test_fraction=0)
+    assert size - 12 < model.size <= size and all(member.size <= size for member in model.front)
+
+
+def test_a_familys_steps_give_way_to_the_users():
+    table = mixes().assign(fc=lambda t: np.abs(t["water"] / t["cement"] - 0.5))
+    model = fit(table, "fc", "m5p", define={"LM1": "water/cement"}, test_fraction=0)
+    assert model.text.startswith("LM1 = water/cement; LM1_2 = ") and model.scores["train"]["r2"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"define": {"r": "a/dd"}}, "uses dd, which is not an input"),
+        ({"define": {"r": "V/d"}}, "uses the target"),
+        ({"define": {"fc": "a/d"}}, "in use already"),
+        ({"define": {"a+d": "a+d"}}, "cannot name a derived input"),
+        ({"define": {"r": "a/rho_v"}}, "has no value in rows"),
+        ({"define": {"r": "d + fc"}, "dimensional": True}, "r joins mm and MPa"),
+        ({"define": {"r": "ln(d)"}, "dimensional": True}, r"has ln\(d\)"),
+        ({"base": "rho_v*b"}, "is 0 or less in rows"),
+        ({"base": "fc*b*d", "max_size": 6}, "has size 7"),
+        ({"reference": {"d": 200}}, "dimensional=True"),
+        ({"reference": {"d": 0}, "dimensional": True}, "above 0"),
+        ({"reference": {"d": "deep"}, "dimensional": True}, "needs a column of numbers and a value"),
+        ({"reference": {"d": "3 MPa"}, "dimensional": True}, "cannot be converted"),
+        ({"units": {"d": "bags"}, "dimensional": True}, r"d \(bags is not known\).*units="),
+        ({"units": {"V": "°C"}, "dimensional": True}, "arbitrary zero"),
+        ({"units": {"V": "kg"}, "dimensional": True}, "No product of the inputs"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_before_any_search(spy, options, message):
+    with pytest.raises(FormulaFitError, match=message):
+        fit(beams(), "V", "spy", **options)
+    assert not spy.seen
+
+
+def test_a_study_gives_every_family_the_knowledge(tmp_path):
+    options = {"families": ["linear", "m5p"], "sweep": False, "folds": 2, "jobs": 1}
+    study = formulafit.compare(beams(), "V", dimensional=True, reference={"d": 200}, **options)
+    assert [text(model).endswith("fc*b*d/1000") for model in study.models.values()] == [True, True]
+
+
+def test_the_command_line_fits_and_says_what_it_converts(tmp_path):
+    beams().to_csv(tmp_path / "si.csv", index=False)
+    in_us_units(beams()).to_csv(tmp_path / "us.csv", index=False)
+
+    def run(line):
+        command = [sys.executable, "-m", "formulafit", *line.split()]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)
+
+    said = run("fit si.csv --target V --family linear --dimensional --reference d=200 --define s=a-d --out m").stdout
+    assert "fc*b*d/1000" in said
+    done = run("predict m/model.json us.csv")
+    assert "Converted 'fc (psi)' from psi to MPa" in done.stderr
+    assert float(done.stdout.splitlines()[1].split(",")[9]) == pytest.approx(beams()["V (kN)"][0], rel=0.1)
