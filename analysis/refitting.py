@@ -55,6 +55,10 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
         scaled = _with_leaves_scaled(model.formula, a, b)
         if scaled != model.formula and np.allclose(evaluate(scaled, anchors, len(anchored)), a * anchored + b):
             yield Refit(scaled, whole)
+    if model.constraints.knowledge.dimensional:
+        # An added constant would have the target's unit.
+        a, b = float(old @ train.y / (old @ old)), 0.0
+        whole = f"every prediction p became about {a:.3g}*p"
     yield Refit(
         Formula(weighted_sum([a], [model.formula.result], b), model.formula.steps), f"{whole}, written around it"
     )

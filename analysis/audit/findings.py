@@ -7,7 +7,7 @@ from typing import Literal
 
 from formulafit.core.exporter import Review
 
-Check = Literal["undefined", "direction", "negative", "jump"]
+Check = Literal["undefined", "direction", "negative", "jump", "units"]
 Evidence = Literal["proved", "example", "sampled"]
 
 COLUMNS = ("Check", "Subject", "Result", "Evidence", "Detail", "Example")

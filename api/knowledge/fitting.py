@@ -37,7 +37,7 @@ def with_knowledge(run: Run, train: Dataset, context: Context) -> Sequence[Formu
 
 
 def _room(change: Change, demands: Constraints, max_size: int | None) -> int | None:
-    """The size left to the family, beside the scale and the most telling group. The rest is checked afterwards."""
+    """The size left to the family, beside the scale and one new input. What others add is checked afterwards."""
     if max_size is None:
         return None
     scale = change.written_back(Formula(fitted(1))).size - 1
@@ -46,10 +46,9 @@ def _room(change: Change, demands: Constraints, max_size: int | None) -> int | N
             f"The {'known formula' if change.knowledge.base else 'scale'} with a single factor has size {scale + 1}, "
             f"which is over {option('max_size', max_size)}. Allow more."
         )
-    # A unit factor is always counted, so that the family does the same in any units.
-    scale += 2 * change.lacks_factor
-    group = max((change.meaning(header).size - 1 for header in change.groups[:1] or change.nodes), default=0)
-    return max(max_size - scale - min(group, (max_size - scale) // 3), 1)
+    if (overhead := change.overhead) is None:
+        overhead = scale + max((change.meaning(header).size - 1 for header in change.nodes), default=0)
+    return max(max_size - overhead, min(3, max_size - scale))
 
 
 def _translated(change: Change, demands: Constraints) -> Constraints:

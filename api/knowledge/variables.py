@@ -1,6 +1,5 @@
 """A change of variables: the rows that a family sees, and the way back to the table's columns."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -27,7 +26,7 @@ class Change:
     """`data` is what the family sees in place of `train`, and `nodes` has each new input in the table's own.
 
     `scaled` turns the family's result into the target, if that differs. `groups` are the headers of the inputs that
-    become steps, the most telling first. `lacks_factor` marks a scale whose units need no factor such as 1/1000.
+    become steps. `overhead` is the size to set aside for the scale and the most telling group, the same in any units.
     """
 
     train: Dataset
@@ -37,7 +36,7 @@ class Change:
     scaled: Callable[[Node], Node] | None = None
     groups: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    lacks_factor: bool = False
+    overhead: int | None = None
 
     def meaning(self, header: str) -> Formula:
         """One of the family's inputs, as a formula in the table's."""
@@ -132,7 +131,7 @@ def _dimensionless(change: Change) -> Change:
     values |= {column.header: train.values[column.header] for column in categories}
     data = replace(train, inputs=columns, values=values, y=_short(y), target=Column("factor", "k"))
     nodes = {header: group.node() for header, group in groups.items()}
-    named = sorted((h for h in nodes if size_of(nodes[h]) > 1), key=lambda h: -_effect(groups[h], scale, evidence))
+    named = tuple(header for header, node in nodes.items() if size_of(node) > 1)
 
     times = "the known formula times " if knowledge.base else ""
     if scale.product.powers:
@@ -142,14 +141,20 @@ def _dimensionless(change: Change) -> Change:
     if references := [f"{units[h].symbol} = {exact(v)} {units[h].unit}".strip() for h, v in knowledge.references]:
         notes.append(f"Its reference values are {', '.join(references)}; convert them too for use in other units.")
     in_use = {q for product in (scale.product, *groups.values()) for q in product.powers}
-    based = Formula(Ref(knowledge.base), knowledge.steps).nodes() if knowledge.base else ()
-    if alone := [q.symbol for q in inputs if q not in in_use and q.node not in (based := tuple(based))]:
+    based = set(Formula(Ref(knowledge.base), knowledge.steps).nodes()) if knowledge.base else set()
+    if alone := [q.symbol for q in inputs if q not in in_use and q.node not in based]:
         notes.append(
             f"Left out {', '.join(alone)}: no other input cancels the unit. "
             f"Admit it over a value of your choice with {option('reference', {alone[0]: 'VALUE'})}."
         )
-    plain = not knowledge.base and math.isclose(scale.product.factor(target.size), 1, rel_tol=1e-6)
-    return Change(train, knowledge, data, nodes, scaled, tuple(named), tuple(notes), plain)
+    telling = max(groups.values(), key=lambda group: _effect(group, scale, evidence), default=Product({}))
+    overhead = size_of(written([(Var(q.symbol), power) for q, power in telling.powers.items()], 1)) - 1
+    if knowledge.base:
+        overhead += Formula(Ref(knowledge.base), knowledge.steps).size + 1
+    else:
+        powers = [(Var(q.symbol), scale.softened.get(q, power)) for q, power in scale.product.powers.items()]
+        overhead += size_of(written(powers, 1000, Var(""))) - 1
+    return Change(train, knowledge, data, nodes, scaled, named, tuple(notes), overhead)
 
 
 def _over_scale(target: Quantity, scale: Scale) -> tuple[Floats, Callable[[Node], Node] | None]:

@@ -44,6 +44,5 @@ class TextPrinter(RulePrinter):
 
 def to_text(formula: Formula, names: Mapping[str, str] | None = None) -> str:
     printer = TextPrinter(formula, names)
-    return "; ".join(
-        [*(f"{printer.step(step.name)} = {printer(step.node)}" for step in formula.steps), printer(formula.result)]
-    )
+    steps = [f"{printer.step(step.name)} = {printer(step.node)}" for step in formula.steps]
+    return "; ".join([*steps, printer(formula.result)])

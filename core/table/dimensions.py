@@ -11,39 +11,8 @@ from formulafit.core.table.vocabulary import UNIT_SPELLINGS
 # Case is ignored, as in `Mpa` and `KN`, but for these.
 _CASED = {"Nm": "N*m", "mN": "mN", "mW": "mW", "Mg": "Mg", "mJ": "mJ", "M": "mol/l", "A": "A", "MV": "MV"}
 _SAME = "nm mm cm dm m km ft yd mg g kg t tonne oz lbf kgf tf kip bar mbar atm psi ksi ms s min h month ml l cc mol"
-_PINT = {name: name for name in f"{_SAME} mmol ppm kcal ohm rad rpm".split()}
-_PINT |= {
-    name.casefold(): name
-    for name in [
-        "N",
-        "kN",
-        "MN",
-        "Pa",
-        "hPa",
-        "kPa",
-        "MPa",
-        "GPa",
-        "K",
-        "J",
-        "kJ",
-        "MJ",
-        "W",
-        "kW",
-        "MW",
-        "Wh",
-        "kWh",
-        "MWh",
-        "V",
-        "mV",
-        "kV",
-        "mA",
-        "Hz",
-        "kHz",
-        "MHz",
-        "cP",
-        "kohm",
-    ]
-}
+_MIXED = "N kN MN Pa hPa kPa MPa GPa K J kJ MJ W kW MW Wh kWh MWh V mV kV mA Hz kHz MHz cP kohm"
+_PINT = {name.casefold(): name for name in f"{_SAME} {_MIXED} mmol ppm kcal ohm rad rpm".split()}
 _PINT |= {
     "in": "inch", "μm": "um", "μg": "ug", "ug": "ug", "μs": "us", "d": "day", "wk": "week", "yr": "year",
     "months": "month", "°": "degree", "°c": "K", "°f": "degR", "ω": "ohm", "kω": "kohm", "molar": "mol/l",
@@ -54,7 +23,7 @@ _PINT |= {
 _PURE = {"-", "–", "—", "1", "ratio", FRACTION, "cycles", "blows", "pcs"}
 _SCALES = {"°c": "degC", "°f": "degF"}
 _WEIGHTS = {"lb": "lbf", "kg": "kgf", "t": "tf"}
-_FACTOR = re.compile(r"([^\s\d^*·⋅.×()-]+|1)\^?(-?\d)?[\s*·⋅.×()-]*")
+_FACTOR = re.compile(r"([^\s\d^*·⋅.×()-]+|1)(?:\^?(-?\d))?[\s*·⋅.×()-]*")
 
 
 class Measure(NamedTuple):

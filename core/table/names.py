@@ -118,8 +118,8 @@ def match_columns(
             unit = other_unit(column, header, units)
             if not (converting and conversion(unit, column.unit or PURE)):
                 raise FormulaFitError(
-                    f"The model needs {shown(column.header)} in {column.unit or 'no unit'}, but the column {shown(header)} "
-                    f"is in {'no unit' if unit == PURE else unit}. Convert the values and change the unit."
+                    f"The model needs {shown(column.header)} in {column.unit or 'no unit'}, but the column "
+                    f"{shown(header)} is in {'none' if unit == PURE else unit}. Convert the values and change the unit."
                 )
             matched[column.header] = header
             free.remove(header)

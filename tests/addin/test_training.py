@@ -44,6 +44,16 @@ def test_the_model_is_the_one_the_api_finds(ff, concrete):
     assert (model.text, model.scores) == (expected.text, expected.scores)
 
 
+def test_the_engineers_knowledge_is_typed_among_the_options(ff):
+    table = [["b (mm)", "d (mm)", "A (mm2)"], *([x, z + 5, x * (z + 5) * (1 + x / 200)] for x, z, _ in LINE[1:])]
+    for options, start in (
+        ("dimensional=yes; reference=b=200", "Pi1 = [b (mm)]/200; "),
+        ("define=hi=max(b, 1), b/hi=b/(hi + 5); base=min(hi, 999)*d", "hi = max([b (mm)], 1); "),
+    ):
+        (model,) = from_blocks(ff("TRAIN", table, "A", "linear", options))
+        assert model.text.startswith(start) and model.scores["test"]["r2"] > 0.999
+
+
 def test_the_same_request_never_trains_again(ff, stranger):
     first = ff("TRAIN", LINE, "y", "odd", "tag=a; seed=1")
     whole_columns = [*([*row, None] for row in LINE), *[[None, "", None, None]] * 500]

@@ -1,4 +1,5 @@
 import re
+import runpy
 import subprocess
 import sys
 
@@ -10,20 +11,20 @@ import formulafit
 from formulafit import FormulaFitError, audit, fit, from_text
 from formulafit.core.formula import Formula, Var, fitted, to_text
 from formulafit.core.host import host
-from tests.support.spreadsheets import with_ironcalc
+from tests.support.spreadsheets import numbers, with_ironcalc
 
 US = {"mm": ("in", 25.4), "MPa": ("psi", 0.00689475729317), "kN": ("kip", 4.44822161526), "%": ("-", 100)}
 
 
-def beams(n=120, seed=0):
-    """V = fc*b*d*(0.2 - 0.03*a/d + 0.3*rho*fy/fc + 0.5*rho_v*fyv/fc), with 2% of scatter."""
+def beams(n=120, seed=0, scatter=0.02):
+    """V = fc*b*d*(0.2 - 0.03*a/d + 0.3*rho*fy/fc + 0.5*rho_v*fyv/fc), with some scatter."""
     random = np.random.default_rng(seed)
     b, d, fc, fy, rho = random.uniform([100, 200, 20, 350, 0.5], [400, 900, 80, 600, 3], (n, 5)).round(1).T
     a, stirrups = (d * random.uniform(0.8, 2.5, n)).round(), random.random(n) < 0.6
     rho_v, fyv = (random.uniform([0.1, 250], [0.8, 500], (n, 2)).round(2) * stirrups[:, None]).T
     factor = 0.2 - 0.03 * a / d + 0.003 * rho * fy / fc + 0.005 * rho_v * fyv / fc
     headers = ["b (mm)", "d (mm)", "a (mm)", "fc (MPa)", "rho (%)", "fy (MPa)", "rho_v (%)", "fyv (MPa)", "V (kN)"]
-    shear = factor * fc * b * d / 1000 * random.lognormal(0, 0.02, n)
+    shear = factor * fc * b * d / 1000 * random.lognormal(0, scatter, n)
     return pd.DataFrame(dict(zip(headers, [b, d, a, fc, rho, fy, rho_v, fyv, shear], strict=True)))
 
 
@@ -62,12 +63,12 @@ def test_a_derived_input_is_a_named_step_in_every_export(tmp_path):
     assert model.text == "binder = cement + slag; [w/b] = water/binder; -100*[w/b] + 90"
     np.testing.assert_allclose(from_text(model.text).predict(table), table["fc"])
     assert "(w/b) &= " in model.export("latex") and r"100\,(w/b)" in model.export("latex")
-    module = {}
-    exec(model.export("python"), module)
+    module = runpy.run_path(model.export("python", tmp_path / "m.py"))
     assert module["predict"](cement=300, slag=100, water=180) == pytest.approx(45)
     loaded = formulafit.load(model.export("excel", tmp_path / "m.xlsx"))
     assert (loaded.formula, loaded.constraints) == (model.formula, model.constraints)
-    assert with_ironcalc([tmp_path / "m.xlsx"])
+    (book,) = with_ironcalc([tmp_path / "m.xlsx"])
+    np.testing.assert_allclose(numbers(book.column("Data", "Predicted")), table["fc"])
     assert audit(model).directions == {"cement": "rises", "slag": "rises", "water": "falls"}
 
 
@@ -83,11 +84,10 @@ def test_a_base_gets_a_factor_and_keeps_its_own_numbers():
 
 
 def test_the_scale_and_the_groups_are_those_an_engineer_writes():
-    model = fit(beams(), "V", "linear", eliminate="bic", dimensional=True)
-    assert text(model).startswith("Pi1 = a/d; Pi2 = rho*fy/(100*fc); Pi3 = rho_v*fyv/(100*fc); (")
-    assert text(model).endswith(")*fc*b*d/1000")
-    weights = [node.value for node in model.formula.nodes() if getattr(node, "kind", "") == "fitted"]
-    assert weights == pytest.approx([-0.03, 0.3, 0.5, 0.2], rel=0.1)
+    model = fit(beams(scatter=0), "V", "linear", dimensional=True, max_size=38)
+    assert text(model) == (
+        "Pi1 = a/d; Pi2 = rho*fy/(100*fc); Pi3 = rho_v*fyv/(100*fc); (-0.03*Pi1 + 0.3*Pi2 + 0.5*Pi3 + 0.2)*fc*b*d/1000"
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -87,5 +87,6 @@ def test_percentages_take_the_scale_of_the_model(read, workbook, unit, high, val
 def test_a_mapping_with_a_column_of_units_is_converted_or_refused():
     columns = describe_headers(["b (mm)"])
     assert input_values({"b": [10, 200], "b_units": ["in", "mm"]}, columns)["b (mm)"].tolist() == [254, 200]
+    assert input_values({"b": 10, "b_units": "in"}, columns)["b (mm)"].tolist() == [254]
     with pytest.raises(FormulaFitError, match=r"needs .* in mm"):
-        input_values({"b": 10, "b_units": "in"}, columns)
+        input_values({"b": 10, "b_units": "kg"}, columns)
