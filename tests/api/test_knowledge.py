@@ -84,7 +84,7 @@ def test_a_base_gets_a_factor_and_keeps_its_own_numbers():
 
 
 def test_the_scale_and_the_groups_are_those_an_engineer_writes():
-    model = fit(beams(scatter=0), "V", "linear", dimensional=True, max_size=38)
+    model = fit(beams(scatter=0), "V", "linear", dimensional=True, max_size=38, digits=4)
     assert text(model) == (
         "Pi1 = a/d; Pi2 = rho*fy/(100*fc); Pi3 = rho_v*fyv/(100*fc); (-0.03*Pi1 + 0.3*Pi2 + 0.5*Pi3 + 0.2)*fc*b*d/1000"
     )
