@@ -11,6 +11,7 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
 from formulafit.core.table import Role, default_inputs, load_table
+from formulafit.core.table.roles.leaks import correlation
 
 _RESULTS = {Role.PREDICTION, Role.FROM_TARGET, Role.FROM_OTHER_TARGET, Role.REPLICATES}
 
@@ -50,8 +51,10 @@ def _evidence(
     further = {h: table[h][index] for h in table.headers if h not in (*data.values, *results, data.target.header)}
     if not further:
         return {}, {}
-    # New rows may have the target under another header than the model's.
-    target = next(h for h in table.headers if np.array_equal(table[h][index], data.y))
+    # New rows may have the target under another header than the model's, and in another unit.
+    numbers = {h: table[h][index] for h in table.headers if not table.columns[h].is_text}
+    exact = next((h for h in numbers if np.array_equal(numbers[h], data.y)), None)
+    target = exact or max(numbers, key=lambda h: correlation(numbers[h], data.y))
     further.pop(target, None)
     possible, roles = default_inputs(table, target, [h for h in table.headers if h != target], results)
     unwanted = {table.find(name) for name in dropped}

@@ -32,6 +32,8 @@ def with_knowledge(run: Run, train: Dataset, context: Context) -> Sequence[Formu
     inner = dataclasses.replace(context, **own)  # type: ignore[arg-type]
     first, *others = (_bounded(change.written_back(f), change, demands) for f in run(change.data, inner))
     vars(context).update({name: value for name, value in vars(inner).items() if name not in own})
+    if unmet := demands.unmet(first, train.inputs):
+        context.warn(f"Another formula stands in for the family's own choice, which was not one that {unmet}.")
     # If the first turns out too large, or fails a constraint, the next smaller one takes its place.
     return [first, *sorted(others, key=lambda f: (f.size > first.size, abs(f.size - first.size)))]
 

@@ -18,8 +18,8 @@ from formulafit.knowledge.quantities import STRESS, Product, Quantity
 _RIDGE = 0.005
 # What a factor in the scale must gain, as a distance from the power law's exponents.
 _PRICE = 0.75
-# Roots enter the scale only if they leave this share of the distance that whole powers do.
-_ROOTS_LEAVE = 0.7
+# Roots enter the scale only if they leave this share both of that distance and of the target's scatter about it.
+_ROOTS_LEAVE = 0.75
 # A ratio that never passes this, as of reinforcement, enters in percent, as design codes have it.
 _SMALL = 0.15
 
@@ -49,8 +49,9 @@ def find_scale(target: Quantity, evidence: dict[Quantity, float]) -> Scale:
     whole, halves = (_nearest(pool, target, evidence, parts) for parts in (1, 2))
     found = whole or halves or _nearest(pool, target, evidence, 12)
     if whole and halves and not any(q.reference and q.dimension == STRESS for q in pool):
-        far, near = (sum(abs(powers.get(q, 0) - evidence[q]) for q in pool) for powers in (whole, halves))
-        found = halves if near < _ROOTS_LEAVE * far else whole
+        distances = [sum(abs(powers.get(q, 0) - evidence[q]) for q in pool) for powers in (whole, halves)]
+        scatters = [_scatter(target.values / Product(powers).values) for powers in (whole, halves)]
+        found = halves if all(after < _ROOTS_LEAVE * before for before, after in (distances, scatters)) else whole
     if found is None:
         raise FormulaFitError(
             f"No product of the inputs that are always positive has the unit of {target.symbol}. Check the units "

@@ -43,7 +43,8 @@ def test_results_stay_in_step_with_their_rows(ff):
     assert ff("PREDICT", block, [*headers, *rows]) == [[NA], [NA], [2], [NA], [1.5], [1.25]]
     for words in (["n/a", "n/a"], ["#N/A", "#N/A"], ["lost", None]):
         assert ff("PREDICT", block, [["x", "z"], words, *rows]) == [[NA], [2], [NA], [1.5], [1.25]]
-    assert "in mm" in ff("PREDICT", block, [["x", "z"], ["(-)", "(in)"], [1, 1], [2, 1]])[0][0]
+    assert ff("PREDICT", block, [["x", "z"], ["(-)", "(in)"], [1, 1], [2, 1]]) == [[NA], [26.4], [25.9]]
+    assert "in mm" in ff("PREDICT", block, [["x", "z"], ["(-)", "(kg)"], [1, 1], [2, 1]])[0][0]
     assert "no rows" in ff("PREDICT", block, [["x", "z"]])[0][0]
 
 
