@@ -11,6 +11,7 @@ from formulafit.analysis.audit.findings import Audit, Finding, in_words
 from formulafit.analysis.audit.pieces import Pieces
 from formulafit.analysis.audit.poles import undefined_places
 from formulafit.analysis.audit.probe import Probe
+from formulafit.analysis.audit.units import unlike_quantities
 from formulafit.analysis.ranges import with_open_levels, with_ranges
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
@@ -25,6 +26,18 @@ _TOLD = 5
 
 def run_audit(model: Model, ranges: Mapping[str, Any] | None = None, effort: float = 1) -> Audit:
     """Audit `model` over its training ranges, or those given. More `effort` buys samples and proofs."""
+    unlike = unlike_quantities(model)
+    try:
+        rest = _over_ranges(model, ranges, effort)
+    except FormulaFitError as error:
+        # Units can be checked without any range.
+        if ranges or not unlike:
+            raise
+        rest = Audit((f"Not audited further. {error}",), (), model.symbols)
+    return Audit((*(finding.detail for finding in unlike), *rest.summary), (*unlike, *rest.findings), rest.symbols)
+
+
+def _over_ranges(model: Model, ranges: Mapping[str, Any] | None, effort: float) -> Audit:
     if not model.used:
         return Audit(("The formula is a constant.",), (), {})
     probe = Probe(model, _columns(model, ranges), effort)

@@ -212,3 +212,29 @@ def test_the_command_line_fits_and_says_what_it_converts(tmp_path):
     done = run("predict m/model.json us.csv")
     assert "Converted 'fc (psi)' from psi to MPa" in done.stderr
     assert float(done.stdout.splitlines()[1].split(",")[9]) == pytest.approx(beams()["V (kN)"][0], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "said"),
+    [
+        ("0.5*d + fc", "Adds UNLIKE quantities: 0.5*d (mm) and fc (MPa)."),
+        ("s = b*d; sqrt(s - a)", "Adds UNLIKE quantities: s (mm^2) and a (mm)."),
+        ("if(d > fc, 1, 2)", "Compares UNLIKE quantities: d (mm) and fc (MPa)."),
+        ("max(a/d, fy)", "Chooses between UNLIKE quantities: a/d (no unit) and fy (MPa)."),
+        ("rho + a/d", "Adds UNLIKE quantities: rho (%) and a/d (no unit)."),
+        ("0.18*min(1 + sqrt(200/d), 2)*(rho*fc)^(1/3)*(b + 4*d + 50)*d", ""),
+        ("min(fc, 64)*(rho/100 + a/d) + rho*fy/100", ""),
+        ("(b*d^2)^(1/3) + a", ""),
+        ("A*d + B*fc", ""),
+    ],
+)
+def test_the_audit_reports_unlike_quantities(formula, said):
+    constants = {"A": 1, "B": 1} if "A" in formula else {}
+    model = formulafit.fit_formula(beams(), "V", formula, constants, keep_constants=True)
+    found = audit(model)
+    assert [finding.detail[: len(said)] for finding in found.of("units")] == [said] * bool(said)
+    assert said in str(found)
+
+
+def test_unlike_quantities_need_no_ranges():
+    assert "Adds UNLIKE quantities: d (mm) and L (m)." in str(audit(from_text("[d (mm)] + [L (m)]")))
