@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from random_formulas import awkward_rows, random_model
 
 import formulafit
 from formulafit import FormulaFitError, fit, fit_formula, from_text, tidy
@@ -11,9 +12,11 @@ from formulafit.addin.block import from_blocks, to_block
 from formulafit.addin.functions import call
 from formulafit.cli.main import formulafit as command
 from formulafit.core.constraints import Constraints
+from formulafit.core.dataset import Dataset
 from formulafit.core.formula import evaluate
 from formulafit.core.scoring.split import folds
 from formulafit.core.wording.account import method
+from formulafit.tidying.steps import tidy_steps
 
 TYPED = "y = 3.01234*a + 0.49871*b + 0.000123*c + 10.0421"
 
@@ -144,3 +147,16 @@ def test_the_command_and_the_worksheet_function_agree(table, linear, tmp_path, m
     (block,) = from_blocks(call("FF_TIDY", [to_block(linear), cells]))
     assert block.text == formulafit.load(tmp_path / "tidy" / "model.json").text == "3*a + 0.5*b + 10"
     assert call("FF_TIDY", [to_block(linear), cells, None, "steps"])[-1][-1] == "shorten the constants"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_formula_stays_defined_and_within_the_cost(seed):
+    old, values = random_model(seed), awkward_rows(seed, 80)
+    predicted = evaluate(old.formula, values, 80)
+    kept = np.abs(predicted) < 1e100
+    y = predicted * np.random.default_rng(seed).normal(1, 0.1, 80) + 0.01
+    data = Dataset(old.inputs, old.target, values, y, np.arange(80), np.arange(80)).take(kept)
+    for step in tidy_steps(old.formula, data, old, 0.05):
+        errors = evaluate(step.formula, data.values, len(data)) - data.y
+        assert np.linalg.norm(errors) <= 1.0501 * np.linalg.norm(predicted[kept] - data.y)
