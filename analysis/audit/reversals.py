@@ -84,7 +84,7 @@ def in_a_sentence(probe: Probe, along: int, found: Reversal, among: str) -> str:
         place = at(min(found.start, found.end, key=lambda end: len(repr(end))))
         text = f"{lead}, but {'jumps' if found.change > 0 else 'drops'} {by} as it passes {place}"
     elif found.start <= low and found.end >= high:
-        text = f"{lead} or {against}, depending on the other inputs: it {against} {by}"
+        text = f"Rises or falls with {column.symbol}, depending on the other inputs: it {against} {by}"
     elif found.end >= high:
         text = f"{lead} up to about {at(about(found.start))}, then {against} {by}"
     elif found.start <= low:

@@ -15,7 +15,7 @@ from formulafit.core.formula import Call, Compare, Const, Formula, Node, Sum, Va
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.exponents import written
 from formulafit.core.formula.loss import Loss
-from formulafit.core.formula.nodes import rewrite
+from formulafit.core.formula.nodes import ONE, rewrite
 from formulafit.core.formula.rounding import FULL_DIGITS
 from formulafit.core.formula.shortening import Move, Shortening, Stage, allowance
 from formulafit.core.formula.text import TextPrinter
@@ -25,6 +25,8 @@ from formulafit.core.wording.numbers import number
 from formulafit.fitting.front import as_sound_as, rounded
 
 _LONGEST_TERM = 40
+# No user can give a constant this name.
+_HELD = "#"
 
 
 class TidyStep(NamedTuple):
@@ -44,16 +46,16 @@ def tidy_steps(formula: Formula, train: Dataset, model: Model, share: float) -> 
     proved = as_sound_as(formula, train.inputs, _met(model.constraints, formula, train))
 
     def sound(other: Formula) -> bool:
-        return plain(other) <= limit and proved(other)
+        return plain(other) <= limit and proved(other.rewritten(_released))
 
-    loose, steps = loosened(formula), []
-    cap = model.max_size or math.inf
+    loose, steps = loosened(formula).rewritten(_held), []
+    # A typed formula's exponent may become 2/3, though that is larger than a number.
+    cap = math.inf if model.family == "typed" else formula.size
     for stage in Shortening(loose, loss, allowance(loss, loose, share), cap=cap, sound=sound, bold=True).stages():
         changes = [_in_words(move, stage, model) for move in stage.moves if move.kind != "digits"]
-        if changes:
-            steps.append(TidyStep(some(changes, 3), stage.formula))
-        elif _constants(stage.formula) != _constants(steps[-1].formula if steps else loose):
-            steps.append(TidyStep("shorten the constants", stage.formula))
+        shorter = stage.formula.rewritten(_released)
+        if changes or _constants(shorter) != _constants(steps[-1].formula if steps else loose):
+            steps.append(TidyStep(some(changes, 3) if changes else "shorten the constants", shorter))
     # A constant that no move was found for still has all its digits.
     if steps and sound(short := rounded(steps[-1].formula, train, "auto")[0]):
         steps[-1] = steps[-1]._replace(formula=short)
@@ -92,6 +94,18 @@ def loosened(formula: Formula) -> Formula:
         return node
 
     return formula.rewritten(change)
+
+
+def _held(node: Node) -> Node:
+    """Names the fixed numbers, such as a unit factor, which keeps the algebra from folding them into others."""
+    if not isinstance(node, Call):
+        return node
+    named = (replace(a, name=_HELD) if isinstance(a, Const) and a == Const(a.value) != ONE else a for a in node.args)
+    return Call(node.op, tuple(named))
+
+
+def _released(node: Node) -> Node:
+    return replace(node, name=None) if isinstance(node, Const) and node.name == _HELD else node
 
 
 def _emphasis(train: Dataset, predicted: Floats) -> Floats:

@@ -110,6 +110,7 @@ class Shortening:
     ) -> None:
         self.formula, self.loss, self.allowance = formula, loss, allowance
         self.cap, self.sound, self.bold, self.law = max(cap, formula.size), sound, bold, law
+        self.room_for_fractions = formula.size if bold else self.cap
         self.for_shape = allowance * (_BOLDLY_FOR_SHAPE if bold else _FOR_SHAPE)
         self.predicted = loss.predictions(formula)
         self.aim = loss if law else replace(loss, y=self.predicted, absolute=False)
@@ -217,7 +218,7 @@ class Shortening:
 
     def _written(self, formula: Formula) -> Formula:
         """The formula as it is handed out. A step with nothing fitted in it, such as a user's own, is as it came."""
-        formula = written(formula, self.cap)
+        formula = written(formula, self.room_for_fractions)
         if not self.given:
             return formula
         return Formula(formula.result, tuple(self.given.get(step.name, step) for step in formula.steps))

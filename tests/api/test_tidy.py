@@ -114,6 +114,12 @@ def test_named_constants_keep_their_names_and_bounds(table):
     assert set(constants) == {"A", "B", "C"} and 0.511 <= constants["B"] <= 0.58
 
 
+def test_a_unit_factor_is_not_folded_into_the_constants(table):
+    table = table.assign(y=table.y / 1000)
+    old = fit_formula(table, "y", "(A*a^P + B*b + C)/1000", {"A": 9, "P": 1, "B": 1, "C": 30})
+    assert tidy(old).text == "(3*a + 0.5*b + 10)/1000"
+
+
 def test_a_required_input_stays(table):
     model = tidy(fit(table, "y", "linear", require=["c"]))
     assert "c" in model.formula.headers and model.constraints == Constraints(require=("c",))
