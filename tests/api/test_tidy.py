@@ -14,6 +14,7 @@ from formulafit.cli.main import formulafit as command
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.formula import evaluate
+from formulafit.core.formula.constants import Constants
 from formulafit.core.scoring.split import folds
 from formulafit.core.wording.account import method
 from formulafit.tidying.steps import tidy_steps
@@ -166,3 +167,13 @@ def test_any_formula_stays_defined_and_within_the_cost(seed):
     for step in tidy_steps(old.formula, data, old, 0.05):
         errors = evaluate(step.formula, data.values, len(data)) - data.y
         assert np.linalg.norm(errors) <= 1.0501 * np.linalg.norm(predicted[kept] - data.y)
+
+
+def test_a_search_gives_short_constants_unless_digits_are_asked_for(table):
+    short, full = (fit(table, "y", work=30_000, folds=2, jobs=1, digits=digits) for digits in ("auto", "full"))
+
+    def is_short(formula):
+        return all(value == float(f"{value:.3g}") for value in Constants(formula).start)
+
+    assert all(is_short(member.formula) for member in (*short.front, *short.folds)) and not is_short(full.formula)
+    assert rmse(short, table) <= 1.01 * rmse(full, table)
