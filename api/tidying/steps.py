@@ -48,7 +48,7 @@ def tidy_steps(formula: Formula, train: Dataset, model: Model, share: float) -> 
     def sound(other: Formula) -> bool:
         return plain(other) <= limit and proved(other.rewritten(_released))
 
-    loose, steps = loosened(formula).rewritten(_held), []
+    loose, steps = loosened(formula).rewritten(_held), list[TidyStep]()
     # A typed formula's exponent may become 2/3, though that is larger than a number.
     cap = math.inf if model.family == "typed" else formula.size
     for stage in Shortening(loose, loss, allowance(loss, loose, share), cap=cap, sound=sound, bold=True).stages():

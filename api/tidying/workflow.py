@@ -9,13 +9,14 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Progress
 from formulafit.core.formula import Formula, to_text
 from formulafit.core.formula.constants import Constants
-from formulafit.core.model import Model
+from formulafit.core.model import LEAVES, Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.scoring.metrics import score
 from formulafit.core.settings import keywords, take
 from formulafit.core.table import load_table
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import option
+from formulafit.core.wording.notes import storable
 from formulafit.core.wording.numbers import count, digits, fixed
 from formulafit.core.wording.tabular import Cell, Table
 from formulafit.fitting.front import Front, predictions
@@ -97,7 +98,9 @@ def tidy_with_steps(
         f"Tidying took the size from {model.size:,} to {new.size:,}, and the RMSE on the {len(train):,} rows used from "
         f"{digits(before['rmse'])} to {digits(new.scores['train']['rmse'])}."
     )
-    earlier = [f"Before it was tidied, t{method(model)[0][1:]}"] * (model.origin in ("recalibrated", "typed"))
+    # The old notes may quote the old formula's scores, so each says whose it is.
+    history = [*method(model)[:1] * (model.origin in ("recalibrated", "typed")), *storable(model.notes)]
+    earlier = [text if text == LEAVES else f"Before tidying: {text}" for text in history if text not in new.notes]
     sources = (*model.sources, *([table.path] if table is not None and table.path else ()))
     new = replace(new, notes=(*new.notes, *earlier, note), sources=sources)
     summary = [f"The RMSE on these {len(train):,} rows may rise by {100 * share:.2g}% in all."]

@@ -98,6 +98,11 @@ def test_a_version_1_file_is_scored_on_its_own_test_rows():
     assert model.scores["test"]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
 
 
+def test_the_old_notes_say_whose_they_are(linear):
+    old = formulafit.recalibrate(linear, sample(60, seed=1))
+    assert f"Before tidying: {old.notes[-1]}" in tidy(old).notes
+
+
 def test_no_score_is_made_up(table):
     model = tidy(fit(table, "y", "linear", test_fraction=0))
     assert list(model.scores) == ["train"] and model.calibration is None and "no score on unseen" in model.split
