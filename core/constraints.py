@@ -8,7 +8,7 @@ from msgspec import Struct
 from formulafit.core.columns import Column
 from formulafit.core.formula import Compare, Formula
 from formulafit.core.formula.bounds import prove
-from formulafit.core.formula.calculus import derivative
+from formulafit.core.formula.calculus import derivative, elasticity
 from formulafit.core.knowledge import Knowledge
 
 KINDS = ("increasing", "decreasing", "require", "bounds")
@@ -43,13 +43,25 @@ class Constraints(Struct, frozen=True, omit_defaults=True):
             (self.decreasing, (-math.inf, 0), "falls"),
         ):
             for header in headers:
-                opened, ranges = self.knowledge.opened(header, formula, columns)
-                if _may_jump(opened, header) or prove(derivative(opened, header), ranges, *limits).status != "proved":
+                if not _is_monotone(*self.knowledge.opened(header, formula, columns), header, limits):
                     return f"provably {verb} with {header} over the whole range"
         ends = -math.inf if self.lower is None else self.lower, math.inf if self.upper is None else self.upper
         if "bounds" in self.kinds and prove(formula, columns, *ends).status != "proved":
             return f"provably stays between {ends[0]:g} and {ends[1]:g}"
         return None
+
+
+def _is_monotone(formula: Formula, columns: Sequence[Column], header: str, limits: tuple[float, float]) -> bool:
+    """For a positive input and a formula that is never negative, the elasticity has the sign of the slope."""
+    if _may_jump(formula, header):
+        return False
+    if (status := prove(derivative(formula, header), columns, *limits).status) != "undecided":
+        return status == "proved"
+    return (
+        all((column.low or 0) > 0 for column in columns if column.header == header)
+        and prove(elasticity(formula, header), columns, *limits).status == "proved"
+        and prove(formula, columns, 0).status == "proved"
+    )
 
 
 def _may_jump(formula: Formula, header: str) -> bool:

@@ -96,13 +96,11 @@ def change_for(train: Dataset, knowledge: Knowledge) -> Change:
 
 def _ranged(column: Column, change: Change) -> Column:
     """A new input with all that it can be within the table's ranges, so that what a search proves holds there."""
-    column, meaning = column.measured(change.data.values[column.header]), change.meaning(column.header)
+    values, meaning = change.data.values[column.header], change.meaning(column.header)
     used = [c for c in change.train.inputs if c.header in meaning.headers]
     ends = np.array([(0, len(c.levels) - 1) if c.levels else (c.low, c.high) for c in used], dtype=np.float64).T
-    low, high = _short(np.concatenate(bounds(meaning, used, ends[:1], ends[1:]))).tolist()
-    if not np.isfinite([low, high]).all():
-        return column
-    return msgspec.structs.replace(column, low=min(low, column.low), high=max(high, column.high))
+    reach = np.append(values, _short(np.concatenate(bounds(meaning, used, ends[:1], ends[1:]))))
+    return msgspec.structs.replace(column.measured(values), low=float(np.nanmin(reach)), high=float(np.nanmax(reach)))
 
 
 def _short(values: Floats) -> Floats:

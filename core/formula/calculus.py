@@ -1,8 +1,13 @@
 """Derivatives of a formula, as formulas."""
 
+import math
+
 from formulafit.core.formula.formula import Formula, Step
-from formulafit.core.formula.nodes import ONE, ZERO, Branch, Call, Node, Ref, Sum, Term, Var
+from formulafit.core.formula.nodes import ONE, ZERO, Branch, Call, Const, Node, Ref, Sum, Term, Var, call, children
 from formulafit.core.formula.operators import OPERATORS
+
+# Steps that use each other twice would unfold into very many factors.
+_MAX_FACTORS = 200
 
 
 def derivative(formula: Formula, header: str) -> Formula:
@@ -41,6 +46,37 @@ def derivative(formula: Formula, header: str) -> Formula:
             steps.append(Step(name, found))
             slopes[step.name] = Ref(name)
     return Formula(slope(formula.result), tuple(steps))
+
+
+def elasticity(formula: Formula, header: str) -> Formula:
+    """The slope of the formula's logarithm along the input's. A product's powers of the input add up to one number.
+
+    So interval bounds settle its sign at once where, as for `d^2*(a/d)^0.4`, they cannot settle the derivative's.
+    """
+    steps, logarithms, powers = {step.name: step.node for step in formula.steps}, list[Term](), list[float]()
+
+    def split(node: Node, power: float) -> None:
+        match node:
+            case Var() if node.header == header:
+                powers.append(power)
+            case Ref(name) if len(powers) + len(logarithms) < _MAX_FACTORS:
+                split(steps[name], power)
+            case Call("mul" | "div" as op, (a, b)):
+                split(a, power)
+                split(b, power if op == "mul" else -power)
+            case Call("pow", (a, Const(exponent))):
+                split(a, power * exponent)
+            case Call("sqrt" | "cbrt" as op, (a,)):
+                split(a, power / (2 if op == "sqrt" else 3))
+            case Sum((term,)) if term.factor is not None:
+                split(term.factor, power)
+            case _:
+                is_exp = isinstance(node, Call) and node.op == "exp"
+                logarithms.append(Term(Const(power), children(node)[0] if is_exp else call("ln", node)))
+
+    split(formula.result, 1.0)
+    rest = derivative(Formula(Sum((Term(ZERO), *logarithms)), formula.steps), header)
+    return Formula(Var(header) * rest.result + math.fsum(powers), rest.steps)
 
 
 def _sum(terms: list[Term]) -> Node:
