@@ -30,7 +30,7 @@ def test_demands_are_checked_over_the_whole_range(text, demands, unmet):
     [
         ("p = sqrt(A)/d; q = d/200; 0.6*(r*p/sqrt(q))^0.34*d^2/1000", True),
         ("p = sqrt(A)/d; exp(-0.01/p)*(r + p)^1.9*d^2", False),
-        ("p = sqrt(A)/d; (r + p)^1.9*d^2", True),
+        ("p = sqrt(A)/d; (r + p)^1.2*d^2", True),
         ("p = sqrt(A)/d; r*p^2.01*d^2", False),
         ("p = sqrt(A)/d; (r - 1)*p^1.99*d^2", False),
     ],
