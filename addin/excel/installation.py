@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
@@ -89,9 +90,12 @@ def _environment_checks() -> Iterator[Check]:
     module = "xlwings._xlwindows" if _system() == "win32" else "appscript"
     # An ordinary exit would let xlwings end other programs' hidden Excel processes.
     code = f"import os, {module}; os._exit(0)"
-    trial = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, check=False)
+    # A pipe would be waited on for as long as any service lives that the import has started.
+    with tempfile.TemporaryFile() as output:
+        trial = subprocess.run([sys.executable, "-P", "-c", code], stdout=output, stderr=output, check=False)
+        output.seek(0)
+        cause = output.read().decode(errors="replace").strip().rpartition("\n")[2]
     if trial.returncode:
-        cause = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         yield Check(f"xlwings cannot talk to Excel ({cause}).", windows.REINSTALL)
     if _system() == "win32":
         yield from windows.checks(has_pywin32=not trial.returncode)

@@ -23,7 +23,8 @@ class _Variant(ctypes.Structure):
 
 def _activate(command: str, mode: int) -> int:
     """The address of the server's interface."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        raise FormulaFitError("xlwings' DLL needs Windows.")
     result = _Variant()
     entry = ctypes.WinDLL(str(dll_file(8 * struct.calcsize("P")))).XLPyDLLActivateAuto
     if entry(ctypes.byref(result), command.encode("mbcs"), mode):
