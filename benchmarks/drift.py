@@ -1,4 +1,4 @@
-"""False alarms and delays of `formulafit.check`, in simulated plants. Every series has a model fitted for it.
+"""False alarms and delays of `formulafit.check`, in simulated plants. A fitted model serves four series.
 
 python benchmarks/drift.py [--series 400]
 """
@@ -97,11 +97,13 @@ def known_scale(count):
 
 
 def trials(plant, count) -> Iterator[tuple]:
-    for seed in range(count):
-        old, new = plant.history(np.random.default_rng(seed), 100)
+    for seed in range(count // 4):
+        old, new = plant.history(np.random.default_rng(seed), 480)
         model = plant.model(old)
-        runs = [formulafit.check(model, shifted(new, at, SD * (-1) ** seed)) for at in (100, 0, 30)]
-        yield runs[0].drifted, delay(runs[1].cusum, 0), delay(runs[2].cusum, 30)
+        for part in range(4):
+            series = new[120 * part :][:100]
+            runs = [formulafit.check(model, shifted(series, at, SD * (-1) ** part)) for at in (100, 0, 30)]
+            yield runs[0].drifted, delay(runs[1].cusum, 0), delay(runs[2].cusum, 30)
 
 
 def drop(plant, count):
@@ -128,13 +130,13 @@ def main():
     parser.add_argument("--series", type=int, default=400)
     count = parser.parse_args().series
     print("| Plant | False alarms in 100 | Delay, shift at the start | Delay, shift after 30 |\n|---|---|---|---|")
-    runs = {"Known scale": known_scale(10 * count), **{plant.name: trials(plant, count) for plant in PLANTS}}
+    runs = {"Known scale": known_scale(5 * count), **{plant.name: trials(plant, count) for plant in PLANTS}}
     for name, found in runs.items():
         print("| {} | {:.1%} | {:.1f} | {:.1f} |".format(name, *np.nanmean(list(found), axis=0)), flush=True)
     columns = "`check` finds it", "Its size", "`fit` finds it", "`fit`, no drop", "Steady after", "Alarms in 5,000"
     print(f"\n| Plant | {' | '.join(columns)} |\n{'|---' * 7}|")
     for plant in (PLANTS[0], PLANTS[4], PLANTS[8]):
-        found = *np.nanmean(list(drop(plant, count // 4)), axis=0), np.mean(list(long_series(plant, count // 4)))
+        found = *np.nanmean(list(drop(plant, count // 8)), axis=0), np.mean(list(long_series(plant, count // 8)))
         print("| {} | {:.0%} | {:.1f} | {:.0%} | {:.0%} | {:.0%} | {:.0%} |".format(plant.name, *found), flush=True)
 
 

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -98,6 +99,7 @@ def _days(texts: Sequence[str], rows: Ints, column: str, order: str | None) -> F
     return np.array([by_text.get(text, np.nan) for text in texts])
 
 
+@lru_cache(maxsize=65536)
 def _day(text: str, order: str) -> int | None:
     """A year of four digits at the start, a month's name and a spreadsheet's day number need no `order`."""
     text = _TIME.sub("", tidy(text).casefold())
