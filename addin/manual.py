@@ -5,8 +5,8 @@
 
 import sys
 
-from formulafit.addin.excel.ribbon import RIBBON
 from formulafit.addin.functions import FUNCTIONS
+from formulafit.addin.ribbon import RIBBON
 from formulafit.addin.training import TRAINING
 from formulafit.core.host import host
 from formulafit.core.settings import describe

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 import formulafit
-from formulafit.addin.excel.buttons import COMPARING
+from formulafit.addin.actions import COMPARING
 from formulafit.addin.options import made, read_options
 from formulafit.addin.training import TRAINING, TYPING
 from formulafit.addin.updating import CHECKING, RECALIBRATING, TIDYING

@@ -15,9 +15,9 @@ from pyopenvba.exceptions import PyOpenVBAError
 from formulafit.addin.arguments import Kind
 from formulafit.addin.block import TITLE
 from formulafit.addin.cells import FAILURE, MAX_CELLS
-from formulafit.addin.excel.ribbon import NAME_PREFIX, RIBBON
 from formulafit.addin.excel.startup import NOT_PERMITTED
 from formulafit.addin.functions import FUNCTIONS, Function
+from formulafit.addin.ribbon import NAME_PREFIX, RIBBON
 from formulafit.templates import render
 
 FILE_NAME = "formulafit.xlam"

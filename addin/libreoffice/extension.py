@@ -9,9 +9,11 @@ from formulafit.addin.arguments import Argument, Kind
 from formulafit.addin.block import MAX_BLOCK_ROWS, TITLE
 from formulafit.addin.cells import FAILURE, MAX_CELLS
 from formulafit.addin.functions import FUNCTIONS, Function
+from formulafit.addin.ribbon import RIBBON
 from formulafit.templates import render
 
 IDENTIFIER = "org.formulafit.Functions"
+MENU = "org.formulafit.Menu"
 FILE_NAME = "formulafit.oxt"
 
 _TEMPLATES = {
@@ -19,6 +21,7 @@ _TEMPLATES = {
     "functions.components": "calc_components.xml.j2",
     "functions.idl": "calc.idl.j2",
     "CalcAddIns.xcu": "calc.xcu.j2",
+    "Addons.xcu": "calc_menu.xcu.j2",
     "description.xml": "calc_description.xml.j2",
     "META-INF/manifest.xml": "calc_manifest.xml.j2",
 }
@@ -46,6 +49,9 @@ def files() -> dict[str, str]:
         "parameter": lambda argument: f"the{argument.name.title()}",
         "by_range": _by_range,
         "identifier": IDENTIFIER,
+        "menu": MENU,
+        "ribbon": RIBBON,
+        "labels": {button.item: button.label for group in RIBBON.values() for button in group},
         "version": version("formulafit"),
         "command": ascii(worker_command()),
         "block_rows": MAX_BLOCK_ROWS,

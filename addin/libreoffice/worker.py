@@ -1,6 +1,7 @@
-"""Answers the Calc extension: a line of JSON in for each call, and a line out."""
+"""Answers the Calc extension: a line of JSON in for each call, and a line out. Or does one item of its menu."""
 
 import os
+import sys
 
 import msgspec
 
@@ -16,6 +17,10 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     settle_in()
+    if items := sys.argv[1:]:
+        from formulafit.addin.libreoffice.menu import Spreadsheet, perform
+
+        return perform(Spreadsheet(requests, replies), *items)
     from formulafit.addin.functions import call
 
     # Calc has no limit like Excel's, so even a slow first run can give its result at once.

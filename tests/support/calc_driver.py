@@ -7,8 +7,9 @@ import sys
 import time
 
 import uno
-from com.sun.star.beans import PropertyValue
+from com.sun.star.beans import NamedValue, PropertyValue
 from com.sun.star.connection import NoConnectException
+from com.sun.star.sheet import TableFilterField
 
 FILTERS = {"ods": "calc8", "xlsx": "Calc MS Excel 2007 XML", "pdf": "calc_pdf_Export"}
 
@@ -27,7 +28,7 @@ class Calc:
             except NoConnectException:
                 time.sleep(0.1)
         self.desktop = context.ServiceManager.createInstanceWithContext("com.sun.star.frame.Desktop", context)
-        self.document = None
+        self.context, self.document = context, None
 
     def open(self, path=None):
         if self.document:
@@ -55,6 +56,35 @@ class Calc:
 
     def text(self, address):
         return self.range(address).String
+
+    def select(self, address):
+        self.document.CurrentController.select(self.range(address))
+
+    def menu(self, item, answers):
+        """The item's message. What is not among the answers is as its dialog would first show it."""
+        menu = self.context.ServiceManager.createInstanceWithContext("org.formulafit.Menu", self.context)
+        given = {"document": self.document, "item": item, **answers}
+        return menu.execute(tuple(NamedValue(*pair) for pair in given.items()))
+
+    def filter(self, address, below):
+        """Show the rows whose first cell is below a number."""
+        rule = (cells := self.range(address)).createFilterDescriptor(True)
+        less = uno.Enum("com.sun.star.sheet.FilterOperator", "LESS")
+        field = TableFilterField(Operator=less, IsNumeric=True, NumericValue=below)
+        rule.ContainsHeader, rule.FilterFields = True, (field,)
+        cells.filter(rule)
+
+    def merge(self, address):
+        self.range(address).merge(True)
+
+    def protect(self, address):
+        self.range(address).Spreadsheet.protect("")
+
+    def insert_row(self, address):
+        self.range(address).Rows.insertByIndex(0, 1)
+
+    def undo(self):
+        self.document.UndoManager.undo()
 
     def recalculate(self):
         self.document.calculateAll()

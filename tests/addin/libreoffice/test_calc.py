@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pytest
 from click.testing import CliRunner
+from spreadsheets import Values, with_ironcalc
 
 import formulafit
 from formulafit.addin.cells import FAILURE
@@ -113,6 +114,41 @@ def test_blank_rows_do_not_repeat_the_one_filled_row(calc):
     calc("put", "A1:A2", [["x"], [1]])
     calc("array", "C1:C4", '=FF_PREDICT(FF_MODEL("x + 2");A1:A5)')
     assert [calc("text", f"C{row}") for row in range(1, 5)] == ["3", "#N/A", "#N/A", "#N/A"]
+
+
+def test_the_menu_trains_adds_a_column_freezes_and_exports(calc, small, block, ff, tmp_path):
+    expected = [cell for (cell,) in ff("PREDICT", block, small)]
+    calc("open")
+    assert "First select" in calc("menu", "train", {}) and "no model block" in calc("menu", "freeze", {})
+    calc("put", "A1:I207", small)
+    calc("select", "C5")
+    assert "FF_Model_1" in calc("menu", "train", {"family": "m5p", "options": "min_instances=20"})
+    assert calc("get", f"Model 1!A1:B{len(block)}") == block
+    assert "FF_Model_2" in calc("menu", "freeze", {})
+    calc("type", "Model 2!D1", "=FF_PREDICT(FF_Model_2;$Sheet1.A2:I2;$Sheet1.A1:I1)")
+    assert calc("get", "Model 2!D1:D1") == [expected[:1]]
+
+    calc("type", "J207", '=""')
+    calc("merge", "K3:L3")
+    calc("filter", "A1:I207", small[1][0])
+    calc("select", "A:I")
+    assert "M1:M207" in calc("menu", "add_column", {})
+    assert calc("text", "M1") == "Predicted strength (MPa)"
+    assert column(calc, "M2:M207") == pytest.approx(expected, rel=1e-12)
+    # Another spreadsheet stands for a colleague without the add-in.
+    calc("save", tmp_path / "shared.xlsx")
+    (shared,) = with_ironcalc([tmp_path / "shared.xlsx"])
+    assert shared.column("Sheet1", "Predicted strength (MPa)") == pytest.approx(expected)
+    calc("undo")
+    assert {cell for (cell,) in calc("get", "M1:M207")} == {""}
+
+    assert "Saved" in calc("menu", "workbook", {"path": tmp_path / "shared.xlsx", "table": "Sheet1.A1:I207"})
+    assert len(Values(tmp_path / "shared (2).xlsx").rows("Data")) > 206
+    # The model has a sheet of its own, so the table takes a new row.
+    calc("insert_row", "A9")
+    assert calc("text", "A9") == "" and calc("get", "Model 2!D1:D1") == [expected[:1]]
+    calc("protect", "A1")
+    assert "protected" in calc("menu", "add_column", {})
 
 
 def test_the_example_calculates_every_function(calc, tmp_path):

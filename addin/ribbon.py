@@ -1,4 +1,4 @@
-"""The ribbon's buttons, from which its XML and its help are made."""
+"""The buttons, from which Excel's ribbon, Calc's menu and their help are made."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,11 @@ class Button(NamedTuple):
     macro: str
     icon: str
     help: str
+
+    @property
+    def item(self) -> str:
+        """Its name in Calc's menu."""
+        return self.label.lower().replace(" ", "_")
 
 
 RIBBON = {
