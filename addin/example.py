@@ -77,7 +77,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def _style(function: str, value: Any) -> str:
-    if function == "FF_OPTIMIZE" or (function == "FF_CHECK" and isinstance(value, str)):
+    if function == "FF_OPTIMIZE":
         # Any row may come to hold a note or a batch weight.
         return "any"
     # Coefficients keep every digit, so that they give the prediction.
@@ -198,14 +198,14 @@ def _check(example: _Example, headers: list[str]) -> None:
     example.put("A4", [top], "header")
     example.put("A5", rows, "given")
     example.values[area := "Results!A4:J64"] = [top, *rows]
-    example.page("Check", "FF_CHECK", "Model", area, widths=(22, 50, *[11] * 6), headed=False)
+    example.page("Check", "FF_CHECK", "Model", area, widths=(22, 110, *[11] * 8), headed=False)
     chart = example.book.add_chart({"type": "line"})
-    for column, colour in zip("EFGH", ("#0072B2", "#D55E00", "gray", "gray"), strict=True):
-        series = {"name": f"=Check!${column}$14", "values": f"=Check!${column}$15:${column}$74"}
-        chart.add_series({**series, "categories": "=Check!$B$15:$B$74", "line": {"color": colour, "width": 1.5}})
+    for column, colour in zip("GHIJ", ("#0072B2", "#D55E00", "gray", "gray"), strict=True):
+        series = {"name": f"=Check!${column}$4", "values": f"=Check!${column}$5:${column}$64"}
+        chart.add_series({**series, "categories": "=Check!$D$5:$D$64", "line": {"color": colour, "width": 1.5}})
     chart.set_title({"name": "CUSUM"})
     chart.set_x_axis({"label_position": "low"})
-    example.sheet.insert_chart("J4", chart)
+    example.sheet.insert_chart("B17", chart, {"x_scale": 1.5})
     example.page("Recalibrated", "FF_RECALIBRATE", "Model", area, '"since=2025-02-15"', widths=(20, 110), headed=False)
 
 

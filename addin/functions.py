@@ -39,7 +39,7 @@ class Function:
         return f"{self.name}({', '.join(f'[{a.name}]' if a.optional else a.name for a in self.arguments)})"
 
 
-_MODEL = Argument("model", Kind.MODEL, "A whole model block, such as K1#, or the path of a model file.")
+_MODEL = Argument("model", Kind.MODEL, "A whole model block, such as Model!A1#, or the path of a model file.")
 _INPUTS = Argument(
     "inputs", Kind.TABLE, "Rows of inputs below their headers. Other columns are ignored.", blank_row=True
 )
@@ -66,7 +66,7 @@ _TABLE = (
         "One prediction for each row of inputs. Columns are matched by header.",
         (_MODEL, _INPUTS, _HEADERS),
         predictions.predict,
-        "K1#, A1:H20",
+        "Model!A1#, A1:H20",
     ),
     Function(
         "FF_FORMULA",
@@ -83,7 +83,7 @@ _TABLE = (
             Argument("options", Kind.CELLS, _OPTIONS.format("language=de") + " By default, your own syntax.", True),
         ),
         descriptions.formula,
-        "K1#, A1:H2",
+        "Model!A1#, A1:H2",
         needs_caller=True,
     ),
     Function(
@@ -91,45 +91,45 @@ _TABLE = (
         "The model as a LaTeX document, one line in each cell.",
         (_MODEL, Argument("options", Kind.CELLS, _OPTIONS.format("fragment=true"), True)),
         descriptions.latex,
-        "K1#",
+        "Model!A1#",
     ),
     Function(
-        "FF_PYTHON", "The model as a Python module, one line in each cell.", (_MODEL,), descriptions.python, "K1#"
+        "FF_PYTHON", "The model as a Python module, one line in each cell.", (_MODEL,), descriptions.python, "Model!A1#"
     ),
     Function(
         "FF_METRICS",
         "The model's training and test scores, or its scores on other data.",
         (_MODEL, Argument("data", Kind.TABLE, "A table with headers, the inputs and the measured column.", True)),
         descriptions.metrics,
-        "K1#",
+        "Model!A1#",
     ),
     Function(
         "FF_FRONT",
         "The alternatives from small to accurate or, with a choice, the block of one of them.",
         (_MODEL, Argument("choice", Kind.NUMBER, "A size: gives the best formula that is no larger.", True)),
         descriptions.front,
-        "K1#, 20",
+        "Model!A1#, 20",
     ),
     Function(
         "FF_COEFFICIENTS",
         "The terms and their coefficients, a tree's table of leaves, or a typed formula's constants.",
         (_MODEL,),
         descriptions.terms,
-        "K1#",
+        "Model!A1#",
     ),
     Function(
         "FF_LEAF",
         "For each row of inputs, the leaf of an m5p or tree model that applies.",
         (_MODEL, _INPUTS, _HEADERS),
         predictions.leaf,
-        "K1#, A1:H20",
+        "Model!A1#, A1:H20",
     ),
     Function(
         "FF_IN_RANGE",
         "For each row, whether its inputs lie inside the training range; beside that, which do not.",
         (_MODEL, _INPUTS, _HEADERS),
         predictions.in_range,
-        "K1#, A1:H20",
+        "Model!A1#, A1:H20",
     ),
     Function(
         "FF_INTERVAL",
@@ -142,7 +142,7 @@ _TABLE = (
             _HEADERS,
         ),
         predictions.interval,
-        'K1#, A1:H20, 0.95, "lower"',
+        'Model!A1#, A1:H20, 0.95, "lower"',
     ),
     Function(
         "FF_MODEL",
@@ -177,7 +177,7 @@ _TABLE = (
             Argument("show", Kind.TEXT, '"model" by default; "steps" gives what each step costs.', True),
         ),
         updating.tidy,
-        "K1#, A1:I1031",
+        "Model!A1#, A1:I1031",
         slow=True,
     ),
     Function(
@@ -186,7 +186,7 @@ _TABLE = (
         "The changes for 20% less or more are in % of the target's range.",
         (_MODEL, Argument("data", Kind.TABLE, "A table with headers, in place of the model's own rows.", True)),
         analyses.sensitivity,
-        "K1#",
+        "Model!A1#",
         slow=True,
         detached=True,
     ),
@@ -203,7 +203,7 @@ _TABLE = (
             ),
         ),
         analyses.audit,
-        'K1#, "age=3..90"',
+        'Model!A1#, "age=3..90"',
         slow=True,
         detached=True,
     ),
@@ -212,7 +212,7 @@ _TABLE = (
         "Whether new results are steady or drifting, with the bias, the intervals' coverage and the CUSUM to chart.",
         (_MODEL, _RESULTS, Argument("options", Kind.CELLS, _OPTIONS.format("date_order=day-first"), True)),
         updating.check,
-        "K1#, Results!A1:J400",
+        "Model!A1#, Results!A1:J400",
         slow=True,
     ),
     Function(
@@ -220,7 +220,7 @@ _TABLE = (
         "The block of the model with its constants refitted to new results, and its shape kept.",
         (_MODEL, _RESULTS, Argument("options", Kind.CELLS, _OPTIONS.format("since=2025-03-31"), True)),
         updating.recalibrate,
-        'K1#, Results!A1:J400, "since=2025-03-31"',
+        'Model!A1#, Results!A1:J400, "since=2025-03-31"',
         slow=True,
     ),
     Function(
@@ -233,7 +233,7 @@ _TABLE = (
             Argument("data", Kind.TABLE, "The table of tests, to check the design against real results.", True),
         ),
         analyses.optimize,
-        "K1#, N1:S16, , A1:I1031",
+        "Model!A1#, N1:S16, , A1:I1031",
         slow=True,
         detached=True,
         needs_caller=True,

@@ -1,10 +1,11 @@
 """The worksheet functions that check a model against results, or adjust it to them."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from formulafit.addin.background import Job, patiently
-from formulafit.addin.cells import Cells
+from formulafit.addin.cells import Cells, as_result
 from formulafit.addin.descriptions import Rows
 from formulafit.addin.options import made, read_options
 from formulafit.addin.training import fingerprint, stored_block
@@ -30,17 +31,18 @@ TIDYING = (TidyOptions, Measured, ReadOptions)
 
 
 def check(model: Model, data: Cells, options: Cells | None) -> Rows:
-    """The summary has a fixed height, so that a chart of the sums below it stays right as the verdict changes."""
+    """The summary and its notes, and beside them the sums, which so keep their place for a chart."""
     from formulafit.updating.checking import chart_table, check, check_facts
 
     given = read_options(options, *CHECKING)
     table = load_cells(data, made(ReadOptions, given))
     found = check(model, table, made(Measured, given).target, **vars(made(Period, given)))
     facts: list[list[Any]] = [[name, value] for name, value, _ in check_facts(found)]
-    facts += [["Inside the interval"]] * (found.covered is None)
     summary: list[list[Any]] = [["Verdict", found.verdict], ["Next step", spell(found.next_step)]]
     summary += [["Drifted", found.drifted], ["Since", found.since], ["Shift", found.shift], *facts]
-    return [*summary, [], *chart_table(found).values(), [], *(["Note", spell(note)] for note in found.notes)]
+    # A long note is broken here, or it would open a gap in the sums.
+    lines = as_result([*summary, *(["Note", spell(note)] for note in found.notes)])
+    return [[*(line or ("", "")), *(row or ())] for line, row in zip_longest(lines, chart_table(found).values())]
 
 
 def recalibrate(model: Model, data: Cells, options: Cells | None) -> Cells:

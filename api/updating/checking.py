@@ -48,6 +48,8 @@ def check(model: Model, table: Any, target: str | None = None, **given: Any) -> 
     data, old, notes = data.take(order), old[order], [*said, *notes]
     if not old.any() and not has_rows(model):
         old = fitted_rows(model, data)
+    # A model without its rows finds them in the table, if they are there.
+    train = model.training or data.take(old)
     if old.any() and model.origin == "recalibrated":
         old[: np.argmax(old)] = True
         notes.append(f"Left out {counted(int(old.sum()), 'row')}: those of the recalibration, and any before them.")
@@ -63,7 +65,7 @@ def check(model: Model, table: Any, target: str | None = None, **given: Any) -> 
     if not (kept := ~old & ~undefined).any():
         raise FormulaFitError("The formula is undefined on every one of these rows. Check the columns' units.")
     data, predicted, days = data.take(kept), predicted[kept], None if days is None else days[kept]
-    series = _series(model, yardstick, data, predicted, days)
+    series = _series(model, yardstick, train, data, predicted, days)
     if (outside := _outside(model, data)).any():
         notes.append(f"Outside the training range, where errors are larger: {name_rows(data.rows[outside])}.")
     if (far := np.abs(series.error - np.median(series.error)) > _OUTLIER * series.spread).any():
@@ -72,8 +74,7 @@ def check(model: Model, table: Any, target: str | None = None, **given: Any) -> 
     return Check(model.target, data.rows, days, data.y, predicted, covered, cusum(series), tuple(notes))
 
 
-def _series(model: Model, yardstick: Yardstick, data: Dataset, predicted: Floats, days: Floats | None) -> Series:
-    train = model.training if model.training else data.take(np.zeros(len(data), dtype=bool))
+def _series(model: Model, yardstick: Yardstick, train: Dataset, data: Dataset, predicted: Floats, days: Floats | None) -> Series:
     fitted = predictions(model.formula, train)
     train, fitted = train.take(np.isfinite(fitted)), fitted[np.isfinite(fitted)]
     codes = mix_codes(data, train)

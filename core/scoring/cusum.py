@@ -82,12 +82,17 @@ def step(error: Floats, unit: Floats, mix: Ints, batch: Ints, day: Floats) -> Dr
     This is for the rows that a formula was fitted on. It has taken up part of any shift, which blunts a CUSUM.
     """
     sizes, none = np.bincount(mix)[mix], np.zeros(len(error))
-    error = error - error.mean()
+    error = error - (level := error.mean())
     if not (spread := error.std()) > 0:
         return None
     repeat = _repeat(Series(error, unit, none + spread, mix, batch, none, none))
-    own = error - np.bincount(mix, error)[mix] / (sizes + _trust(spread, repeat))
-    z = np.clip(own / own.std(), -CLIP, CLIP)
+    # Generalised least squares: so much of its mix's mean is taken from a row that what is left is independent.
+    shared = (1 - np.sqrt(1 / (1 + sizes / _trust(spread, repeat)))) / sizes
+
+    def own(values: Floats) -> Floats:
+        return values - shared * np.bincount(mix, values)[mix]
+
+    z = np.clip(own(error) / own(error).std(), -CLIP, CLIP)
     weight = _weights(z, batch)
     early, sums = np.cumsum(weight), np.cumsum(weight * (z - np.average(z, weights=weight)))
     late = early[-1] - early
@@ -96,7 +101,8 @@ def step(error: Floats, unit: Floats, mix: Ints, batch: Ints, day: Floats) -> Dr
     if not (t > _STEP).any():
         return None
     start = int(cuts[t.argmax()]) + 1
-    return Drift(start, start, len(z), float((own * unit)[start:].mean() - (own * unit)[:start].mean()))
+    terms = np.column_stack([own(1 / unit), own((day >= day[start]) / unit)])
+    return Drift(start, start, len(z), float(np.linalg.lstsq(terms, own(error + level))[0][1]))
 
 
 def batches(recipe: Ints, day: Floats | None = None) -> Ints:

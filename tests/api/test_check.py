@@ -94,7 +94,7 @@ def test_only_the_fitted_rows_are_left_out(plant, digits):
     model, both = fit(old, "fc", "linear"), pd.concat([old, new], ignore_index=True)
     for table in (new, both, both[::-1], both[250:]):
         assert sorted(check(model, table).measured) == sorted(new[FC])
-    assert len(check(model.without_rows(), both).rows) == 200
+    np.testing.assert_allclose(check(model.without_rows(), both).cusum.below, check(model, new).cusum.below)
     for own in (model, model.without_rows()):
         with pytest.raises(FormulaFitError, match="these very results"):
             check(own, old.sample(frac=1, random_state=0))
@@ -137,6 +137,12 @@ def test_fit_notes_a_drop_and_is_otherwise_the_same(plant):
     (day,) = re.findall(r"20\d\d-\d\d-\d\d", "".join(map(bytes.decode, model.files("m.json").values())))
     assert log[DATE][340] <= day <= log[DATE][352] and re.search(rf"{day} are [45]\.\d MPa lower", model.notes[-1])
     assert "no drift" in plant[0].notes[-1] and "drift" not in str(undated.notes).lower()
+
+
+def test_fit_gives_the_size_of_a_drop_where_a_few_rows_are_copies():
+    log = shifted(Plant("").history(np.random.default_rng(0), 400)[1], 346, -5)
+    log.iloc[:20, :-1] = log.iloc[100:120, :-1].to_numpy()
+    assert re.search(r"are [45]\.\d MPa lower", fit(log, "fc", "linear").notes[-1])
 
 
 def test_a_model_without_errors_says_what_it_needs(plant):

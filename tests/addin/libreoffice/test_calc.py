@@ -142,7 +142,8 @@ def test_the_menu_trains_adds_a_column_freezes_and_exports(calc, small, block, f
     calc("undo")
     assert {cell for (cell,) in calc("get", "M1:M207")} == {""}
 
-    assert "Saved" in calc("menu", "workbook", {"path": tmp_path / "shared.xlsx", "table": "Sheet1.A1:I207"})
+    assert "must be one of" in calc("menu", "workbook", {"table": "elsewhere"})
+    assert "Saved" in calc("menu", "workbook", {"path": tmp_path / "shared.xlsx", "table": "Sheet1.A1:J207"})
     assert len(Values(tmp_path / "shared (2).xlsx").rows("Data")) > 206
     # The model has a sheet of its own, so the table takes a new row.
     calc("insert_row", "A9")
