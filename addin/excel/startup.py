@@ -30,7 +30,8 @@ def serve(class_id: str) -> None:
 def press(action: str, process_id: int, *encoded: str) -> None:
     """Do a button's work. `encoded` are the workbook's name and the user's answers, as hex digits of UTF-16."""
     xlwings = _start()
-    from formulafit.addin.excel.buttons import perform, show_help
+    from formulafit.addin.actions import show_help
+    from formulafit.addin.excel.buttons import perform
 
     book_name, *answers = (bytes.fromhex(text).decode("utf-16-be") for text in encoded)
     if action == "help" and process_id:

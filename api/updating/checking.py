@@ -74,7 +74,9 @@ def check(model: Model, table: Any, target: str | None = None, **given: Any) -> 
     return Check(model.target, data.rows, days, data.y, predicted, covered, cusum(series), tuple(notes))
 
 
-def _series(model: Model, yardstick: Yardstick, train: Dataset, data: Dataset, predicted: Floats, days: Floats | None) -> Series:
+def _series(
+    model: Model, yardstick: Yardstick, train: Dataset, data: Dataset, predicted: Floats, days: Floats | None
+) -> Series:
     fitted = predictions(model.formula, train)
     train, fitted = train.take(np.isfinite(fitted)), fitted[np.isfinite(fitted)]
     codes = mix_codes(data, train)

@@ -22,7 +22,7 @@ def mix_codes(*parts: Dataset) -> Ints:
         return exact
     # What varies freely, such as the day's temperature, is no part of the mix.
     settled = [codes for cells in columns if (codes := _amounts(cells)) is not None]
-    if 2 * len(settled) > len(columns) and 3 * (numbered_rows(np.column_stack(settled)).max() + 1) <= len(exact):
+    if 4 * len(settled) >= 3 * len(columns) and 3 * (numbered_rows(np.column_stack(settled)).max() + 1) <= len(exact):
         return np.column_stack(settled)
     return exact
 
