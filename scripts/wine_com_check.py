@@ -53,6 +53,7 @@ def every_function(udf, table):
         "FF_TRAIN": (old, "strength", "m5p"),
         "FF_MODEL": ("A / B^(water/cement)", table, "strength", "A=100; B=8"),
         "FF_OPTIMIZE": (block, [*problem, ["requirement", "strength >= 30", None]]),
+        "FF_TIDY": (block, old),
         "FF_LOAD": (str(model.save(FOLDER / "model.json")),),
     }
     for name, function in FUNCTIONS.items():
