@@ -21,8 +21,7 @@ from formulafit.core.wording.messages import spell
 class Function:
     """`run` takes the arguments in order, then the caller if it `needs_caller`.
 
-    A `slow` function is not run while its arguments are being typed in Excel's function wizard. One that is
-    `detached` goes on working if the spreadsheet cannot wait for it; training sees to that itself.
+    One that is `detached` goes on working if the spreadsheet cannot wait for it; training sees to that itself.
     """
 
     name: str
@@ -30,7 +29,6 @@ class Function:
     arguments: tuple[Argument, ...]
     run: Callable[..., Sequence[Sequence[Any]]]
     example: str
-    slow: bool = False
     detached: bool = False
     needs_caller: bool = False
 
@@ -59,7 +57,6 @@ _TABLE = (
         ),
         training.train,
         'A1:I1031, "strength", "gp", "max_size=30"',
-        slow=True,
     ),
     Function(
         "FF_PREDICT",
@@ -165,7 +162,6 @@ _TABLE = (
         ),
         training.typed,
         '"A / B^(water/cement)", A1:I1031, "strength", "A=100; B=8"',
-        slow=True,
     ),
     Function(
         "FF_TIDY",
@@ -178,7 +174,6 @@ _TABLE = (
         ),
         updating.tidy,
         "Model!A1#, A1:I1031",
-        slow=True,
     ),
     Function(
         "FF_SENSITIVITY",
@@ -187,7 +182,6 @@ _TABLE = (
         (_MODEL, Argument("data", Kind.TABLE, "A table with headers, in place of the model's own rows.", True)),
         analyses.sensitivity,
         "Model!A1#",
-        slow=True,
         detached=True,
     ),
     Function(
@@ -204,7 +198,6 @@ _TABLE = (
         ),
         analyses.audit,
         'Model!A1#, "age=3..90"',
-        slow=True,
         detached=True,
     ),
     Function(
@@ -213,7 +206,6 @@ _TABLE = (
         (_MODEL, _RESULTS, Argument("options", Kind.CELLS, _OPTIONS.format("date_order=day-first"), True)),
         updating.check,
         "Model!A1#, Results!A1:J400",
-        slow=True,
     ),
     Function(
         "FF_RECALIBRATE",
@@ -221,7 +213,6 @@ _TABLE = (
         (_MODEL, _RESULTS, Argument("options", Kind.CELLS, _OPTIONS.format("since=2025-03-31"), True)),
         updating.recalibrate,
         'Model!A1#, Results!A1:J400, "since=2025-03-31"',
-        slow=True,
     ),
     Function(
         "FF_OPTIMIZE",
@@ -234,7 +225,6 @@ _TABLE = (
         ),
         analyses.optimize,
         "Model!A1#, N1:S16, , A1:I1031",
-        slow=True,
         detached=True,
         needs_caller=True,
     ),
@@ -244,7 +234,6 @@ _TABLE = (
         (Argument("path", Kind.PATH, "A model.json or an exported workbook: a full path, or one from this folder."),),
         training.file_block,
         '"model.json"',
-        slow=True,
     ),
     Function(
         "FF_FAMILIES",

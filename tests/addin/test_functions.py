@@ -12,6 +12,7 @@ from formulafit.addin.functions import FUNCTIONS, call
 from formulafit.addin.manual import markdown
 
 NA = CellError.NOT_AVAILABLE
+SLOW = ("TRAIN", "MODEL", "TIDY", "SENSITIVITY", "AUDIT", "CHECK", "RECALIBRATE", "OPTIMIZE", "LOAD")
 
 
 @pytest.fixture(scope="module")
@@ -147,7 +148,7 @@ def test_odd_arguments_give_a_sentence_or_a_result(every_call, name):
     odd = [None, "", "word", 3.0, True, "#REF!", [[1.0, 2.0], [3.0, 4.0]], [["a", None], [None, "b"]], [[None], [5.0]]]
     chance = random.Random(name)
     for position in range(len(FUNCTIONS[name].arguments)):
-        for value in chance.sample(odd, 3) if FUNCTIONS[name].slow else odd:
+        for value in chance.sample(odd, 3) if name.removeprefix("FF_") in SLOW else odd:
             values = [*every_call[name], *[None] * 5][: len(FUNCTIONS[name].arguments)]
             values[position] = value
             rows = call(name, values)
