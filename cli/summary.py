@@ -12,6 +12,7 @@ from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.table import split_unit
+from formulafit.core.wording.account import held
 from formulafit.core.wording.numbers import count, digits, exact, fixed, whole, with_spread
 from formulafit.core.wording.tabular import Cell, Table
 
@@ -31,6 +32,8 @@ def show_model(model: Model, *, whole_front: bool = False) -> None:
         table([[c.symbol, _range(c), " ".join(c.header.split()) if c.header != c.symbol else ""] for c in model.used])
     if model.errors:
         _show_constants(model)
+    if model.origin == "fitted" and (found := held(model)):
+        section("Taken from the data", found)
     if model.scores:
         _show_scores(model)
     if len(model.front) > 1:

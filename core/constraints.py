@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from formulafit.core.columns import Column
 from formulafit.core.formula import Compare, Formula
@@ -32,6 +33,10 @@ class Constraints(Struct, frozen=True, omit_defaults=True):
         """Which of `KINDS` are in use."""
         used = (self.increasing, self.decreasing, self.require, (self.lower, self.upper) != (None, None))
         return frozenset(kind for kind, wanted in zip(KINDS, used, strict=True) if wanted)
+
+    def with_trends(self, trends: "Constraints | None") -> "Constraints":
+        more = trends or Constraints()
+        return replace(self, increasing=self.increasing + more.increasing, decreasing=self.decreasing + more.decreasing)
 
     def unmet(self, formula: Formula, columns: Sequence[Column]) -> str | None:
         """The first demand that interval bounds cannot prove over the columns' ranges, in words; else None."""

@@ -17,7 +17,9 @@ Progress = Callable[[float | None, str], None]
 class Context:
     """One fit's circumstances. `work` and `seconds` are budgets; with neither, a search spends `share` of its
     default one, since a command runs it on each fold too. `relative` asks for errors to count relative to the target,
-    which is then a factor on a known formula.
+    which is then a factor on a known formula. `simplest` says that `max_size` is only the family's default, and that
+    the simplest adequate formula is wanted. With `find_trends` a search may hold the trends that the data show, and
+    then lists them in `trends`. If it counted errors relative to a power of the prediction, that is `error_power`.
     """
 
     seed: int = 0
@@ -28,11 +30,15 @@ class Context:
     jobs: int = 1
     constraints: Constraints = field(default_factory=Constraints)
     relative: bool = False
+    simplest: bool = False
+    find_trends: bool = False
     on_progress: Progress | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     warnings: list[str] = field(default_factory=list)
     work_done: int | None = None
     guide_rows: int = 0
+    trends: Constraints = field(default_factory=Constraints)
+    error_power: float = 0.0
 
     def progress(self, fraction: float | None, message: str = "") -> None:
         """Report the share that is done. None marks a stage of unknown length, such as compiling."""
@@ -68,6 +74,7 @@ class Family:
     and returns at once; `fit` must work without it. `loss` gives, for the settings, the error by which the front
     is ordered. `single_tree` says that its formulas have leaves, even one that never branches.
     `short_constants` says, for the settings, that `digits="auto"` may move its constants to short values.
+    `concurrent` says that two of its fits may run in threads at once.
     """
 
     name: str
@@ -83,3 +90,4 @@ class Family:
     loss: Callable[[Any], Literal["squared", "absolute", "relative"]] = lambda settings: "squared"
     single_tree: bool = False
     short_constants: Callable[[Any], bool] = lambda settings: False
+    concurrent: bool = False

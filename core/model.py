@@ -54,6 +54,7 @@ class Model:
     large table. `held_out` marks those that the formula was not fitted to, and `unseen` has each row's prediction
     by the fold that left it out. `errors` are the standard errors of named constants.
 
+    `trends` are those that a search found in the data and kept, if it looked, and `error_power` is as in `Context`.
     `conditions` are the table's constant columns. `region` and `marks` stand in for the rows where there are none.
     """
 
@@ -66,6 +67,8 @@ class Model:
     max_size: int | None = None
     work: int | None = None
     guide_rows: int = 0
+    trends: Constraints | None = None
+    error_power: float = 0.0
     constraints: Constraints = field(default_factory=Constraints)
     origin: Origin = "typed"
     validation: Validation = field(default_factory=Validation)

@@ -17,11 +17,9 @@ from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.rounding import FULL_DIGITS, fewest_digits, with_digits
 from formulafit.core.formula.shortening import Shortening, allowance
-from formulafit.core.scoring.metrics import score
 from formulafit.core.wording.messages import option
 from formulafit.fitting.options import Digits
 
-_LOSS_METRIC = {"squared": "rmse", "absolute": "mae", "relative": "mape"}
 # Short constants may raise the error by this share of its own standard error, and by this share at most.
 _OF_STANDARD_ERROR, _MOST_COST = 0.2, 0.01
 # A formula's proofs take longer than its rounding, and the rounding of short constants changes nothing.
@@ -43,19 +41,21 @@ class Front(NamedTuple):
         return next((formula for formula in reversed(self.formulas) if formula.size <= size), self.formulas[0])
 
 
-def with_short_constants(
-    formulas: Sequence[Formula], train: Dataset, context: Context, loss: str, emphasis: Floats | None = None
-) -> list[Formula]:
-    """A search's formulas with short constants and simple exponents, at a cost that the data cannot tell from none.
+def measure_of(train: Dataset, context: Context, loss: str, chosen: Formula) -> Loss:
+    """The error that a family minimised."""
+    if context.error_power:
+        return Loss.named("squared", train.values, train.y).growing(context.error_power, chosen)
+    return Loss.named("relative" if context.relative else loss, train.values, train.y)
 
-    `emphasis` is the weight of each row's error, if not the loss's own.
-    """
-    measure = Loss.named(loss, train.values, train.y, emphasis)
+
+def with_short_constants(formulas: Sequence[Formula], train: Dataset, context: Context, loss: str) -> list[Formula]:
+    """A search's formulas with short constants and simple exponents, at a cost that the data cannot tell from none."""
+    measure, stated = measure_of(train, context, loss, formulas[0]), context.constraints
     share = min(_OF_STANDARD_ERROR / math.sqrt(2 * len(train)), _MOST_COST)
     found: list[Formula] = []
     for formula in formulas:
         room, cap = allowance(measure, formula, share), context.max_size or math.inf
-        sound = as_sound_as(formula, train.inputs, context.constraints)
+        sound = as_sound_as(formula, train.inputs, stated if found else stated.with_trends(context.trends))
         # Few moves break a promise, so the proofs are repeated at every stage only if the outcome does.
         short = Shortening(formula, measure, room, cap=cap).result()
         if not sound(short):
@@ -99,10 +99,9 @@ def predictions(formula: Formula, data: Dataset) -> Floats:
     return predicted
 
 
-def choose(formulas: Sequence[Formula], train: Dataset, family: str, max_size: int | None, loss: str) -> Front:
+def choose(formulas: Sequence[Formula], measure: Loss, family: str, max_size: int | None) -> Front:
     """The first formula that is allowed, and the front around it. Training rows alone decide both."""
-    scores = [(formula, score(train.y, predictions(formula, train))) for formula in formulas]
-    sound = [(formula, found[_LOSS_METRIC.get(loss, "rmse")]) for formula, found in scores if not found["undefined"]]
+    sound = [(formula, error) for formula in formulas if (error := measure(formula)) < math.inf]
     if not sound:
         raise FormulaFitError(f"{family} found no formula that is defined on every training row. Try another family.")
     allowed = [(formula, error) for formula, error in sound if max_size is None or formula.size <= max_size]

@@ -126,7 +126,12 @@ class Known(Options):
 class Demands(Known, Rounding):
     """What a formula must be like, over the whole of the training ranges."""
 
-    max_size: int | None = setting(None, "Most operators, variables and constants; 60 for searches.", low=1)
+    max_size: int | None = setting(
+        None,
+        "Find the most accurate formula of at most this size. Without it, a search gives the simplest adequate one.",
+        low=1,
+    )
+    trends: Literal["auto", "none"] = setting("auto", "Whether a search holds the trends that the data show.")
     increasing: Names = setting((), "The prediction must never fall as these inputs rise.", metavar="COL ...")
     decreasing: Names = setting((), "The prediction must never rise as these inputs rise.", metavar="COL ...")
     require: Names = setting((), "The formula must use these inputs.", metavar="COL ...")

@@ -12,7 +12,7 @@ from formulafit.core.formula import Formula
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.wording.messages import option
-from formulafit.fitting.front import Front, choose, rounded, with_short_constants
+from formulafit.fitting.front import Front, choose, measure_of, rounded, with_short_constants
 from formulafit.fitting.options import Digits, SearchOptions
 from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.scoring import Refit, scored
@@ -51,8 +51,11 @@ def fit_prepared(
         each = dataclasses.replace(each, seconds=None, work=first.work_done)
     return scored(
         front, prepared, refitter(family, settings, options.digits, each, runs), origin="fitted", family=family.name,
-        settings=dataclasses.asdict(settings), seed=options.seed, max_size=each.max_size, work=work,
-        constraints=each.constraints, guide_rows=first.guide_rows, notes=tuple(first.warnings),
+        settings=dataclasses.asdict(settings), seed=options.seed, max_size=options.max_size, work=work,
+        constraints=each.constraints, guide_rows=first.guide_rows,
+        trends=first.trends if first.find_trends else None,
+        error_power=first.error_power,
+        workers=min(each.jobs, 2) if family.concurrent else 1, notes=tuple(first.warnings),
     )  # fmt: skip
 
 
@@ -64,6 +67,8 @@ def run_context(context: Context, family: Family, options: SearchOptions, runs: 
         max_size=options.max_size or family.default_max_size,
         seconds=options.seconds and options.seconds / runs,
         work=options.work and max(options.work // runs, 1),
+        simplest=options.max_size is None,
+        find_trends=options.trends == "auto",
         share=1 / runs,
         jobs=options.cores,
     )
@@ -71,7 +76,14 @@ def run_context(context: Context, family: Family, options: SearchOptions, runs: 
 
 def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs: int) -> Refit:
     """The fit for one fold after another, as runs 1, 2... of `runs`. A search that was cut short scores nothing."""
-    numbers = itertools.count(1)
+    numbers, report, done = itertools.count(1), each.progress, 0.0
+
+    def onward(fraction: float | None, message: str) -> None:
+        nonlocal done
+        if (fraction or 0) >= done:  # folds may run side by side
+            report(done := fraction or 0, message)
+
+    each = dataclasses.replace(each, on_progress=onward)
 
     def refit(part: Prepared) -> Front:
         if not each.cancelled():
@@ -92,8 +104,7 @@ def find_front(
         formulas = _run(family, rows, settings, inner)
         if digits == "auto" and family.short_constants(settings):
             count = 1 if fold else len(formulas)
-            loss = "relative" if inner.relative else family.loss(settings)
-            return [*with_short_constants(formulas[:count], rows, inner, loss), *formulas[count:]]
+            return [*with_short_constants(formulas[:count], rows, inner, family.loss(settings)), *formulas[count:]]
         return formulas
 
     raw = with_knowledge(run, train, context)
@@ -103,8 +114,8 @@ def find_front(
             f"{family.name} found no formula that {found[0][1]}. Search longer, raise {option('max_size')}, "
             "or relax the constraints."
         )
-    loss = "relative" if context.relative else family.loss(settings)
-    return choose(formulas, train, family.name, context.max_size, loss)
+    measure = measure_of(train, context, family.loss(settings), formulas[0])
+    return choose(formulas, measure, family.name, context.max_size)
 
 
 def _stage(each: Context, number: int, runs: int) -> Context:

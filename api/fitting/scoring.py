@@ -1,7 +1,8 @@
 """Scoring a front: on held-out rows, or by repeating the whole fit without each fold."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -45,13 +46,16 @@ class LeftOut(NamedTuple):
         return cls(part.held_out, predicted, formula if formula and formula.size <= _MAX_FOLD_SIZE else None)
 
 
-def scored(front: Front, prepared: Prepared, refit: Refit | None = None, **details: Any) -> Model:
-    """The model of a front, scored as `prepared` says. `details` are further fields of `Model`."""
+def scored(front: Front, prepared: Prepared, refit: Refit | None = None, workers: int = 1, **details: Any) -> Model:
+    """The model of a front, scored as `prepared` says. `details` are further fields of `Model`.
+
+    `workers` folds are fitted at a time, so that one can search while another is being set up.
+    """
     candidates = [_assessed(formula, prepared) for formula in front.formulas]
     validation = prepared.validation
     notes: list[str] = []
     if prepared.fold is not None and refit is not None:
-        fronts = list(_fold_fronts(prepared, prepared.fold, refit, notes))
+        fronts = _fold_fronts(prepared, prepared.fold, refit, workers, notes)
         if fronts:
             candidates = [_cross_validated(c, c.formula is front.chosen, prepared, fronts) for c in candidates]
         else:
@@ -103,22 +107,30 @@ def _assessed(formula: Formula, prepared: Prepared) -> Candidate:
 
 
 def _fold_fronts(
-    prepared: Prepared, fold: Ints, refit: Refit, notes: list[str]
-) -> Iterator[tuple[Prepared, Front | None]]:
-    """Each fold's rows and front. A fit that fails gives None: its rows count against the score."""
-    count = fold.max() + 1
-    for number in range(count):
-        part = Prepared(prepared.raw, fold == number)
+    prepared: Prepared, fold: Ints, refit: Refit, workers: int, notes: list[str]
+) -> list[tuple[Prepared, Front | None]]:
+    """Each finished fold's rows and front. A fit that fails gives None: its rows count against the score."""
+
+    def attempt(part: Prepared) -> Front | FormulaFitError:
         try:
             constant = part.train.target.low == part.train.target.high
-            yield part, Front.of(Formula(Const(float(part.train.y[0])))) if constant else refit(part)
-        except Interrupted:
-            if number:
-                notes.append(f"The scoring was stopped after {number} of {count} folds, and covers their rows alone.")
-            return
+            return Front.of(Formula(Const(float(part.train.y[0])))) if constant else refit(part)
         except FormulaFitError as error:
-            notes.append(f"The fit failed without fold {number + 1}, whose rows count against the score. {error}")
-            yield part, None
+            return error
+
+    parts = [Prepared(prepared.raw, fold == number) for number in range(fold.max() + 1)]
+    with ThreadPoolExecutor(workers) as threads:
+        outcomes = list(threads.map(attempt, parts) if workers > 1 else map(attempt, parts))
+    found: list[tuple[Prepared, Front | None]] = []
+    for number, (part, outcome) in enumerate(zip(parts, outcomes, strict=True), 1):
+        if isinstance(outcome, Front):
+            found.append((part, outcome))
+        elif not isinstance(outcome, Interrupted):
+            notes.append(f"The fit failed without fold {number}, whose rows count against the score. {outcome}")
+            found.append((part, None))
+    if 0 < len(found) < len(parts):
+        notes.append(f"The scoring was stopped after {len(found)} of {len(parts)} folds, and covers their rows alone.")
+    return found
 
 
 def _cross_validated(

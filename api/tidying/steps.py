@@ -43,7 +43,7 @@ def tidy_steps(formula: Formula, train: Dataset, model: Model, share: float) -> 
     plain = Loss.named("squared", train.values, train.y)
     loss = Loss(train.values, train.y, _emphasis(train, predicted))
     limit = plain(formula) + allowance(plain, formula, share)
-    proved = as_sound_as(formula, train.inputs, _met(model.constraints, formula, train))
+    proved = as_sound_as(formula, train.inputs, _met(model.constraints.with_trends(model.trends), formula, train))
 
     def sound(other: Formula) -> bool:
         return plain(other) <= limit and proved(other.rewritten(_released))

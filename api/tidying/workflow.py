@@ -93,6 +93,7 @@ def tidy_with_steps(
         Front.of(steps[-1].formula), prepared, refit, inputs=inputs, family=model.family, settings=model.settings,
         origin="edited" if model.origin == "edited" else "tidied", seed=model.seed, max_size=model.max_size,
         constraints=model.constraints, marks=model.marks, conditions=model.conditions, guide_rows=model.guide_rows,
+        trends=model.trends, error_power=model.error_power,
     )  # fmt: skip
     note = (
         f"Tidying took the size from {model.size:,} to {new.size:,}, and the RMSE on the {len(train):,} rows used from "

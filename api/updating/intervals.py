@@ -81,8 +81,10 @@ def fitted_again(model: Model, prepared: Prepared, progress: Progress | None) ->
     settings: Any = make_settings(family.settings, model.settings, family.name)
     each = Context(
         model.seed or 0,
-        model.max_size,
-        work=model.work,
+        model.max_size or family.default_max_size,
+        work=model.work and model.work // (len(model.folds) + 1),
+        simplest=model.max_size is None,
+        find_trends=model.trends is not None,
         jobs=Cores().cores,
         constraints=model.constraints,
         on_progress=progress,

@@ -128,12 +128,32 @@ class _Product:
                 self.take(term.factor or ONE, sign)
             case Call("pow", (base, Const(power, name=None))) if abs(power) in ((1, 2, 3) if self.opened else (1,)):
                 self.take(base, sign * int(power))
+            case Call("pow", (Call("mul" | "div") as base, Const(power, "fitted", None))) if self._unnest(
+                base, sign * power
+            ):
+                pass
             case Call("pow", (base, Const(power, kind, None))):
                 self._raise(base, Const(sign * power, kind))
             case Call("sqrt", (base,)) if self.powers:
                 self._raise(base, Const(sign * 0.5))
             case _:
                 self._raise(node, Const(float(sign)))
+
+    def _unnest(self, base: Node, power: float) -> bool:
+        """Take `(x^a*y)^b` as `x^ab*y^b`, which is as short and shows each input's exponent. False if it is not so."""
+        inner = _Product(ONE, [], self.powers, False)
+        inner.take(base, 1)
+        free = [(part, own) for part, own in inner.factors if own.kind == "fitted" and not own.value.is_integer()]
+        if not free or inner.weight.value != 1:
+            return False
+        for part, own in free:
+            self.take(call("pow", part, Const(own.value * power, "fitted")), 1)
+        rest = [pair for pair in inner.factors if pair not in free]
+        if all(own.value < 0 for _, own in rest):
+            rest, power = [(part, Const(-own.value, own.kind)) for part, own in rest], -power
+        if left := _Product(ONE, rest, self.powers, False).factor():
+            self._raise(left, Const(power, "fitted"))
+        return True
 
     def absorb_sign(self) -> None:
         """-(a - b)*c is (b - a)*c."""

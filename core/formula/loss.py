@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import Formula
 
 _STEPS = 12
+
+
+def error_sizes(y: Floats, predicted: Floats) -> Floats:
+    """What a positive target's errors are relative to. With this mix, a fit agrees with one in logarithms."""
+    return np.clip(predicted, y / 3, 3 * y) ** 0.75 * y**0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +29,16 @@ class Loss:
     absolute: bool = False
 
     @classmethod
-    def named(cls, name: str, values: Mapping[str, Values], y: Floats, emphasis: Floats | None = None) -> "Loss":
-        """The loss "squared", "absolute" or "relative". `emphasis` replaces its own row weights."""
-        if emphasis is None:
-            emphasis = 1 / np.abs(y) if name == "relative" and y.all() else np.ones(len(y))
-        return cls(values, y, emphasis, name == "absolute")
+    def named(cls, name: str, values: Mapping[str, Values], y: Floats) -> "Loss":
+        """The loss "squared", "absolute" or "relative"."""
+        return cls(values, y, 1 / np.abs(y) if name == "relative" and y.all() else np.ones(len(y)), name == "absolute")
+
+    def growing(self, power: float, formula: Formula) -> "Loss":
+        """With each error relative to this power of its row's size, as `formula` gives it."""
+        if not power:
+            return self
+        sizes = error_sizes(self.y, np.nan_to_num(self.predictions(formula)))
+        return replace(self, emphasis=(np.median(sizes) / sizes) ** power)
 
     def __call__(self, formula: Formula) -> float:
         return self.of(self.predictions(formula))

@@ -46,6 +46,8 @@ class Facts(Struct, kw_only=True, forbid_unknown_fields=True):
     max_size: int | None
     work: int | None
     guide_rows: int = 0
+    trends: Constraints | None = None
+    error_power: float = 0.0
     constraints: Constraints
     validation: Validation
     notes: tuple[str, ...]

@@ -1,5 +1,6 @@
 """What every document says of where a formula came from."""
 
+from formulafit.core.constraints import Constraints
 from formulafit.core.formula import Const
 from formulafit.core.formula.leaves import ends
 from formulafit.core.model import LEAVES, Model
@@ -19,6 +20,8 @@ def method(model: Model) -> list[str]:
         "edited": "was edited after it was saved, so the scores of the original are not its own",
     }[model.origin]
     sentences = [f"The formula {sentence}."]
+    if model.origin == "fitted":
+        sentences += held(model)
     if model.guide_rows:
         sentences.append(
             f"Beside the measured rows, the search fitted {model.guide_rows:,} synthetic rows, predicted by a Gaussian "
@@ -27,4 +30,21 @@ def method(model: Model) -> list[str]:
     trees = (ends(node) for node in (model.formula.result, *(step.node for step in model.formula.steps)))
     if not typed and any(len(leaves) > 1 and all(isinstance(leaf.node, Const) for leaf in leaves) for leaves in trees):
         sentences.append(LEAVES)
+    return sentences
+
+
+def held(model: Model) -> list[str]:
+    """What a search took from the data unasked: trends, and how errors count."""
+    trends = model.trends or Constraints()
+    ways = [
+        f"{verb} with {', '.join(model.symbols.get(header, header) for header in headers)}"
+        for verb, headers in (("rises", trends.increasing), ("falls", trends.decreasing))
+        if headers
+    ]
+    sentences = [
+        f"The data show that {model.target.symbol} {' and '.join(ways)}; no formula goes against that."
+    ] * bool(ways)
+    if model.error_power:
+        size = "the prediction" if model.error_power == 1 else "the square root of the prediction"
+        sentences.append(f"Errors were counted relative to {size}, as they grow with it.")
     return sentences

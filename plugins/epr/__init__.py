@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from formulafit.core.family import Family
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
 from formulafit.plugins.genetic.settings import GENERATIONS_HELP, MOST_ISLANDS, MOST_MEMBERS, MOST_TERMS, rate
-from formulafit.plugins.search.settings import GUIDED_HELP, LOSS_HELP, search_family
+from formulafit.plugins.search.settings import GUIDED_HELP, LOSS_HELP, Loss, search_family
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class EprSettings:
     )
     degree: float = setting(6.0, "The most that a term's exponents may add up to, without their signs.", low=0.01)
     logarithms: bool = setting(False, "Let the logarithm of a positive input be a factor too.")
-    loss: Literal["squared", "absolute", "relative"] = setting("squared", LOSS_HELP)
+    loss: Loss = setting("auto", LOSS_HELP)
     guided: bool = setting(True, GUIDED_HELP)
     textbook: bool = setting(False, "The method as published: every term stays, and the training error decides.")
     population: int = setting(60, "The chromosomes on each island.", low=2, high=MOST_MEMBERS)

@@ -22,7 +22,7 @@ from formulafit.plugins.search.translation import to_node
 from .kernels.layout import Population, Scorer, new_population
 from .kernels.members import extremes
 
-DEFAULT_WORK = 4_000_000
+DEFAULT_WORK = 1_500_000
 _ENDLESS = 2**62
 # How much likelier these are drawn than other functions, outside the textbook.
 _LIKELIER = {ops.MUL: 5, ops.DIV: 5, ops.ADD: 4, ops.POW: 2}

@@ -20,7 +20,7 @@ from .kernels.layout import POOL, Chain
 from .shapes import write_shapes
 
 # In evaluations of a term over all rows.
-DEFAULT_WORK = 3_000_000
+DEFAULT_WORK = 900_000
 ISLANDS = 8
 
 
@@ -51,7 +51,7 @@ class Evolution:
         write_shapes(blank, operators)
         for number, seed in enumerate(island_seeds(context, ISLANDS)):
             chain, workspace = blank.copy(), problem.workspace(seed, settings.max_terms, settings.max_nesting)
-            chain.model.exponential = products and number % 2 == 1
+            chain.model.exponential = products and number % (4 if problem.lawful else 2) != 0
             self.islands.append(Island(workspace, chain, self.front.blank()))
 
     @property
@@ -75,7 +75,10 @@ class Evolution:
         return self.front.formulas()
 
     def _report(self, fraction: float) -> None:
-        best, measure = self.front.best(), "R²" if self.problem.loss == "squared" else "share explained"
+        best, measure = (
+            self.front.best(),
+            "R²" if self.problem.loss == "squared" and not self.problem.power else "share explained",
+        )
         news = f"size {best.size}, training {measure} {1 - best.loss:.3f}"
         self.context.progress(fraction, "no formula meets the constraints yet" if math.isinf(best.error) else news)
 
@@ -89,6 +92,8 @@ class Evolution:
             target = int(min(best.size, 30) * random.uniform(0.4, 1))
         elif random.random() < tuning.smaller:
             target = int(target * random.uniform(0.15, 0.9))
+        elif self.problem.simplest and math.isfinite(best.error):
+            target = min(target, best.size + int(random.integers(16)))
         target = max(target, min(7, self.problem.max_size + 2))
         start, strayed = front.best(island.front, target), abs(chain.model.size - target) > 12
         if hunting and random.random() < tuning.restart:
@@ -97,6 +102,7 @@ class Evolution:
             chain.model = start
         # A node costs about what the front has paid for its later ones, so that sizes hover near the target.
         w, saving, island.work = island.workspace, front.saving(target), work
+        w.trend_price = tuning.broken_trend * (random.random() >= tuning.free)
         price = min(front.price + (0.015 if math.isnan(saving) else saving / target), 0.3)
         w.target_size, w.price, w.excess_price = target, max(0.7 * price, front.price), price
 

@@ -8,7 +8,7 @@ from formulafit.core.formula import Formula
 from formulafit.core.hookspecs import hookimpl
 from formulafit.core.settings import setting
 from formulafit.plugins.pysr.installation import unavailable
-from formulafit.plugins.search.settings import DEFAULT_MAX_SIZE, SearchSettings
+from formulafit.plugins.search.settings import DEFAULT_MAX_SIZE, SearchSettings, stated_loss
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def formulafit_families() -> list[Family]:
             searches=True,
             default_max_size=DEFAULT_MAX_SIZE,
             unavailable=unavailable,
-            loss=lambda settings: settings.loss,
+            loss=stated_loss,
             short_constants=lambda settings: True,
         )
     ]

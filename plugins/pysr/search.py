@@ -20,7 +20,7 @@ from formulafit.plugins.pysr.hall_of_fame import Entry, HallOfFame, to_node
 from formulafit.plugins.pysr.installation import VARIABLE, unavailable
 from formulafit.plugins.pysr.julia import LOSSES, Operators, translate
 from formulafit.plugins.pysr.process import Run, started
-from formulafit.plugins.search.settings import DEFAULT_MAX_SIZE
+from formulafit.plugins.search.settings import DEFAULT_MAX_SIZE, stated_loss
 
 # About the candidates that PySR tries in one iteration, which makes `work` comparable with the other searches'.
 WORK_PER_ITERATION = 25_000
@@ -58,7 +58,9 @@ def search(data: Dataset, settings: PySRSettings, context: Context) -> list[Form
         context.record_work(request["arguments"]["niterations"] * WORK_PER_ITERATION)
     else:
         context.warn("PySR cannot repeat a search that was timed, cut short or run on several cores.")
-    return _ranked([*_formulas(hall.entries, inputs, operators, context), constant], data, settings.loss, context)
+    return _ranked(
+        [*_formulas(hall.entries, inputs, operators, context), constant], data, stated_loss(settings), context
+    )
 
 
 def _request(
@@ -85,7 +87,7 @@ def _request(
     }
     return {
         "arguments": {name: value for name, value in arguments.items() if value is not None},
-        "loss": LOSSES[settings.loss],
+        "loss": LOSSES[stated_loss(settings)],
         "own": list(operators.own),
         "input_costs": [size_of(node) for node in inputs],
         "threads": threads,

@@ -10,17 +10,26 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
 from formulafit.core.formula import Const, IsIn, Node, Var, size_of
+from formulafit.core.table import unit_key
 
 from .kernels.layout import MAX_FEATURES
+from .survey import is_log_like
+
+_ALIKE = math.log(8)
 
 
 class Features(NamedTuple):
-    """Each feature's expression, the header of its input, its row of `values`, and what it adds to a size."""
+    """Each feature's expression, the header of its input, its row of `values`, and what it adds to a size.
+
+    Features may be added to one another if their `quantities` are equal.
+    """
 
     nodes: list[Node]
     headers: list[str]
     values: Floats
     sizes: list[int]
+    quantities: list[float]
+    has_units: bool
 
 
 def choose_features(data: Dataset, context: Context) -> Features:
@@ -41,7 +50,28 @@ def choose_features(data: Dataset, context: Context) -> Features:
             "with the target."
         )
     written, values, sizes = zip(*(_conditioned(nodes[j], matrix[:, j]) for j in kept), strict=True)
-    return Features(list(written), [headers[j] for j in kept], np.array(values), list(sizes))
+    columns = {column.header: column for column in data.inputs}
+    units = [None if isinstance(nodes[j], IsIn) else columns[headers[j]].unit for j in kept]
+    has_units = "" not in units
+    quantities = _quantities(units, matrix.T[kept])
+    return Features(list(written), [headers[j] for j in kept], np.array(values), list(sizes), quantities, has_units)
+
+
+def _quantities(units: list[str | None], values: Floats) -> list[float]:
+    """A number for each kind of quantity, such that no kind is a product of others. A pure number's is 0.
+
+    Inputs without a unit are taken to be alike if their sizes are, and they spread in the same way.
+    """
+    sizes = np.log(np.abs(values).max(axis=1))
+    kinds = [0 if unit is None or unit_key(unit) in ("-", "1") else unit_key(unit) if unit else None for unit in units]
+    spread = [is_log_like(row) for row in values]
+    leaders: dict[bool, int] = {}
+    for j in (j for j in np.argsort(-sizes, kind="stable").tolist() if kinds[j] is None):
+        if spread[j] not in leaders or sizes[leaders[spread[j]]] - sizes[j] > _ALIKE:
+            leaders[spread[j]] = j
+        kinds[j] = f"?{leaders[spread[j]]}"
+    order = list(dict.fromkeys([0, *kinds]))
+    return [math.sqrt(order.index(kind) * math.pi) + order.index(kind) * math.e for kind in kinds]
 
 
 def _conditioned(node: Node, values: Floats) -> tuple[Node, Floats, int]:

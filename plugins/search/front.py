@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -31,6 +32,8 @@ class Front:
         self.models = self.blank()
         # What a node must save, in ln(error), to be more than a fit to noise: a description-length price.
         self.price = max(problem.tuning.size_price / problem.evidence, problem.tuning.least_size_price)
+        if problem.simplest:
+            self.price = max(self.price, problem.tuning.plain_price)
         self._polisher = Polisher(problem.data, problem.loss, powers=problem.operators.has_powers)
         self._exact: dict[tuple[int, float], bool] = {}
 
@@ -68,13 +71,17 @@ class Front:
             self._exact[key] = self._polisher.loss(refitted) < EXACT
         return self._exact[key]
 
-    def _certified(self, write: Callable[[Model], Formula]) -> list[tuple[float, Formula]]:
-        """The models that keep every promise and beat all smaller ones, with their errors."""
+    def _certified(self, write: Callable[[Model], Formula], broken: int = -1) -> list[tuple[float, Formula]]:
+        """The models that keep every promise and beat all smaller ones, with their errors.
+
+        They go against no trend but those in `broken`.
+        """
         found: list[tuple[float, Formula]] = []
         for model in self.models[: self.problem.max_size + 1]:
-            least = found[-1][0] if found else math.inf
-            if model.error < least and (formula := certified(self.problem, write(model))):
-                found.append((float(model.error), formula))
+            if model.error < (found[-1][0] if found else math.inf) and not model.broken & ~broken:
+                with suppress(FormulaFitError):  # a constant has left the range that a spreadsheet can hold
+                    if formula := certified(self.problem, write(model)):
+                        found.append((float(model.error), formula))
         return found
 
     def _nothing_found(self) -> FormulaFitError:
@@ -94,7 +101,9 @@ class Front:
     def formulas(self) -> list[Formula]:
         """The recommended formula, then the rest of the front."""
         problem = self.problem
-        found = self._certified(partial(to_formula, problem))
+        broken = int(self.best().broken)
+        problem.context.trends = problem.kept_trends(broken)
+        found = self._certified(partial(to_formula, problem), broken)
         found += self._without_intercepts(found[-1][0] if found else math.inf)
         if not found:
             raise self._nothing_found()
@@ -107,7 +116,11 @@ class Front:
         """Models just past the cap that fit it through the origin. Only a small cap makes that matter."""
         found = []
         for model in self.models[self.problem.max_size + 1 :]:
-            if model.error < 0.8 * least and not model.exponential:
+            if model.error < 0.8 * least and not (
+                model.exponential
+                or model.broken
+                or (self.problem.floor and model.loss > self.problem.tuning.nearly_exact)
+            ):
                 formula = self._polisher.without_intercept(to_formula(self.problem, model))
                 error = model.error + max(self._polisher.loss(formula) - model.loss, 0)
                 if error < least and (checked := certified(self.problem, formula, refitted=True)):
@@ -118,7 +131,7 @@ class Front:
         if error < self.problem.tuning.nearly_exact:
             better = self._polisher.tidy(formula)
         elif self.problem.is_sampled:
-            better = self._polisher.refit(formula)
+            better = self._polisher.measure.growing(self.problem.context.error_power, formula).refit(formula)
         else:
             return formula
         return certified(self.problem, better, refitted=True) or formula

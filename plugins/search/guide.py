@@ -4,10 +4,14 @@ A search tries millions of formulas, and some fit the rows by doing wild things 
 Asking a formula to stay near this guess on made-up rows rules those out. The guess is never exported.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import lapack
 
 from formulafit.core.columns import Floats, Ints
+
+from .survey import is_log_like, warped
 
 _MOST_ROWS = 900
 _TUNING_ROWS = 200
@@ -18,34 +22,43 @@ _ROBUST_STEPS = 20
 _PRIOR_LENGTH, _PRIOR_VARIANCES = -1.5, (0.5, -3.5, -3.5)
 
 
-def is_log_like(values: Floats) -> bool:
-    """Whether positive values spread more evenly as logarithms, as ages and frequencies do."""
+class Guess(NamedTuple):
+    """The target at the probes; the squared error on unseen mixes, as a share of the target's variance; and for each
+    input, the share of all the guess's slope along it, over the rows, that is upward.
+    """
 
-    def skew(x: Floats) -> float:
-        return abs(float(np.mean((x - x.mean()) ** 3))) / (float(x.std()) ** 3 or 1.0)
-
-    return bool(values.min() > 0 and values.max() > 4 * values.min() and skew(np.log(values)) < skew(values))
+    values: Floats
+    error: float
+    upward: Floats
 
 
 def guess(
-    features: Floats, y: Floats, groups: Ints, probes: Floats, generator: np.random.Generator, robust: bool
-) -> tuple[Floats, float]:
-    """The target at `probes`, and the guess's own squared error on unseen mixes, as a share of the target's variance.
-
-    `features` and `probes` have one row for each input. A `robust` guess ignores outliers.
+    features: Floats,
+    y: Floats,
+    groups: Ints,
+    probes: Floats,
+    generator: np.random.Generator,
+    lawful: bool,
+    robust: bool,
+) -> Guess:
+    """`features` and `probes` have one row for each input. For a `lawful` target, the
+    guess is a power law with a correction that fades beyond the data. A `robust` guess ignores outliers.
     """
     rows = np.argsort(generator.permutation(groups.max() + 1)[groups], kind="stable")[:_MOST_ROWS]
-    warped = np.array([np.log(both) if is_log_like(both) else both for both in np.hstack([features, probes])])
-    warped = ((warped - warped.mean(axis=1)[:, None]) / warped.std(axis=1)[:, None]).T
-    known, wanted, y = warped[rows], warped[len(y) :], y[rows]
-    logarithmic = is_log_like(y)
+    points = warped(np.hstack([features, probes]), lawful, len(y)).T
+    known, wanted, ends, y = points[rows], points[len(y) :], (y.min(), y.max()), y[rows]
+    logarithmic = lawful or is_log_like(y)
     target = np.log(y) if logarithmic else y
     centre, spread = target.mean(), target.std() or 1.0
     target = (target - centre) / spread
+    slopes = np.linalg.solve(known.T @ known + np.eye(known.shape[1]), known.T @ target) * lawful
+    scatter = np.std(target - known @ slopes) or 1.0
+    target = (target - known @ slopes) / scatter
     same = groups[rows, None] == groups[rows]
     few = slice(_TUNING_ROWS)
     lengths, (signal, row_noise, mix_noise) = _tune(known[few], target[few], same[few, few])
-    covariance = signal * _matern(known * lengths, known * lengths)[0] + mix_noise * same
+    correlation, bend = _matern(known * lengths, known * lengths)
+    covariance = signal * correlation + mix_noise * same
     lower = lapack.dpotri(lapack.dpotrf(covariance + row_noise * np.eye(len(rows)), lower=True)[0], lower=True)[0]
     inverse = lower + np.tril(lower, -1).T
     weights = inverse @ target
@@ -57,10 +70,15 @@ def guess(
         limit = 2 * np.median(np.abs(misses))
         target = target - (misses - np.clip(misses, -limit, limit)) / 2
         weights = inverse @ target
-    found = signal * _matern(wanted * lengths, known * lengths)[0] @ weights * spread + centre
+    found = signal * _matern(wanted * lengths, known * lengths)[0] @ weights
     # Rounded, so that the last bits of the linear algebra, which vary with its threads, do not steer a search.
-    found = np.round((np.exp(found) if logarithmic else found) / (y.std() or 1.0), 3) * (y.std() or 1.0)
-    return np.clip(found, y.min(), y.max()), round(float(np.mean(left_out**2)), 4)
+    found = np.round(found * scatter + wanted @ slopes, 3) * spread + centre
+    found = np.exp(found) if logarithmic else found
+    pulls = signal * bend * weights
+    rises = (pulls.sum(axis=1)[:, None] * known - pulls @ known) * lengths**2 * scatter + slopes
+    upward = np.round(np.maximum(rises, 0).sum(axis=0) / (np.abs(rises).sum(axis=0) + 1e-300), 3)
+    error = round(float(np.mean(left_out**2) * scatter**2), 4)
+    return Guess(found if lawful else np.clip(found, *ends), error, upward)
 
 
 def _matern(a: Floats, b: Floats) -> tuple[Floats, Floats]:

@@ -14,6 +14,9 @@ from .problem import Problem
 
 T = TypeVar("T")
 
+# In rows: a table of 1,000, and what a unit of work costs besides its rows.
+_USUAL_ROWS, _OVERHEAD = 1250, 250
+
 
 def island_seeds(context: Context, count: int) -> list[int]:
     return np.random.SeedSequence(context.seed).generate_state(count, np.uint64).tolist()
@@ -29,7 +32,9 @@ class Rounds:
     def __init__(self, family: str, problem: Problem, context: Context, default_work: int) -> None:
         wait_for_kernels(family, context)
         self.context, self.problem = context, problem
-        self.limit = context.work or (None if context.seconds else max(round(default_work * context.share), 1))
+        # A unit of work takes longer on more rows, so a small table gets more of them, and a large one no fewer.
+        usual = default_work * context.share * min(max(_USUAL_ROWS / (problem.rows + _OVERHEAD), 1), 3)
+        self.limit = context.work or (None if context.seconds else max(round(usual), 1))
         self.done = 0
         self._threads = ThreadPoolExecutor(context.jobs)
 

@@ -6,9 +6,11 @@ import time
 import numpy as np
 
 from formulafit.core.columns import Floats, Ints
+from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
+from formulafit.core.formula import IsIn
 
 from .features import choose_features
 from .guide import guess
@@ -17,13 +19,20 @@ from .kernels.layout import Workspace
 from .kernels.opcodes import ARITY, CUSTOM
 from .operators import OperatorSet
 from .polishing import baseline
-from .settings import DEFAULT_MAX_SIZE, SearchSettings
+from .settings import DEFAULT_MAX_SIZE, SearchSettings, stated_loss
 from .surroundings import Probes, make_boxes, make_probes
+from .survey import survey
 from .tuning import Tuning
 
 # No model that the kernels can hold and fit is larger.
 LARGEST_SIZE = 250
-_MOST_REQUIRED = 60
+_MOST_BITS = 60
+# A trend is dropped if more than this share of the guide's slope runs against it.
+_CONTRARY = 0.14
+# Below this error of the guide, the rows may follow an exact law.
+_NOISELESS = 0.01
+# A formula to be signed should seldom need a `max`.
+_PLAIN_FLOOR = 1.2
 
 
 class Problem:
@@ -35,7 +44,7 @@ class Problem:
 
     def __init__(self, data: Dataset, settings: SearchSettings, context: Context, tuning: Tuning | None = None) -> None:
         began = time.perf_counter()
-        self.data, self.loss, self.constraints = data, settings.loss, context.constraints
+        self.data, self.loss, self.constraints = data, stated_loss(settings), context.constraints
         self.tuning = Tuning.new() if tuning is None else tuning
         self.operators = OperatorSet.named((*settings.operators, *settings.custom_operators))
         self.cap = context.max_size or DEFAULT_MAX_SIZE
@@ -53,25 +62,67 @@ class Problem:
         y, groups = data.y[self._rows], data.groups[self._rows]
         self._group_ends = np.append(np.flatnonzero(np.diff(groups)) + 1, len(groups))
         self.nodes, self.rows, self.groups = features.nodes, len(y), len(self._group_ends)
-        self.boxes = make_boxes(self._features, self.groups)
-        probes = make_probes(self._features, self.boxes[layout.WIDE], generator)
-        self._guided = settings.guided and self.tuning.guide_worth > 0
-        guesses, self._guide_error = np.full(len(probes.emphasis), y.mean()), 1.0
+        self.context, safeguarded = context, self.tuning.guide_worth > 0
+        self.simplest = context.simplest and safeguarded
+        # Predictions are kept at or above this, where the user has set no bound of their own.
+        needs_floor = safeguarded and data.y.min() > 0 and self.constraints.lower is None
+        self.floor = float(f"{data.y.min() / 2:.1g}") if needs_floor else None
+        found = survey(self._features.values, y, groups)
+        self.power = float(self.loss == "relative")
+        if settings.loss == "auto" and safeguarded and data.y.min() > 0:
+            # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting stays mild.
+            grown = found.power if self.simplest else min(found.power, 0.5)
+            self.power = context.error_power = 1.0 if context.relative else grown
+        self.lawful = lawful = (context.relative or found.lawful) and safeguarded and data.y.min() > 0
+        self.boxes = make_boxes(self._features, self.groups, lawful)
+        probes = make_probes(self._features, self.boxes[layout.WIDE], generator, lawful)
+        self._guided = settings.guided and safeguarded
+        guesses, self._guide_error, upward = np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2
         if self._guided:
-            robust = self.loss == "absolute"
-            guesses, self._guide_error = guess(self._features.values, y, groups, probes.values, generator, robust)
+            guesses, self._guide_error, upward = guess(
+                self._features.values, y, groups, probes.values, generator, lawful, self.loss == "absolute"
+            )
             context.record_guide(len(guesses))
-        self._lay_out(np.concatenate([y, guesses]), probes)
+        # Where other inputs turn an effect around, the guide sees it.
+        directions = found.directions * (found.directions * (2 * upward - 1) > 1 - 2 * _CONTRARY)
+        self.trends = self._trends(directions) if context.find_trends and safeguarded else {}
+        sizes = np.concatenate([y if self.loss == "relative" else found.fitted, guesses])
+        self._lay_out(np.concatenate([y, guesses]), sizes, probes)
         self.set_up_seconds = time.perf_counter() - began
 
-    def _lay_out(self, y: Floats, probes: Probes) -> None:
-        """The rows, then the probes, as the kernels' vectors. `baseline` is the loss of the best constant."""
+    def _trends(self, directions: Ints) -> dict[int, int]:
+        """The direction of each feature that has one, where the user has said nothing of it."""
+        stated = {*self.constraints.increasing, *self.constraints.decreasing}
+        features = zip(self.nodes, self._features.headers, directions.tolist(), strict=True)
+        free = [
+            (j, way)
+            for j, (node, h, way) in enumerate(features)
+            if way and h not in stated and not isinstance(node, IsIn)
+        ]
+        return dict(free[:_MOST_BITS])
+
+    def kept_trends(self, broken: int) -> Constraints:
+        """The trends of the data that a model keeps, given its `broken`."""
+        kept = [
+            (self._features.headers[j], way)
+            for bit, (j, way) in enumerate(self.trends.items())
+            if not broken >> bit & 1
+        ]
+        return Constraints(*(tuple(header for header, way in kept if way == wanted) for wanted in (1, -1)))
+
+    def _lay_out(self, y: Floats, sizes: Floats, probes: Probes) -> None:
+        """The rows, then the probes, as the kernels' vectors. An error counts relative to a power of its row's size.
+
+        `baseline` is the loss of the best constant.
+        """
         self._inputs = np.hstack([self._features.values, probes.values])
         self._measured = (y - self.shift) / self.scale
         self._emphasis = np.concatenate([np.ones(self.rows), probes.emphasis])
-        if self.loss == "relative":
-            least = np.abs(self.data.y).min()
-            self._emphasis *= least / np.maximum(np.abs(y), least)
+        if self.power:
+            sizes = np.abs(sizes)
+            self._emphasis *= (
+                np.median(sizes[: self.rows]) / np.maximum(sizes, sizes[: self.rows].min())
+            ) ** self.power
         self.baseline = baseline(self._measured[: self.rows], self._emphasis[: self.rows], self.loss == "absolute")
 
     def _check(self) -> None:
@@ -80,8 +131,8 @@ class Problem:
                 f"Relative error is undefined where {self.data.target.header!r} is 0. "
                 "Use loss=squared or loss=absolute."
             )
-        if len(self.constraints.require) > _MOST_REQUIRED:
-            raise FormulaFitError(f"At most {_MOST_REQUIRED} inputs can be required.")
+        if len(self.constraints.require) > _MOST_BITS:
+            raise FormulaFitError(f"At most {_MOST_BITS} inputs can be required.")
 
     @property
     def evidence(self) -> float:
@@ -110,6 +161,16 @@ class Problem:
         w.guidance = self._guided * caution * min(tuning.guide_worth / self.evidence, tuning.most_guidance)
         w.guide_error = 0.025 + 0.3 * self._guide_error
         w.intricacy_price = caution**2 * tuning.intricacy_price / self.evidence
+        if self.simplest:
+            w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
+            w.tuning.floor_price = _PLAIN_FLOOR
+        elif not self.lawful:
+            w.tuning.in_exponent = w.tuning.inner_function = 0
+        w.positive, w.trend[list(self.trends)] = self.floor is not None, list(self.trends.values())
+        w.quantity[:count], w.has_units = (
+            self._features.quantities,
+            self._features.has_units or self._guide_error > _NOISELESS,
+        )
         bits = {header: 1 << place for place, header in enumerate(self.constraints.require)}
         w.required = sum(bits.values())
         for j, (size, header) in enumerate(zip(self._features.sizes, self._features.headers, strict=True)):

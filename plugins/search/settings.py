@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from operator import attrgetter
 from typing import Any, Literal
 
 from formulafit.core.constraints import KINDS
@@ -16,9 +15,13 @@ from formulafit.core.settings import setting
 from .compiling import warm_up
 from .kernels.opcodes import CODES
 
+Loss = Literal["auto", "squared", "absolute", "relative"]
+
 DEFAULT_MAX_SIZE = 60
 OPERATORS_HELP = f"What terms are built from: any of {' '.join(CODES)}."
-LOSS_HELP = "The error to minimise: squared, absolute, or squared as a share of the measured value."
+LOSS_HELP = (
+    "The error to minimise: squared, absolute, or squared as a share of the measured value. auto suits the target."
+)
 GUIDED_HELP = "Hold formulas near a smooth guess between and beside the measured mixes."
 
 
@@ -28,8 +31,12 @@ class SearchSettings:
     custom_operators: tuple[str, ...] = setting(
         (), "Further operators of your own, such as `sigmoid(x) = 1/(1+exp(-x))`, separated by `;`."
     )
-    loss: Literal["squared", "absolute", "relative"] = setting("squared", LOSS_HELP)
+    loss: Loss = setting("auto", LOSS_HELP)
     guided: bool = setting(True, GUIDED_HELP)
+
+
+def stated_loss(settings: Any) -> Literal["squared", "absolute", "relative"]:
+    return "squared" if settings.loss == "auto" else settings.loss
 
 
 def _fit(name: str, data: Dataset, settings: Any, context: Context) -> Sequence[Formula]:
@@ -40,6 +47,6 @@ def search_family(name: str, summary: str, settings: type, sweep: Sequence[Mappi
     """The family whose search is `evolve` in `plugins/NAME/evolution.py`."""
     return Family(
         name, summary, partial(_fit, name), settings, searches=True, default_max_size=DEFAULT_MAX_SIZE,
-        constraints=frozenset(KINDS), sweep=sweep, warm_up=partial(warm_up, name), loss=attrgetter("loss"),
-        short_constants=lambda settings: True,
+        constraints=frozenset(KINDS), sweep=sweep, warm_up=partial(warm_up, name), loss=stated_loss,
+        short_constants=lambda settings: True, concurrent=True,
     )  # fmt: skip

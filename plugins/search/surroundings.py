@@ -8,11 +8,13 @@ from formulafit.core.columns import Floats, Mask
 from formulafit.core.formula import IsIn
 
 from .features import Features
-from .guide import is_log_like
 from .kernels import layout
+from .survey import is_log_like
 
 # The share of probes that lie just outside the data's box, and their weight beside the others.
 _OUTSIDE, _FAINT = 0.3, 0.3
+# Under a power law: the share of probes that are larger or smaller specimens, and how far an input may then go.
+_SCALED, _FARTHEST, _FIRM = 0.3, 3.0, 1.0
 
 
 class Probes(NamedTuple):
@@ -43,11 +45,14 @@ def _may_vanish(levels: Floats, groups: int) -> bool:
     return 0 < levels[0] < max(0.3 * levels.mean(), _overshoot(levels, groups)) and not is_log_like(levels)
 
 
-def make_boxes(features: Features, groups: int) -> dict[int, Floats]:
-    """The low and high ends of the boxes that `kernels.layout` names."""
+def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Floats]:
+    """The low and high ends of the boxes that `kernels.layout` names. A `lawful` target is used far beyond its data."""
     values, levels = features.values, [np.unique(row) for row in features.values]
     data = np.array([values.min(axis=1), values.max(axis=1)])
     wide = np.array([(_lowered(x, groups), -_lowered(-x[::-1], groups)) for x in levels]).T
+    if lawful:
+        reach = np.minimum(data[1] / np.where(data[0] > 0, data[0], data[1] + (data[1] == 0)), _FARTHEST)
+        wide[1] = np.where(data[0] > 0, np.maximum(wide[1], data[1] * reach), wide[1])
     wide = np.where(_is_test(features), data, wide)
     zeroed = np.array([np.where([_may_vanish(x, groups) for x in levels], 0, wide[0]), wide[1]])
     mean, half = values.mean(axis=1), values.std(axis=1) / 2
@@ -55,10 +60,11 @@ def make_boxes(features: Features, groups: int) -> dict[int, Floats]:
     return {layout.DATA: data, layout.WIDE: wide, layout.ZEROED: zeroed, layout.TYPICAL: typical}
 
 
-def make_probes(features: Features, wide: Floats, generator: np.random.Generator) -> Probes:
+def make_probes(features: Features, wide: Floats, generator: np.random.Generator, lawful: bool) -> Probes:
     """Rows that a lab might test next.
 
-    Most are a real row with half its inputs moved towards another's. The rest have one input at an end of `wide`.
+    Most are a real row with half its inputs moved towards another's. The rest have one input at an end of `wide`
+    or, for a `lawful` target, are a real row made more extreme in all its positive inputs.
     """
     inputs, rows = features.values.shape
     count = int(min(max(0.4 * rows, 128), 600))
@@ -71,4 +77,8 @@ def make_probes(features: Features, wide: Floats, generator: np.random.Generator
     values = own * (1 - reach) + other * reach
     pushed = generator.integers(inputs, size=outside.sum())
     values[pushed, outside] = wide[generator.integers(2, size=len(pushed)), pushed]
-    return Probes(values, np.where(outside, _FAINT, 1.0))
+    scaled, positive = (generator.random(count) < _SCALED) & ~outside & lawful, wide[0] > 0
+    logs = np.log(own[positive])
+    away = (logs - logs.mean(axis=1)[:, None]) * generator.uniform(0.2, 1.2, count)
+    own[positive] = np.clip(np.exp(logs + away), *wide[:, positive, None])
+    return Probes(np.where(scaled, own, values), np.where(outside | scaled, _FIRM if lawful else _FAINT, 1.0))

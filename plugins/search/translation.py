@@ -40,7 +40,8 @@ def to_formula(problem: Problem, model: Model) -> Formula:
     else:
         intercept = float(model.intercept) * problem.scale + problem.shift
         result = weighted_sum((terms["weight"] * problem.scale).tolist(), nodes, intercept)
-    return Formula(simplify(result, powers=problem.operators.has_powers))
+    result = simplify(result, powers=problem.operators.has_powers)
+    return Formula(call("max", result, Const(problem.floor)) if model.floored and problem.floor else result)
 
 
 def _product(nodes: list[Node], weights: list[float], intercept: float) -> Node:

@@ -61,7 +61,7 @@ def eliminate(w: Workspace, scorer: Scorer) -> float:
     solve(w, 0, count)
     error, size, nodes = squared_error(w, count), model_size(model), 0
     for k in range(count):
-        scorer.kept[k], scorer.intricacy[k] = 1, intricacy_of(w, model.terms[k])
+        scorer.kept[k], scorer.intricacy[k] = 1, intricacy_of(w, model, model.terms[k])
         nodes += model.terms[k].length - model.exponential
     for left in range(count, 0, -1):
         weakest, least = -1, np.inf if left > w.max_terms or nodes > scorer.max_nodes else 0.0

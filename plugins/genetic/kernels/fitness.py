@@ -95,4 +95,7 @@ def score_member(w: Workspace, scorer: Scorer, front: Models, score: Score) -> N
     score.size, score.error = model_size(model), error + w.tuning.missing_input * missing_inputs(w, model)
     if score.error + size_cost(w, score.size) < scorer.best:
         scorer.best = score.error + size_cost(w, score.size)
-        scorer.offset, scorer.optimism = loss - rough, error - loss - intricacy(w, model)
+        scorer.offset, scorer.optimism = (
+            loss - rough,
+            error - loss - intricacy(w, model) - w.tuning.broken_trend * model.breaks,
+        )

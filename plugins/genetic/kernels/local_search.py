@@ -102,7 +102,7 @@ def local_search(w: Workspace, scorer: Scorer) -> None:
         suit_constants(w, last, False)
         if not assemble(w, last):
             continue
-        cost = cost_of(w, model) + intricacy_of(w, last)
+        cost = cost_of(w, model) + intricacy_of(w, model, last)
         goal = np.exp(energy - cost - w.tuning.uphill * w.price * np.log(uniform(w)))
         error = fit_terms(w, model, k, k, w.tuning.steps, goal)
         w.candidates += 1

@@ -12,7 +12,7 @@ from formulafit.plugins.search.kernels.fitting import RESOLUTION, fit_terms, hol
 from formulafit.plugins.search.kernels.layout import MAX_NODES, MEASURED, Model, Models, Term, Workspace
 from formulafit.plugins.search.kernels.random import below, uniform
 from formulafit.plugins.search.kernels.scoring import fit_model, linearise, remember, validate
-from formulafit.plugins.search.kernels.slopes import is_monotonic
+from formulafit.plugins.search.kernels.slopes import is_monotonic, trend_cost
 from formulafit.plugins.search.kernels.style import intricacy, intricacy_of, is_balanced, is_tidy
 from formulafit.plugins.search.kernels.terms import (
     assemble,
@@ -35,6 +35,17 @@ def _allowance(w: Workspace, chain: Chain) -> float:
     return -chain.temperature * np.log(uniform(w))
 
 
+@kernel
+def _against(w: Workspace, model: Model, most: float) -> float:
+    return trend_cost(w, model, most) if w.trend_price else 0.0
+
+
+@kernel
+def _standing(w: Workspace, model: Model) -> float:
+    """ln(error) of a validated model, with broken trends at this island's price."""
+    return np.log(model.error) + (w.trend_price - w.tuning.broken_trend) * model.breaks
+
+
 @unit
 def _improve_term(w: Workspace, chain: Chain, base: int, tries: int) -> float:
     """Walk `chain.held` through its mutants, as the trial's last term. Returns its energy, if it moved."""
@@ -44,21 +55,24 @@ def _improve_term(w: Workspace, chain: Chain, base: int, tries: int) -> float:
     if held.length:
         copy_term(term, held)
         energy = np.log(fit_terms(w, trial, last, base, 1, np.inf)) + cost_of(w, trial)
-        energy += intricacy_of(w, term)
+        energy += intricacy_of(w, trial, term) + _against(w, trial, np.inf)
     for _ in range(tries):
         mutate(w, chain, term, held)
         if not (is_tidy(w, chain.model, term) and assemble(w, term)):
             continue
-        cost = cost_of(w, trial) + intricacy_of(w, term)
+        cost = cost_of(w, trial) + intricacy_of(w, trial, term)
         goal = np.exp(energy + _allowance(w, chain) - cost)
         before = w.work
         error = fit_terms(w, trial, last, base, w.tuning.steps, goal)
         w.candidates += w.work > before
         if error < goal and is_tidy(w, chain.model, term) and is_balanced(w, term) and is_monotonic(w, trial):
-            found = np.log(error) + cost
-            moved |= abs(found - energy) > 2e-4
-            energy = found
-            copy_term(held, term)
+            room = np.log(goal / error)
+            against = _against(w, trial, room)
+            if against < room:
+                found = np.log(error) + cost + against
+                moved |= abs(found - energy) > 2e-4
+                energy = found
+                copy_term(held, term)
     copy_term(term, held)
     return energy if moved else np.inf
 
@@ -138,17 +152,18 @@ def _decide(w: Workspace, chain: Chain, front: Models, allowance: float) -> None
     w.candidates += 1
     if not fit_model(w, trial, w.tuning.steps):
         return
-    limit = np.log(model.error) + cost_of(w, model) + allowance - cost_of(w, trial)
+    limit = _standing(w, model) + cost_of(w, model) + allowance - cost_of(w, trial)
     change = np.log((trial.loss + RESOLUTION) / (model.loss + RESOLUTION))
     # Validation takes long, and seldom changes the outcome by this much.
-    if np.log(model.error) + change + intricacy(w, trial) - intricacy(w, model) - 0.15 > limit:
+    change += intricacy(w, trial) - intricacy(w, model) + _against(w, trial, np.inf) - w.trend_price * model.breaks
+    if _standing(w, model) + change - 0.15 > limit:
         return
     for k in range(trial.count):
         if not (is_tidy(w, chain.model, trial.terms[k]) and is_balanced(w, trial.terms[k])):
             return
-    error = validate(w, trial)
+    validate(w, trial)
     remember(w, front, trial)
-    if np.log(error) < limit:
+    if _standing(w, trial) < limit:
         copy_model(model, trial)
 
 
@@ -158,7 +173,7 @@ def _settle(w: Workspace, chain: Chain) -> None:
     model = chain.model
     linearise(w, model)
     error = squared_error(w, max(hold_terms(w, model), 0))
-    chain.energy = np.log(error) + cost_of(w, model) + intricacy(w, model)
+    chain.energy = np.log(error) + cost_of(w, model) + intricacy(w, model) + w.trend_price * model.breaks
 
 
 @unit

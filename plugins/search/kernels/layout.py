@@ -61,6 +61,9 @@ class Model(Record):
     intercept: float
     loss: float  # on the training rows, as a share of the best constant's
     error: float  # the same, as expected on new mixes
+    broken: int  # one bit for each trend of the data that it goes against
+    breaks: int  # their number
+    floored: int  # whether it needs a `max` to stay positive
     terms: Records[Term] = array(Term, MAX_TERMS)
 
 
@@ -85,6 +88,10 @@ class Workspace(Record):
     feature_size: Vector = array(int, MAX_FEATURES)
     feature_bit: Vector = array(int, MAX_FEATURES)
     direction: Vector = array(int, MAX_FEATURES)  # 1 must not fall, -1 must not rise
+    trend: Vector = array(int, MAX_FEATURES)  # the same, as the data show it: a model may break it, at a price
+    quantity: Vector = array(float, MAX_FEATURES)  # like the logarithm of a unit: equal for inputs that may be added
+    has_units: bool  # whether `quantity` comes from units, and so holds for products too
+    positive: bool  # whether predictions must be
     required: int
     arity: Vector = array(int, len(ARITY))  # users' operators included
     definitions: Records[Term] = array(Term, MAX_CUSTOM)
@@ -95,6 +102,7 @@ class Workspace(Record):
     intricacy_price: float
     # What size costs in this round, in ln(error) a node.
     target_size: int
+    trend_price: float  # for each broken trend; a front always charges `tuning.broken_trend`
     price: float
     excess_price: float  # added past the target size
     # Counters.
@@ -112,6 +120,7 @@ class Workspace(Record):
     constants: Vector = array(int, MAX_NODES)
     bound: Vector = array(float, MAX_NODES, 2)
     slope: Vector = array(float, MAX_NODES, 2)
+    unit: Vector = array(float, MAX_NODES)
     least_slope: Vector = array(float, PIECES)
     # The least-squares system.
     weight_norm: float

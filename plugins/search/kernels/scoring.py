@@ -6,10 +6,11 @@ from . import layout
 from .compiler import kernel, reduction, unit
 from .fitting import RESOLUTION, fit_terms, hold_terms
 from .interpreter import evaluate
-from .intervals import is_defined
+from .intervals import bound_of, is_defined
 from .layout import COLUMNS, RESIDUAL, SCRATCH, WEIGHT, Model, Models, Vector, Workspace
 from .least_squares import centre
-from .slopes import is_monotonic
+from .opcodes import LN
+from .slopes import is_monotonic, trend_cost
 from .style import intricacy
 from .terms import assemble, copy_model, missing_inputs, model_size
 from .vectors import F, accumulate, dot, exp, fill, ln, multiply, scale, vector
@@ -150,7 +151,7 @@ def validate(w: Workspace, model: Model) -> float:
     """Straight after `fit_model`, set and return `model.error`: infinite if a direction is not proved.
 
     It is the leave-one-mix-out loss of the linearised model, with the probes among the rows. Terms that are
-    intricate, that cancel one another or that fail at zero raise it.
+    intricate, that cancel one another or that fail at zero raise it, as do a broken trend and a need for a floor.
     """
     model.error = np.inf
     if not is_monotonic(w, model):
@@ -170,12 +171,25 @@ def validate(w: Workspace, model: Model) -> float:
         start = stop
     error = _loss(w, residual[: w.rows]) + RESOLUTION
     error += _guidance(w, model.loss) * _loss(w, residual[w.rows :])
-    spread, risk = 0.0, 1.0
+    spread, risk, least = 0.0, 1.0, model.intercept
     for k in range(model.count):
         spread += model.terms[k].weight ** 2 * w.norm[k] / w.unexplained[0]
+        if model.exponential and model.terms[k].op[model.terms[k].length - 1] == LN:
+            # The weight is printed as an exponent.
+            risk *= np.exp(w.intricacy_price * 1.5 * max(abs(model.terms[k].weight) - 2, 0.0))
+            risk *= 1.0 if abs(model.terms[k].weight) <= 2 * w.tuning.largest_power else np.inf
         assemble(w, model.terms[k])
         risk *= 1.0 if is_defined(w, layout.ZEROED) else w.tuning.risk_at_zero
-    error *= np.exp(intricacy(w, model)) * risk * (1 + w.tuning.shrinkage * spread / w.rows)
+        if is_defined(w, layout.WIDE):
+            low, high = bound_of(w, w.tape.length - 1)
+            least += min(model.terms[k].weight * low, model.terms[k].weight * high)
+    # A law needs no floor.
+    model.floored = w.positive and not model.exponential and least <= 0 and model.loss > w.tuning.nearly_exact
+    model.size = model_size(model) + 2 * model.floored
+    risk *= w.tuning.floor_price if model.floored else 1.0
+    trend_cost(w, model, np.inf)
+    risk *= np.exp(intricacy(w, model) + w.tuning.broken_trend * model.breaks)
+    error *= risk * (1 + w.tuning.shrinkage * spread / w.rows)
     error /= 1 + _guidance(w, model.loss)
     if error < np.inf:
         model.error = error

@@ -1,11 +1,11 @@
-"""Interval bounds on derivatives: proves that a model rises or falls with an input over the data's box."""
+"""Interval bounds on derivatives: proves that a model rises or falls with an input over its whole range."""
 
 import numpy as np
 
 from . import opcodes as ops
 from .compiler import kernel, unit
 from .intervals import UNDEFINED, Interval, bound_of, is_defined, product, span
-from .layout import DATA, PIECES, SPARE, Model, Term, Workspace
+from .layout import DATA, PIECES, SPARE, WIDE, Model, Term, Workspace
 from .terms import write_tape
 
 
@@ -63,40 +63,66 @@ def _tape_slope(w: Workspace, feature: int) -> Interval:
     return low, high
 
 
+@unit
+def _keeps(w: Workspace, model: Model, feature: int, direction: int, pieces: int) -> bool:
+    """Whether bounds over this many pieces prove the direction, well past the feature's own range."""
+    start, length = w.low[WIDE, feature], w.high[WIDE, feature] - w.low[WIDE, feature]
+    for other in range(w.features):
+        w.low[SPARE, other], w.high[SPARE, other] = w.low[DATA, other], w.high[DATA, other]
+    for piece in range(pieces):
+        w.least_slope[piece] = 0.0
+    for k in range(model.count):
+        term = model.terms[k]
+        if not _reads(term, feature):
+            continue
+        write_tape(w, term, 0, term.length)
+        signed = term.weight * direction
+        for piece in range(pieces):
+            # Pieces are shorter at the low end, where logarithms and roots bend most.
+            w.low[SPARE, feature] = start + length * (piece / pieces) ** 2
+            w.high[SPARE, feature] = start + length * ((piece + 1) / pieces) ** 2
+            if not is_defined(w, SPARE):
+                return False
+            low, high = _tape_slope(w, feature)
+            w.least_slope[piece] += min(signed * low, signed * high)
+    proved = True
+    for piece in range(pieces):
+        proved &= w.least_slope[piece] >= 0
+    return proved
+
+
 @kernel
-def _cut(w: Workspace, feature: int, piece: int) -> float:
-    """Pieces are shorter at the low end, where logarithms and roots bend most."""
-    low, high = w.low[DATA, feature], w.high[DATA, feature]
-    return low + (high - low) * (piece / PIECES) ** 2
+def _goes_against(w: Workspace, model: Model, feature: int, direction: int) -> bool:
+    return direction != 0 and not (
+        _keeps(w, model, feature, direction, 1) or _keeps(w, model, feature, direction, PIECES)
+    )
 
 
 @unit
 def is_monotonic(w: Workspace, model: Model) -> bool:
     """Whether the model provably moves only in `w.direction` with each feature that has one."""
-    for feature in range(w.features):
-        if w.direction[feature] == 0:
-            continue
-        for other in range(w.features):
-            w.low[SPARE, other], w.high[SPARE, other] = w.low[DATA, other], w.high[DATA, other]
-        for piece in range(PIECES):
-            w.least_slope[piece] = 0.0
-        for k in range(model.count):
-            term = model.terms[k]
-            if not _reads(term, feature):
-                continue
-            write_tape(w, term, 0, term.length)
-            signed = term.weight * w.direction[feature]
-            for piece in range(PIECES):
-                w.low[SPARE, feature] = _cut(w, feature, piece)
-                w.high[SPARE, feature] = _cut(w, feature, piece + 1)
-                if not is_defined(w, SPARE):
-                    return False
-                low, high = _tape_slope(w, feature)
-                w.least_slope[piece] += min(signed * low, signed * high)
-        for piece in range(PIECES):
-            if not w.least_slope[piece] >= 0:
-                return False
+    for feature in range(w.features):  # noqa: SIM110
+        if _goes_against(w, model, feature, w.direction[feature]):
+            return False
     return True
+
+
+@unit
+def trend_cost(w: Workspace, model: Model, most: float) -> float:
+    """What a model pays, in ln(error), for the trends that it is not proved to keep. Sets `model.broken`.
+
+    It stops counting past `most`.
+    """
+    cost, bit = 0.0, 1
+    model.broken = model.breaks = 0
+    for feature in range(w.features):
+        if w.trend[feature] and cost <= most:
+            if _goes_against(w, model, feature, w.trend[feature]):
+                cost += w.trend_price
+                model.broken |= bit
+                model.breaks += 1
+            bit <<= 1
+    return cost
 
 
 @kernel

@@ -60,6 +60,31 @@ def _holds_exp_or_ln(term: Term, start: int, stop: int) -> bool:
     return found
 
 
+@kernel
+def _adds_like_to_like(w: Workspace, term: Term) -> bool:
+    """Whether each sum is of one kind of quantity. A constant fits any, and so does one that cannot be told (NaN)."""
+    for i in range(term.length):
+        op, right = term.op[i], i - 1
+        found = w.quantity[term.index[i]] if op == ops.INPUT else np.nan
+        if ARITY[op] == 2:
+            left = subtree_start(w, term, right) - 1
+            a, b = w.unit[left], w.unit[right]
+            if op != ops.POW and ops.CONSTANT in (term.op[left], term.op[right]):
+                found = a if term.op[right] == ops.CONSTANT else -b if op == ops.DIV else b
+            elif KIND[op] == PRODUCT:
+                found = (a + b if op == ops.MUL else a - b) if w.has_units else np.nan
+            elif op == ops.POW:
+                found = a * 0.618 if w.has_units else np.nan  # a fitted power of a unit is no other unit
+            elif abs(a - b) > 1e-6:
+                return False
+            else:
+                found = a
+        elif ARITY[op] == 1 and w.has_units:
+            found = w.unit[right] * ops.EXPONENT[op]
+        w.unit[i] = found
+    return True
+
+
 @unit
 def is_tidy(w: Workspace, model: Model, term: Term) -> bool:
     """Judges the form alone. A family with no `max_nesting` builds its terms in a fixed form, and keeps all."""
@@ -90,6 +115,8 @@ def is_tidy(w: Workspace, model: Model, term: Term) -> bool:
                 return False
         w.nesting[i], w.constants[i] = nesting, constants
     root = term.length - 1
+    if not _adds_like_to_like(w, term):
+        return False
     in_exponent = model.exponential and term.op[root] != ops.LN
     if w.nesting[root] + in_exponent > w.max_nesting or (in_exponent and _holds_exp_or_ln(term, 0, root + 1)):
         return False
@@ -118,21 +145,35 @@ def is_balanced(w: Workspace, term: Term) -> bool:
     return True
 
 
+@kernel
+def _is_weighted(term: Term, root: int) -> bool:
+    """Whether a subtree is an input times a constant, or more of a sum: the parts of a binder."""
+    op = term.op[root]
+    return KIND[op] == SUM or (op == ops.MUL and term.op[root - 1] == ops.CONSTANT and term.op[root - 2] == ops.INPUT)
+
+
 @unit
-def intricacy_of(w: Workspace, term: Term) -> float:
+def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
     """What a term adds to ln(error) for constants, high powers, and inputs that are many, repeated or deep in brackets.
 
     Such terms are hard to read. There are also far more of them than of flat ones, so more fit by luck.
     """
     root, total, seen, inputs = term.length - 1, 0.0, 0, 0
-    w.nesting[root] = 0
+    # In a product, a logarithm is printed as a power, and any other term stands in an exponent.
+    w.nesting[root] = model.exponential * (-1 if term.op[root] == ops.LN else 1)
+    total += w.tuning.in_exponent * (w.nesting[root] > 0)
     for i in range(root, -1, -1):
         kind, child, depth = KIND[term.op[i]], i - 1, w.nesting[i]
         if term.op[i] == ops.INPUT:
             bit = 1 << int(np.int64(term.index[i]) % 63)
             inputs += 1
-            total += depth * (depth - 0.7) + (2 if seen & bit else 0) + max(inputs - 3, 0) * 0.5
+            # One input more in a weighted sum is easier to read than one more in a product.
+            binder = i + 2 <= root and _is_weighted(term, i + 2) and term.op[i + 2] == ops.MUL
+            total += (depth * (depth - 0.7) + max(inputs - 3, 0) * 0.5) * (0.3 if binder else 1.0)
+            total += 2 if seen & bit else 0
             seen |= bit
+        elif i < root and (kind == LOGARITHM or term.op[i] == ops.EXP):
+            total += w.tuning.inner_function
         elif term.op[i] == ops.CONSTANT:
             total += 0.5
             if i < root and term.op[i + 1] == ops.POW:
@@ -140,6 +181,8 @@ def intricacy_of(w: Workspace, term: Term) -> float:
         for place in range(w.arity[term.op[i]]):
             child = subtree_start(w, term, child) - 1 if place else child
             w.nesting[child] = depth + (_is_function(term.op[i]) or (kind == PRODUCT and KIND[term.op[child]] == SUM))
+            if kind == SUM and i < root and not (ARITY[term.op[child]] == 0 or _is_weighted(term, child)):
+                total += w.tuning.inner_function
     return w.intricacy_price * total
 
 
@@ -147,5 +190,5 @@ def intricacy_of(w: Workspace, term: Term) -> float:
 def intricacy(w: Workspace, model: Model) -> float:
     total = 0.0
     for k in range(model.count):
-        total += intricacy_of(w, model.terms[k])
+        total += intricacy_of(w, model, model.terms[k])
     return total

@@ -35,6 +35,7 @@ def copy_term(term: Term, source: Term) -> None:
 def copy_model(model: Model, source: Model) -> None:
     model.count, model.exponential, model.size = source.count, source.exponential, source.size
     model.intercept, model.loss, model.error = source.intercept, source.loss, source.error
+    model.broken, model.breaks, model.floored = source.broken, source.breaks, source.floored
     for k in range(source.count):
         copy_term(model.terms[k], source.terms[k])
 

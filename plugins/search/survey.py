@@ -1,0 +1,117 @@
+"""A first look at the rows, by regression on a broken line in each input: how errors grow, and which trends hold."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formulafit.core.columns import Floats, Ints
+from formulafit.core.formula.loss import error_sizes
+
+# In standard errors: an idle input, an evident trend, and a stretch against it that is large, or slight.
+_IDLE, _EVIDENT, _REVERSED, _SLIGHTLY_REVERSED = 2.0, 3.0, 2.5, 3.0
+# A target is lawful if a power law leaves this share of its logarithm's variance: little, or fairly little and
+# hardly more than the broken lines do.
+_CLOSE, _LOOSE, _NEARLY_STRAIGHT = 0.1, 0.25, 1.25
+# A reversal is large if it takes back this share of the trend.
+_LARGE_SHARE = 0.25
+# What errors that grow must gain in log-likelihood: chi-squared's 1% point, halved.
+_GROWTH_EVIDENCE = 3.3
+# An input that moves the target by less than this share of its scatter has no trend worth holding.
+_SLIGHT = 0.03
+
+
+class Survey(NamedTuple):
+    """Errors grow as `fitted**power`. A `lawful` target is close to a power law.
+
+    `directions` has 1 for each input that the target rises with, and -1 where it falls.
+    """
+
+    fitted: Floats
+    power: float
+    lawful: bool
+    directions: Ints
+
+
+def is_log_like(values: Floats) -> bool:
+    """Whether positive values spread more evenly as logarithms, as ages and frequencies do."""
+
+    def skew(x: Floats) -> float:
+        return abs(float(np.mean((x - x.mean()) ** 3))) / (float(x.std()) ** 3 or 1.0)
+
+    return bool(values.min() > 0 and values.max() > 4 * values.min() and skew(np.log(values)) < skew(values))
+
+
+def warped(features: Floats, logarithmic: bool, measured: int | None = None) -> Floats:
+    """Each row of `features` on the scale that suits its first `measured` values, and standardised by them.
+
+    In a power law, that scale is always the logarithm.
+    """
+    rows = np.array([np.log(x) if x.min() > 0 and (logarithmic or is_log_like(x[:measured])) else x for x in features])
+    rows -= rows[:, :measured].mean(axis=1)[:, None]
+    return rows / np.maximum(rows[:, :measured].std(axis=1), 1e-300)[:, None]
+
+
+def survey(features: Floats, y: Floats, groups: Ints) -> Survey:
+    """`features` has a row for each input."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    mixes, positive = int(groups.max()) + 1, bool(y.min() > 0)
+    inputs, target = warped(features, positive), np.log(y) if positive else y
+    pieces = [_pieces(x, int(np.clip(mixes // (6 * len(inputs)), 1, 4))) for x in warped(features, False)]
+    rises, errors, fitted = _regression(np.vstack(pieces), target, groups)
+    bent, straight = (
+        np.var(target - p) / (target.var() or 1) for p in (fitted, _regression(inputs, target, groups)[2])
+    )
+    power = _growth(y, fitted := np.exp(fitted), mixes) if positive else 0.0
+    lawful = power > 0 and bool(straight < _CLOSE or straight < min(_LOOSE, _NEARLY_STRAIGHT * bent))
+    power = 1.0 if lawful else min(power, 0.5)
+    slopes, slope_errors = _telling(inputs, target, groups)
+    directions = np.sign(slopes) * (np.abs(slopes) > np.maximum(_EVIDENT * slope_errors, _SLIGHT * target.std()))
+    owners = np.repeat(np.arange(len(inputs)), [len(part) for part in pieces])
+    along = directions[owners] * rises
+    gains = along * np.ptp(np.vstack(pieces), axis=1)
+    large = gains < -_LARGE_SHARE * np.bincount(owners, np.maximum(gains, 0))[owners]
+    directions[owners[along < -np.where(large, _REVERSED, _SLIGHTLY_REVERSED) * errors]] = 0
+    return Survey(error_sizes(y, fitted) if positive else y, power, lawful, directions.astype(np.int64))
+
+
+def _telling(inputs: Floats, y: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """Slopes and their errors, once the idle inputs are out. Ingredients that add up to 1 m³ would hide one another."""
+    kept, slopes, errors = np.arange(len(inputs)), np.zeros(len(inputs)), np.ones(len(inputs))
+    while len(kept):
+        slopes[kept], errors[kept], _ = _regression(inputs[kept], y, groups)
+        strength = np.abs(slopes[kept]) / (errors[kept] + 1e-300)
+        if strength.min() > _IDLE:
+            break
+        weakest = np.argsort(strength, kind="stable")[: max(min((strength <= _IDLE).sum(), len(kept) - 20), 1)]
+        slopes[kept[weakest]], kept = 0, np.delete(kept, weakest)
+    return slopes, errors
+
+
+def _pieces(x: Floats, count: int) -> Floats:
+    """`x` as a sum of ramps, each over an equal share of its different values."""
+    levels = np.unique(x)
+    knots = np.unique(levels[np.linspace(0, len(levels) - 1, count + 1).round().astype(int)])
+    return np.clip(x, knots[:-1, None], knots[1:, None])
+
+
+def _regression(columns: Floats, y: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
+    """Slopes, their standard errors with each mix as one piece of evidence, and the fitted values."""
+    columns, mixes = columns - columns.mean(axis=1)[:, None], groups.max() + 1
+    gram = columns @ columns.T
+    # A slight ridge shares an effect between inputs that are copies of each other.
+    pull = np.linalg.solve(gram + np.diag(1e-3 * gram.diagonal() + 1e-12), columns)
+    slopes = pull @ (y - y.mean())
+    fitted = y.mean() + slopes @ columns
+    spare = max(mixes - len(columns) - 1, 0.01)
+    by_mix = np.array([np.bincount(groups, row) for row in pull * (y - fitted)])
+    # With few mixes the sandwich is too hopeful, so it may not fall below the textbook error.
+    variance = np.maximum((by_mix**2).sum(axis=1), (pull**2).sum(axis=1) * np.var(y - fitted))
+    return slopes, np.sqrt(variance * mixes / spare * (1 + 4 / spare)), fitted
+
+
+def _growth(y: Floats, fitted: Floats, mixes: int) -> float:
+    """0, 1/2 or 1, by the likelihood of Laplace errors. A power law's own misfit grows too, so the bar is high."""
+    sizes, misses = fitted / np.exp(np.log(fitted).mean()), np.abs(y - fitted) + 1e-9 * y
+    losses = {power: float(np.log(np.mean(misses / sizes**power))) for power in (0.0, 0.5, 1.0)}
+    best = min(losses, key=lambda power: losses[power])
+    return best if (losses[0.0] - losses[best]) * mixes > _GROWTH_EVIDENCE else 0.0

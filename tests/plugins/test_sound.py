@@ -1,0 +1,99 @@
+"""What a search does unasked: trends, a loss that suits the target, positive predictions and plain sums."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from formulafit import audit, fit, load
+from formulafit.core.formula import Call, Formula, Sum, Var, evaluate, fitted, to_text, walk
+from formulafit.core.formula.algebra import simplify
+from formulafit.plugins.search.survey import survey
+
+QUICK = {"work": 60_000, "jobs": 1, "test_fraction": 0}
+
+
+def slabs(seed, count=200):
+    rng = np.random.default_rng(seed)
+    d, f, r = np.exp(rng.uniform(np.log([50, 15, 0.3]), np.log([400, 90, 3]), (count, 3))).T
+    load = 0.03 * d**1.5 * (f * r) ** (1 / 3) * rng.lognormal(0, 0.15, count)
+    return pd.DataFrame({"a": d, "b": f, "c": r, "idle": rng.uniform(1, 9, count), "y": load})
+
+
+def dosages(seed, peak, count=200):
+    rng = np.random.default_rng(seed)
+    a, dose = rng.uniform(1, 10, (2, count))
+    return pd.DataFrame({"a": a, "dose": dose, "y": 60 + 3 * a - 0.6 * (dose - peak) ** 2 + rng.normal(0, 1.5, count)})
+
+
+def surveyed(table):
+    return survey(table.drop(columns="y").to_numpy().T, table.y.to_numpy(), np.arange(len(table)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_survey_tells_trends_from_optima_and_from_noise(seed):
+    law, dosage = surveyed(slabs(seed)), surveyed(dosages(seed, 7.5))
+    assert (law.directions.tolist(), law.power, law.lawful) == ([1, 1, 1, 0], 1, True)
+    assert (dosage.directions.tolist(), dosage.power, dosage.lawful) == ([1, 0], 0, False)
+    assert not surveyed(slabs(seed).assign(y=slabs(seed + 50).y)).directions.any()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_power_law_is_found_short_and_holds_far_beyond_the_data(seed, tmp_path):
+    model = load(fit(slabs(seed), "y", **QUICK).save(tmp_path / "model.json"))
+    assert (model.trends.increasing, model.error_power) == (("a", "b", "c"), 1)
+    assert model.size <= 16 and set(audit(model).directions.values()) == {"rises"}
+    assert model.predict({"a": 1200, "b": 27, "c": 1, "idle": 5}) == pytest.approx([0.09 * 1200**1.5], rel=0.15)
+    assert "rises with a, b, c" in " ".join(model.export("latex").split())
+
+
+def test_trends_can_be_left_free_or_overruled():
+    assert fit(slabs(0), "y", trends="none", **QUICK).trends is None
+    model = fit(slabs(0), "y", decreasing="c", **QUICK)
+    assert model.trends.increasing == ("a", "b") and audit(model).directions.get("c", "falls") == "falls"
+
+
+@pytest.mark.parametrize("peak", [4, 7.5])
+def test_a_real_optimum_is_found(peak):
+    doses = np.linspace(1, 10, 91)
+    predicted = fit(dosages(0, peak), "y", **QUICK).predict({"a": 5, "dose": doses})
+    assert doses[predicted.argmax()] == pytest.approx(peak, abs=0.5)
+
+
+def test_a_positive_target_gets_positive_predictions():
+    rng = np.random.default_rng(0)
+    a = rng.uniform(0, 10, 200)
+    b = np.clip(a + rng.normal(0, 1.5, 200), 0, 10)
+    y = 14 + 2 * a - 2.5 * b + rng.normal(0, 0.7, 200)
+    model = fit({"a": a[y > 0], "b": b[y > 0], "y": y[y > 0]}, "y", **QUICK)
+    corners = {"a": [0.1, 0.1, 9.9, 9.9], "b": [0, 10, 0, 10]}
+    assert model.scores["train"]["r2"] > 0.9 and all((member.predict(corners) > 0).all() for member in model.front)
+
+
+def test_unlike_quantities_are_not_added():
+    rng = np.random.default_rng(0)
+    d, f = rng.uniform(10, 100, (2, 200))
+    model = fit({"d (mm)": d, "f (MPa)": f, "y": 900 / (d + f) * rng.lognormal(0, 0.1, 200)}, "y", **QUICK)
+    for member in model.front:
+        nodes = list(walk(member.formula.result))
+        # In the outer sum, or in an exponent, each term has a weight of its own.
+        outer = [member.formula.result, *(n.args[0] for n in nodes if isinstance(n, Call) and n.op == "exp")]
+        for node in nodes:
+            if isinstance(node, Sum) and node not in outer:
+                assert len({term.factor for term in node.terms if isinstance(term.factor, Var)}) < 2, member.text
+
+
+def test_a_cap_asks_for_accuracy_and_no_cap_for_simplicity():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, (8, 2000))
+    y = 50 + 3 * x[0] + 0.06 * x[1:].sum(axis=0) * 1.0 + rng.normal(0, 1.2, 2000)
+    table = {f"x{i}": np.exp(row / 3) if i % 2 else row for i, row in enumerate(x)} | {"y": y}
+    plain, accurate = (fit(table, "y", max_size=cap, **QUICK) for cap in (None, 60))
+    assert plain.size < accurate.size and plain.scores["train"]["r2"] > accurate.scores["train"]["r2"] - 0.005
+
+
+def test_a_power_of_powers_shows_each_exponent():
+    a, b, c = map(Var, "abc")
+    nested = fitted(2) / ((a / c) ** fitted(-0.4) / (b * c)) ** fitted(1.5)
+    values = dict(zip("abc", np.random.default_rng(0).uniform(1, 9, (3, 20)), strict=True))
+    assert to_text(Formula(simplify(nested))).replace("0.6000000000000001", "0.6") == "2*(a/c)^0.6*(b*c)^1.5"
+    np.testing.assert_allclose(evaluate(Formula(simplify(nested)), values), evaluate(Formula(nested), values))
