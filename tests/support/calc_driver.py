@@ -10,6 +10,7 @@ import uno
 from com.sun.star.beans import NamedValue, PropertyValue
 from com.sun.star.connection import NoConnectException
 from com.sun.star.sheet import TableFilterField
+from com.sun.star.table import TableSortField
 
 FILTERS = {"ods": "calc8", "xlsx": "Calc MS Excel 2007 XML", "pdf": "calc_pdf_Export"}
 
@@ -66,13 +67,14 @@ class Calc:
         given = {"document": self.document, "item": item, **answers}
         return menu.execute(tuple(NamedValue(*pair) for pair in given.items()))
 
-    def filter(self, address, below):
-        """Show the rows whose first cell is below a number."""
+    def filter(self, address, below, column=0):
+        """Show the rows that are below a number in a column, and tell whether that hides any."""
         rule = (cells := self.range(address)).createFilterDescriptor(True)
         less = uno.Enum("com.sun.star.sheet.FilterOperator", "LESS")
-        field = TableFilterField(Operator=less, IsNumeric=True, NumericValue=below)
+        field = TableFilterField(Field=column, Operator=less, IsNumeric=True, NumericValue=below)
         rule.ContainsHeader, rule.FilterFields = True, (field,)
         cells.filter(rule)
+        return not all(row.IsVisible for row in cells.Rows)
 
     def merge(self, address):
         self.range(address).merge(True)
@@ -82,6 +84,15 @@ class Calc:
 
     def insert_row(self, address):
         self.range(address).Rows.insertByIndex(0, 1)
+
+    def sort(self, address, column, ascending):
+        """Sort a range below its first row."""
+        fields = uno.Any("[]com.sun.star.table.TableSortField", (TableSortField(Field=column, IsAscending=ascending),))
+        options = PropertyValue(Name="SortFields", Value=fields), PropertyValue(Name="ContainsHeader", Value=True)
+        self.range(address).sort(options)
+
+    def named(self, name):
+        return self.document.NamedRanges.getByName(name).ReferredCells.getDataArray()
 
     def undo(self):
         self.document.UndoManager.undo()

@@ -1,19 +1,24 @@
-"""Workbooks recalculated from their formulas, by two engines that share no code with ours or each other."""
+"""Workbooks recalculated from their formulas, by three engines that share no code with ours or each other."""
 
+import json
 import math
+import os
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 
-# Without this, LibreOffice shows the values cached in the file.
-_ALWAYS_RECALCULATE = """<?xml version="1.0" encoding="UTF-8"?>
+# Without the first, LibreOffice shows the values cached in the file.
+_SETTINGS = """<?xml version="1.0" encoding="UTF-8"?>
 <oor:items xmlns:oor="http://openoffice.org/2001/registry">
 <item oor:path="/org.openoffice.Office.Calc/Formula/Load">
 <prop oor:name="OOXMLRecalcMode" oor:op="fuse"><value>0</value></prop></item>
+<item oor:path="/org.openoffice.Setup/L10N">
+<prop oor:name="ooSetupSystemLocale" oor:op="fuse"><value>{locale}</value></prop></item>
 </oor:items>
 """
 
@@ -63,27 +68,73 @@ def with_ironcalc(paths):
     return [Values(folder / Path(path).name) for path in paths]
 
 
-def with_libreoffice(paths, soffice="soffice"):
+def with_pyopenvba(paths):
+    """The same by pyOpenVBA, whose makers measured it against Excel. It is slow, so keep the workbooks small."""
+    from pyopenvba.apps.excel import ExcelApplication
+
+    found = [Values(path) for path in paths]
+    for values in found:
+        excel = ExcelApplication.open(values.path, with_vba=False)
+        cells = [(s.name, at, cell) for s in excel.workbook.sheets_ for at, cell in s.cells_.items() if cell.formula]
+        # It has no CalculateFull, and saving takes longer than calculating.
+        for _, _, cell in cells:
+            cell.stale, cell.value = True, "#NOT CALCULATED"
+        excel.application.Calculate()
+        for sheet, at, cell in cells:
+            value = getattr(cell.value, "name", getattr(cell.value, "value", cell.value))
+            values.book[sheet].cell(*at).value = None if value == "" else value
+    return found
+
+
+def recalculated(engine, paths, need_program):
+    """By "ironcalc", "pyopenvba", "libreoffice", or "libreoffice de-DE" for a locale with a decimal comma."""
+    program, *locale = engine.split()
+    if program == "libreoffice":
+        return with_libreoffice(paths, need_program("soffice"), *locale)
+    return {"ironcalc": with_ironcalc, "pyopenvba": with_pyopenvba}[program](paths)
+
+
+def write_profile(folder, locale="en-US"):
+    """Settings for LibreOffice that nothing else uses. Gives their address."""
+    (Path(folder) / "user").mkdir()
+    (Path(folder) / "user" / "registrymodifications.xcu").write_text(_SETTINGS.format(locale=locale))
+    return Path(folder).as_uri()
+
+
+def with_libreoffice(paths, soffice="soffice", locale="en-US"):
     """The same, in one run of LibreOffice. Each `Values.path` is the workbook as LibreOffice saves it."""
-    return [Values(path) for path in convert(paths, "xlsx", soffice)]
+    return [Values(path) for path in convert(paths, "xlsx", soffice, locale)]
 
 
-def convert(paths, suffix, soffice="soffice"):
-    """Recalculate the workbooks and save them as "xlsx" or "pdf", under a profile that nothing else uses."""
-    folder = _folder(paths, "libreoffice")
+def convert(paths, suffix, soffice="soffice", locale="en-US"):
+    """Recalculate the workbooks and save them as "xlsx" or "pdf"."""
+    folder = _folder(paths, f"libreoffice {locale}")
     results = [folder / f"{Path(path).stem}.{suffix}" for path in paths]
     for result in results:
         result.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as profile:
-        (Path(profile) / "user").mkdir()
-        (Path(profile) / "user" / "registrymodifications.xcu").write_text(_ALWAYS_RECALCULATE)
-        command = [soffice, f"-env:UserInstallation={Path(profile).as_uri()}", "--headless", "--convert-to"]
+        command = [soffice, f"-env:UserInstallation={write_profile(profile, locale)}", "--headless", "--convert-to"]
         # LibreOffice ignores the files past about the 250th argument.
         for start in range(0, len(paths), 200):
             batch = [*command, suffix, "--outdir", folder, *paths[start : start + 200]]
             run = subprocess.run(batch, capture_output=True, text=True, timeout=900, check=True)
     assert all(result.exists() for result in results), run.stdout + run.stderr
     return results
+
+
+@contextmanager
+def driven_calc(need_program, **environment):
+    """A running LibreOffice, for which `calc("put", "A1:B1", rows)` does one of calc_driver.py's steps."""
+    # Debian's python3-uno belongs to the system's Python.
+    driver = [need_program("/usr/bin/python3"), Path(__file__).with_name("calc_driver.py"), need_program("soffice")]
+    environment = {**os.environ, "PATH": os.defpath, "LC_ALL": "en_US.UTF-8", **environment}
+    with subprocess.Popen(driver, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as process:
+
+        def step(*request):
+            print(json.dumps(request, default=str), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield step
 
 
 def _folder(paths, name):

@@ -1,25 +1,16 @@
 """The extension in a real, headless LibreOffice, with a profile and a store of extensions of its own."""
 
-import json
-import os
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import openpyxl
 import pytest
 from click.testing import CliRunner
-from spreadsheets import Values, with_ironcalc
+from spreadsheets import Values, driven_calc, with_ironcalc
 
 import formulafit
 from formulafit.addin.cells import FAILURE
 from formulafit.addin.example import write_example
 from formulafit.addin.functions import FUNCTIONS
 from formulafit.cli.main import formulafit as command
-
-DRIVER = Path(__file__).parents[2] / "support" / "calc_driver.py"
-# Debian's python3-uno belongs to the system's Python.
-UNO_PYTHON = "/usr/bin/python3"
 
 
 def addin(action):
@@ -43,15 +34,7 @@ def installed(need_program, tmp_path_factory, home):
 
 @pytest.fixture(scope="module")
 def calc(installed, need_program):
-    """`calc("put", "A1:B1", rows)` does one of the driver's steps."""
-    driver = [need_program(UNO_PYTHON), DRIVER, need_program("soffice")]
-    environment = {**os.environ, "PATH": os.defpath, "LC_ALL": "en_US.UTF-8"}
-    with subprocess.Popen(driver, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment) as process:
-
-        def step(*request):
-            print(json.dumps(request, default=str), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
-
+    with driven_calc(need_program) as step:
         yield step
 
 
