@@ -43,14 +43,15 @@ class Report:
     def word(self) -> bytes:
         return word.document(self.title, self._blocks, self._rendered)
 
-    def sheets(self) -> list[Table]:
-        """The tables for the workbook."""
-        found = [block for block in self._blocks if isinstance(block, Table) and block.title]
+    def sheets(self) -> list[Table | list[Table]]:
+        """The tables for the workbook, in order of use. The report's own share the last sheet."""
+        details = [block for block in self._blocks if isinstance(block, Table) and block.title]
+        found = review_sheets(self.findings.entries)
         if comparison := self.findings.comparison:
             rows = summary_rows(self.findings)
             cells = [list(map(_cell, row.values())) for row in rows]
             found.insert(0, Table("Comparison", [*verdict(self.findings), *absences(comparison)], [*rows[0]], cells))
-        return found + review_sheets(self.findings.entries)
+        return [*found, details]
 
     @cached_property
     def _blocks(self) -> list[Block]:

@@ -4,15 +4,18 @@ import io
 import math
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any
 
 import xlsxwriter
-from xlsxwriter.utility import xl_range_abs
+from xlsxwriter.utility import xl_range, xl_range_abs
 
-from formulafit.exporters.excel.styles import BASE, NAVY, STYLES
-from formulafit.exporters.excel.syntax import MAX_CELL_TEXT, qualified
+from formulafit.exporters.excel.page import Page
+from formulafit.exporters.excel.styles import BASE, NAVY, STYLES, TEXT
+from formulafit.exporters.excel.syntax import MAX_CELL_TEXT, MAX_COLUMNS, MAX_ROWS, qualified
 
 Value = float | str | None
 
@@ -24,7 +27,7 @@ _PAGE_WIDTH = 260
 # Our own sheets, and the one name that Excel keeps for itself.
 _RESERVED = re.compile(
     r"(calculator|new rows|equations?|leaves|weights|nodes|steps|data|scores|categories|charts|chart data"
-    r"|region|formulafit|history)( [0-9]+)?"
+    r"|region|curve|guards|check steps|formulafit|history)( [0-9]+)?"
 )
 
 
@@ -33,18 +36,6 @@ class _Exact(float):
 
     def __format__(self, spec: str) -> str:
         return repr(float(self)).removesuffix(".0")
-
-
-class _EmptyText(str):
-    """XlsxWriter stores the result "" as a number without a value, which a viewer may show as 0."""
-
-    def __eq__(self, other: object) -> bool:
-        return other is self
-
-    __hash__ = str.__hash__
-
-
-_EMPTY = _EmptyText()
 
 
 class Book:
@@ -57,9 +48,11 @@ class Book:
         self.file.set_size(2400, 1400)
         self.file.set_tab_ratio(80)
         self._formats: dict[tuple[str, str], Any] = {}
+        self._sheets: list[Sheet] = []
 
     def sheet(self, name: str, widths: Sequence[float], *, grid: bool = False) -> "Sheet":
-        return Sheet(self, name, widths, grid)
+        self._sheets.append(Sheet(self, name, widths, grid))
+        return self._sheets[-1]
 
     def free_name(self, title: str) -> str:
         """A legal name, close to `title`, that no other sheet has or will have."""
@@ -80,6 +73,8 @@ class Book:
         return self._formats[style, digits]
 
     def close(self) -> bytes:
+        for sheet in self._sheets:
+            sheet.ignore_false_alarms()
         self.file.close()
         return self._content.getvalue()
 
@@ -89,8 +84,10 @@ class Sheet:
 
     def __init__(self, book: Book, name: str, widths: Sequence[float], grid: bool) -> None:
         self.book, self.name, self.widths = book, name, widths
-        self.page = book.file.add_worksheet(name)
+        self.page = book.file.add_worksheet(name, Page)
         self.heights: dict[int, float] = {}
+        self._computed: set[int] = set()
+        self._texts: set[int] = set()
         for column, width in enumerate(widths):
             self.page.set_column(column, column, width)
         if not grid:
@@ -100,7 +97,17 @@ class Sheet:
         self.print_across(len(widths))
         self.page.set_margins(0.5, 0.5, 0.6, 0.7)
         self.page.set_footer("&L&9&F, &A&R&9Page &P of &N")
-        self.page.ignore_errors({"number_stored_as_text": "A1:XFD1048576", "formula_range": "A1:XFD1048576"})
+
+    def ignore_false_alarms(self) -> None:
+        """No green corners on codes or on formulas. Excel keeps one rule for a cell, so each column gets one."""
+        computed, areas = self._computed - self._texts, defaultdict(list)
+        edge = max(computed, default=-1) + 1
+        for is_computed, run in groupby(range(edge + 1), computed.__contains__):
+            columns = list(run)
+            last = MAX_COLUMNS - 1 if columns[-1] == edge else columns[-1]
+            rule = "formula_range" if is_computed else "number_stored_as_text"
+            areas[rule].append(xl_range(0, columns[0], MAX_ROWS - 1, last))
+        self.page.ignore_errors({rule: " ".join(found) for rule, found in areas.items()})
 
     def print_across(self, columns: int, repeated: int = 0) -> None:
         """Fit the first columns to as few pages side by side as stay legible."""
@@ -111,6 +118,8 @@ class Sheet:
 
     def put(self, row: int, column: int, value: Value, style: str = "", digits: str = "General") -> None:
         look = self.book.format(style, digits)
+        if digits == TEXT:
+            self._texts.add(column)
         if isinstance(value, str) and value:
             text = value[:MAX_CELL_TEXT]
             if text.startswith("<r>") and text.endswith("</r>"):
@@ -127,11 +136,15 @@ class Sheet:
         self, row: int, column: int, text: str, value: float | str, style: str = "", digits: str = "General"
     ) -> None:
         """`value` is what the cell shows until it is recalculated; NaN stands for an error."""
-        if isinstance(value, str):
-            value = re.sub(r"[\0-\x08\x0b-\x1f]", " ", value) or _EMPTY
-        elif not math.isfinite(value):
-            value = "#N/A"
-        self.page.write_formula(row, column, "=" + text, self.book.format(style, digits), value)
+        self._computed.add(column)
+        self.page.write_formula(row, column, "=" + text, self.book.format(style, digits), _shown(value))
+
+    def formulas(
+        self, top: int, column: int, texts: Sequence[str], values: Sequence[float | str], style: str, digits: str
+    ) -> None:
+        """Formulas down a column that differ only in their references."""
+        self._computed.add(column)
+        self.page.fill(top, column, texts, self.book.format(style, digits), list(map(_shown, values)))
 
     def merge(self, row: int, first: int, last: int, style: str = "") -> None:
         if last > first:
@@ -195,6 +208,12 @@ class Sheet:
     def mark_for_use(self) -> None:
         """Colour the tab of a sheet that people type in."""
         self.page.set_tab_color(NAVY)
+
+
+def _shown(value: float | str) -> float | str:
+    if isinstance(value, str):
+        return value and re.sub(r"[\0-\x08\x0b-\x1f]", " ", value)
+    return value if math.isfinite(value) else "#N/A"
 
 
 def one_line(text: str) -> str:

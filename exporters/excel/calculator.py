@@ -7,7 +7,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
 from formulafit.core.wording.numbers import digits, exact, fixed
-from formulafit.exporters.excel import intervals
+from formulafit.exporters.excel import doubts, intervals
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.inputs import (
     CHECK,
@@ -31,15 +31,15 @@ _RESULT = 3
 _MAX_LINES = 12
 _MISSING = "Fill in every input."
 _UNDEFINED = "The formula is undefined for these inputs."
-_OUTSIDE = "Outside the training range: an extrapolation."
-_FAR = "Far from any training row: an extrapolation."
+_SIGN = "The characteristic value, and the one to sign: 19 in 20 results should exceed it."
+_SCATTER = "Only the scatter: 9 in 10 fall inside, but the rest need not split evenly."
 _INSIDE = "Every input is within its training range."
 
 
 class Calculator:
     def __init__(self, book: Book, plan: Plan) -> None:
         self.model, self.plan = plan.model, plan
-        self.sheet = book.sheet("Calculator", [*calculator_widths(self.model.used), 3])
+        self.sheet = book.sheet("Calculator", [*calculator_widths(self.model.used), 3, 24, 38])
         self.sheet.mark_for_use()
         self.sheet.page.fit_to_pages(1, 1)
         lines = 2 * (self.model.calibration is not None) + bool(plan.leaf_table)
@@ -57,10 +57,10 @@ class Calculator:
             _RESULT, VALUE, formulas.prediction, prediction, "result large shrink", number_format(model.target)
         )
         sheet.put(_RESULT, UNIT, model.target.unit, "result bold indent")
-        write_status(sheet, _RESULT, LOW, self.parts, prediction)
+        write_status(sheet, _RESULT, LOW, CHECK, self.parts, prediction, "result")
         row = self._bounds(_RESULT + 1, prediction)
         self._leaf(row)
-        known = {header: formulas.resolve(test) for header, test in self.plan.levels.items()}
+        known = {header: formulas.resolve(test) for header, test in self.plan.filled.items()}
         self.inputs.write(known, level_lists(model.used))
         row = self._equation(self.inputs.end + 1) + 1
         ranges = {
@@ -80,32 +80,33 @@ class Calculator:
             return row
         sheet, bounds = self.sheet, intervals.bounds(self.model)
         cell, form = xl_rowcol_to_cell(_RESULT, VALUE, True, True), number_format(self.model.target)
-        low, high, characteristic = map(bounds.get, intervals.LABELS)
-        for offset, label in enumerate(["90% prediction interval", "5% lower bound"]):
-            sheet.band(row + offset, NAME, CHECK, "result", label)
+        characteristic, low, high = map(bounds.get, intervals.LABELS)
+        for offset, (label, style) in enumerate([(intervals.LOWER, "bold"), ("90% prediction interval", "grey")]):
+            sheet.band(row + offset, NAME, CHECK, f"result {style}", label)
             sheet.height(row + offset, 20)
         too_few = f"Too few rows: there are only {self.model.calibration.groups} mixes to go by."
         for bound, name, at, style, shown in (
-            (low, "Interval_from", (row, VALUE), "result", form),
-            (high, "Interval_to", (row, UNIT), "result indent shrink", f'"to "{form};"to -"{form}'),
-            (characteristic, "Lower_bound", (row + 1, VALUE), "result", form),
+            (characteristic, "Lower_bound", (row, VALUE), "result bold", form),
+            (low, "Interval_from", (row + 1, VALUE), "result grey", form),
+            (high, "Interval_to", (row + 1, UNIT), "result grey indent shrink", f'"to "{form};"to -"{form}'),
         ):
             if bound:
                 sheet.formula(*at, bound.formula(cell), bound.value(prediction), style, shown)
                 sheet.define(name, *at)
             elif at[1] == VALUE:
                 sheet.put(*at, too_few, "result note")
-        if high:
-            sheet.put(row, LOW, "9 in 10 new results should fall in here.", "result note")
         if characteristic:
-            sheet.put(row + 1, LOW, "19 in 20 should lie above this.", "result note")
+            sheet.put(row, UNIT, self.model.target.unit, "result bold indent")
+            sheet.paragraph(row, LOW, CHECK, _SIGN, "result note bold")
+        if high:
+            sheet.paragraph(row + 1, LOW, CHECK, _SCATTER, "result note")
         return row + 2
 
     def _leaf(self, row: int) -> None:
         if not (table := self.plan.leaf_table):
             return
         sheet, printer = self.sheet, Readable(self.model)
-        cell, number = self.parts.cells[self.plan.leaf_cell], self.parts.values[self.plan.leaf_cell]
+        cell, number = self.parts.cells[self.plan.leaf_row], self.parts.values[self.plan.leaf_cell]
         rules = [printer.rule(leaf.conditions) for leaf in self.plan.leaves]
         sheet.band(row, NAME, SYMBOL, "result", "Leaf that applies")
         sheet.merge(row, UNIT, CHECK, "result")
@@ -133,28 +134,27 @@ class Calculator:
         return row + 1 + len(lines)
 
 
-def write_status(sheet: Sheet, row: int, first: int, parts: Parts, prediction: float, style: str = "result") -> None:
-    """From column `first` on, what to make of the prediction in this row."""
+def write_status(sheet: Sheet, row: int, first: int, last: int, parts: Parts, prediction: float, style: str) -> None:
+    """In the columns from `first` to `last`, what to make of the prediction in this row."""
     model, inputs, complete = parts.plan.model, parts.inputs, parts.formulas.complete
     outside = inputs.outside(model.used)
     far, region = is_far(parts.plan, inputs.local), model.flag_region
-    verdict = f'"{_INSIDE}"' if outside or far else '""'
-    for test, words in ((far, _FAR), (outside, _OUTSIDE)):
-        verdict = f'IF({test},"{words}",{verdict})' if test else verdict
-    text = f'IF(ISERROR({xl_rowcol_to_cell(row, VALUE)}),"{_UNDEFINED}",{verdict})'
+    fine, p = _INSIDE if outside or far else "", xl_rowcol_to_cell(row, VALUE)
+    text = f'IF(ISERROR({p}),"{_UNDEFINED}",{doubts.doubts(model, p, outside, far, fine)})'
     if any(inputs.start[column.header] is None for column in model.used):
         shown = _MISSING
     elif math.isnan(prediction):
         shown = _UNDEFINED
     else:
-        shown = _FAR if region and region.distance(inputs.values)[0] > 1 else _INSIDE if outside or far else ""
-    last = len(sheet.widths) - 2
+        shown = doubts.NOT_POSITIVE * (model.target.is_positive and prediction <= 0)
+        shown = shown + doubts.FAR * bool(region and region.distance(inputs.values)[0] > 1) or fine
     sheet.merge(row, first, last, style)
     text = f'IF({complete},{text},"{_MISSING}")' if complete else text
+    text = f'IF({parts.guard},{text},"{doubts.MOVED}")'
     sheet.formula(row, first, text, shown, f"{style} note wrap")
     cell = xl_rowcol_to_cell(row, first, True, True)
     sheet.highlight((row, first, row, last), f'AND({cell}<>"",{cell}<>"{_INSIDE}")', WARNING)
-    sheet.define("Status" + parts.plan.suffix.replace(" ", "_"), row, first)
+    sheet.define(parts.plan.name("Status"), row, first)
 
 
 def summary(model: Model) -> str:

@@ -1,6 +1,7 @@
-"""Native charts of the Data sheet."""
+"""Native charts: their look, and those of the Data sheet."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,20 +40,20 @@ class Charts:
             sheet.formula(row, 2, text, position)
         self._columns: dict[int, int] = {}
 
-    def agreement(self, sheet: Sheet, row: int, column: int, found: Predictions, offset: int = 0) -> None:
+    def agreement(self, sheet: Sheet, row: int, column: int, found: Predictions, down: int = 0) -> None:
         """Predicted against measured, with the line on which they are equal."""
         data = self.data
         chart = self._scatter((data.measured, data.data.y), (found.column, found.values), "Equal", 0, found)
         title = found.label or "Measured and predicted"
-        self._finish(chart, title, self._axis("Measured", fixed=True), self._axis("Predicted", fixed=True))
-        sheet.page.insert_chart(row, column, chart, _placement(title, offset))
+        finish(chart, title, self._axis("Measured", fixed=True), self._axis("Predicted", fixed=True))
+        place(sheet, row, column, chart, title, down=down)
 
     def residuals(self, sheet: Sheet, row: int, column: int, found: Predictions, offset: int = 0) -> None:
         residuals = found.column + 1, self.data.data.y - found.values
         chart = self._scatter((found.column, found.values), residuals, "Zero", 1)
         axes = self._axis("Predicted", fixed=True), self._axis("Measured − predicted", fixed=False)
-        self._finish(chart, "Residuals", *axes)
-        sheet.page.insert_chart(row, column, chart, _placement("Residuals", offset))
+        finish(chart, "Residuals", *axes)
+        place(sheet, row, column, chart, "Residuals", offset)
 
     def _scatter(
         self, x: tuple[int, Floats], y: tuple[int, Floats], line: str, line_column: int, of: Predictions | None = None
@@ -91,32 +92,48 @@ class Charts:
         return self._columns[source]
 
     def _axis(self, label: str, *, fixed: bool) -> dict[str, Any]:
-        # XlsxWriter reads a title such as `a!B2` as a reference to a cell.
-        unit = one_line(self.data.model.target.unit).replace("!", "ǃ")
-        axis = {
-            "name": f"{label} ({unit})" if unit else label,
-            "name_font": {"size": 10, "bold": False, "color": GREY},
-            "num_font": {"size": 9, "color": GREY},
-            "num_format": "General" if 1e-4 <= self._step < 1e6 else "0.0E+0",
-            "label_position": "low",
-            "major_tick_mark": "none",
-            "line": {"color": RULE},
-            "major_gridlines": {"visible": True, "line": {"color": RULE, "width": 0.5}},
-        }
-        return axis | {"min": self._low, "max": self._high, "major_unit": self._step} if fixed else axis
-
-    def _finish(self, chart: Any, title: str, x: dict[str, Any], y: dict[str, Any]) -> None:
-        name = one_line(title).replace("!", "ǃ").lstrip("=")
-        chart.set_title({"name": name, "name_font": {"size": 12, "color": NAVY}})
-        chart.set_x_axis(x)
-        chart.set_y_axis(y)
-        chart.set_legend({"position": "bottom", "font": {"size": 9, "color": GREY}})
-        chart.set_chartarea({"border": {"color": RULE}})
-        chart.set_size({"width": SIZE, "height": SIZE})
+        found = axis(label, self.data.model.target.unit)
+        found["num_format"] = "General" if 1e-4 <= self._step < 1e6 else "0.0E+0"
+        return found | {"min": self._low, "max": self._high, "major_unit": self._step} if fixed else found
 
 
-def _placement(description: str, offset: int) -> dict[str, Any]:
-    return {"x_offset": offset, "object_position": 2, "description": one_line(description)}
+def axis(label: str, unit: str = "") -> dict[str, Any]:
+    # XlsxWriter reads a title such as `a!B2` as a reference to a cell.
+    unit = one_line(unit).replace("!", "ǃ")
+    return {
+        "name": f"{label} ({unit})" if unit else label,
+        "name_font": {"size": 10, "bold": False, "color": GREY},
+        "num_font": {"size": 9, "color": GREY},
+        "num_format": "General",
+        "label_position": "low",
+        "major_tick_mark": "none",
+        "line": {"color": RULE},
+        "major_gridlines": {"visible": True, "line": {"color": RULE, "width": 0.5}},
+    }
+
+
+def finish(
+    chart: Any,
+    title: str,
+    x: dict[str, Any],
+    y: dict[str, Any],
+    width: int = SIZE,
+    height: int = SIZE,
+    unlisted: Sequence[int] = (),
+) -> None:
+    """The series numbered in `unlisted` are left out of the legend."""
+    name = one_line(title).replace("!", "ǃ").lstrip("=")
+    chart.set_title({"name": name, "name_font": {"size": 12, "color": NAVY}} if name else {"none": True})
+    chart.set_x_axis(x)
+    chart.set_y_axis(y)
+    chart.set_legend({"position": "bottom", "font": {"size": 9, "color": GREY}, "delete_series": list(unlisted)})
+    chart.set_chartarea({"border": {"color": RULE}})
+    chart.set_size({"width": width, "height": height})
+
+
+def place(sheet: Sheet, row: int, column: int, chart: Any, description: str, across: int = 0, down: int = 0) -> None:
+    where = {"x_offset": across, "y_offset": down, "object_position": 2, "description": one_line(description)}
+    sheet.page.insert_chart(row, column, chart, where)
 
 
 def _near(predicted: Floats, measured: Floats) -> Floats:

@@ -95,6 +95,9 @@ class DataSheet:
     def column(self, position: int) -> str:
         return self.sheet.reference(1, position, self.count, position)
 
+    def input(self, column: Column) -> str:
+        return self.column(_FIRST_INPUT + self.model.inputs.index(column))
+
     def stored(self) -> StoredRows:
         """Name the rows, and give what `formulafit.load` needs to read them back."""
         self.sheet.define(DATA_NAME, 1, 0, self.count, self.measured)
@@ -119,7 +122,7 @@ class DataSheet:
 
     def _predict(self, plan: Plan, live: bool, column: int, predicted: Floats) -> None:
         if live:
-            placed = placed_in_row(plan, self.model.inputs, _FIRST_INPUT, self._free)
+            placed = placed_in_row(plan, self.model.inputs, _FIRST_INPUT, self._free, plan.guard)
             fill(self.sheet, 1, column, placed.prediction, predicted.tolist(), "", self.digits)
             helpers = plan.values(_recognised(plan.model.used, self.data), self.count)
             for text, shown in zip(placed.cells, helpers, strict=True):

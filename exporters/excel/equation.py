@@ -36,7 +36,7 @@ def write_equation(book: Book, plan: Plan) -> None:
 
 def reading_note(plans: Sequence[Plan]) -> str:
     note = "These are the digits that the workbook computes with. This sheet is text: it does not follow edits."
-    brackets = any("[" in line for plan in plans if plan.levels for line in equation_lines(plan.model, 999))
+    brackets = any("[" in line for plan in plans if plan.filled for line in equation_lines(plan.model, 999))
     return note + " A test in square brackets is 1 where it holds and 0 elsewhere." * brackets
 
 

@@ -7,7 +7,9 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from formulafit.core.columns import Column, Values
 from formulafit.exporters.excel.book import Book, Sheet
+from formulafit.exporters.excel.guards import Guards
 from formulafit.exporters.excel.named_lambda import legal_names
+from formulafit.exporters.excel.notation import is_switch
 from formulafit.exporters.excel.styles import FINE, TEXT, WARNING, range_format
 from formulafit.exporters.excel.syntax import ranges
 
@@ -27,6 +29,8 @@ def calculator_widths(columns: Sequence[Column]) -> list[float]:
 class Inputs:
     """A table of inputs whose headings are in row `top`. They start at typical values, or blank."""
 
+    GUARD = "Inputs_in_order"
+
     def __init__(self, sheet: Sheet, top: int, columns: Sequence[Column]) -> None:
         self.sheet, self.top, self.columns = sheet, top, columns
         self.rows = {column.header: top + 1 + position for position, column in enumerate(columns)}
@@ -44,8 +48,11 @@ class Inputs:
         runs = [ranges([xl_rowcol_to_cell(row, at) for row in rows]) for at in (VALUE, LOW, HIGH)]
         return any_outside(*runs)
 
+    def add_guard(self, guards: Guards) -> None:
+        guards.add(self.GUARD, [(self.sheet.reference(row, NAME), header) for header, row in self.rows.items()])
+
     def write(self, known: Mapping[str, str], lists: Mapping[str, str]) -> None:
-        """`known` has the test for each category's level, and `lists` the range of its drop-down."""
+        """`known` has the test for each category and switch, and `lists` the range of a drop-down."""
         if not self.columns:
             return
         sheet = self.sheet
@@ -82,14 +89,16 @@ class Inputs:
             return f'IF({known[column.header]},"OK","{advice}")', "OK" if filled else advice
         fine = "OK" if column.low is None else "In range"
         verdict = f'"{fine}"'
+        given, x = (known[column.header], f"N({cell})") if is_switch(column) else (f"COUNT({cell})=1", cell)
         if column.low is not None:
-            verdict = f'IF({cell}<{low},"{_BELOW}",IF({cell}>{high},"{_ABOVE}",{verdict}))'
-        return f'IF(COUNT({cell})=0,"Enter a number",{verdict})', fine if filled else "Enter a number"
+            verdict = f'IF({x}<{low},"{_BELOW}",IF({x}>{high},"{_ABOVE}",{verdict}))'
+        return f'IF({given},{verdict},"Enter a number")', fine if filled else "Enter a number"
 
 
 def any_outside(values: Sequence[str], lows: Sequence[str], highs: Sequence[str]) -> str:
     """The test that a cell of the ranges `values` is below or above its partner in `lows` or `highs`."""
-    counts = [f"SUMPRODUCT(({x}<{low})+({x}>{high}))" for x, low, high in zip(values, lows, highs, strict=True)]
+    # Subtracting turns TRUE and FALSE into numbers, which comparing does not.
+    counts = [f"SUMPRODUCT(({x}-{low}<0)+({x}-{high}>0))" for x, low, high in zip(values, lows, highs, strict=True)]
     return "+".join(counts) + ">0" if counts else ""
 
 

@@ -30,11 +30,8 @@ class Bound(NamedTuple):
         return float(self.limit.value(prediction))
 
 
-LABELS: dict[str, tuple[Side, float]] = {
-    "90% interval, from": ("from", 0.9),
-    "90% interval, to": ("to", 0.9),
-    "5% lower bound": ("lower", 0.95),
-}
+FROM, TO, LOWER = "90% interval, from", "90% interval, to", "5% lower bound"
+LABELS: dict[str, tuple[Side, float]] = {LOWER: ("lower", 0.95), FROM: ("from", 0.9), TO: ("to", 0.9)}
 
 
 def bounds(model: Model) -> dict[str, Bound]:

@@ -38,7 +38,7 @@ def definition(plan: Plan) -> str:
         problem = "it needs more names than Excel allows in one formula"
     else:
         steps = [f"_xlpm.step_{number}" for number in range(len(plan.cells))]
-        placed = plan.place(parameters, steps)
+        placed = plan.place(parameters, steps, plan.guard)
         named = "".join(f"{name},{text}," for name, text in zip(steps, placed.cells, strict=True))
         body = f"_xlfn.LET({named}{placed.prediction})" if named else placed.prediction
         formula = f"=_xlfn.LAMBDA({','.join([*parameters.values(), body])})"

@@ -1,10 +1,13 @@
 """The sheets that a model is computed on: its helper cells and its tables of leaves, weights and nodes."""
 
+from typing import Any
+
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from formulafit.core.formula import Node, Ref
 from formulafit.core.formula.leaves import output_weights
 from formulafit.exporters.excel.book import Book, Sheet, Value, column_width
+from formulafit.exporters.excel.guards import Guards, broken
 from formulafit.exporters.excel.inputs import Inputs
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.readable import Readable
@@ -16,6 +19,8 @@ from formulafit.exporters.excel.tables import HEADINGS, Coefficients
 
 RULE_COLUMN = 2
 _FIRST = HEADINGS + 1
+_BIAS = "Output bias"
+_UNSORTED = "Sorting these rows makes the predictions an error."
 _LIVE = "The formulas read these cells, so changing one changes the model."
 
 
@@ -35,7 +40,19 @@ class Parts:
         self._local = [xl_rowcol_to_cell(*place, True, True) for place in self._places]
         self.cells = [qualified(self._steps, cell) for cell in self._local]
         self.values = [column[0] for column in plan.values(inputs.values, 1)]
-        self.formulas = plan.place(inputs.local, self.cells)
+        self.guard = plan.name("Calculator_in_order")
+        self.formulas = plan.place(inputs.local, self.cells, self.guard)
+
+    def add_guards(self, guards: Guards) -> None:
+        plan, table = self.plan, self.plan.weight_table
+        if plan.guard:
+            names = [*table.names, *[_BIAS] * (output_weights(plan.model.formula) is not None)] if table else []
+            sheet = table.sheet if table else ""
+            labels = [(qualified(sheet, f"$A${row + 1}"), name) for row, name in enumerate(names, start=_FIRST)]
+            guards.add(plan.guard, labels, plan.nodes.faults() if plan.nodes.rows else ())
+        steps = zip(plan.cells, self._places, strict=True)
+        labels = [(qualified(self._steps, f"$A${row + 1}"), cell.label) for cell, (row, _) in steps if not cell.is_hop]
+        guards.add(self.guard, labels, broken(plan.guard, Inputs.GUARD))
 
     def write_coefficients(self, book: Book) -> list[Block]:
         if self.plan.leaf_table:
@@ -55,7 +72,7 @@ class Parts:
         note = "The calculator's intermediate values, in the order in which they are worked out."
         if depth:
             note += f" To the right of a tree's value are the nodes that it passed, on the sheet {plan.nodes.sheet}."
-        sheet.title("Steps" + self.of, note)
+        sheet.title("Steps" + self.of, f"{note} {_UNSORTED}")
         sheet.headings(HEADINGS, 0, ["Step"], "left")
         sheet.headings(HEADINGS, 1, ["Value", *(f"Node {n + 1}" for n in range(depth))], "right")
         _repeat_headings(sheet)
@@ -66,7 +83,7 @@ class Parts:
             rows[row - _FIRST][column - 1] = "=" + text
             if not cell.is_hop:
                 sheet.put(row, 0, cell.label, "line")
-        return seal(sheet, self._name("Step_values"), _FIRST, 1, rows)
+        return seal(sheet, plan.name("Step_values"), _FIRST, 1, rows, elastic=True)
 
     def _leaves(self, book: Book, table: Coefficients) -> Block:
         printer, constant = Readable(self.plan.model), len(table.factors) == 1
@@ -86,11 +103,12 @@ class Parts:
             sheet.put(HEADINGS + number, RULE_COLUMN, rule, "line wrap")
             sheet.fit(HEADINGS + number, rule, rule_width)
         # Before Excel 2010 a conditional format could reach another sheet only through a name.
-        current = self._name("Current_leaf")
+        current = self.plan.name("Current_leaf")
         book.file.define_name(current, "=" + self.cells[self.plan.leaf_cell])
         area = _FIRST, 0, HEADINGS + len(rules), len(sheet.widths) - 1
         sheet.highlight(area, f"$A{_FIRST + 1}={current}", CURRENT)
-        return self._numbers(sheet, "Leaf_coefficients", table.first_column, _matrix(table))
+        sheet.define(numbers := self.plan.name("Leaf_numbers"), _FIRST, 0, HEADINGS + len(rules), 0)
+        return self._numbers(sheet, "Leaf_coefficients", table.first_column, _matrix(table), numbers=numbers)
 
     def _weights(self, book: Book, table: Coefficients) -> Block:
         labels, rows, names = self._labels(table, "Bias"), _matrix(table), list(table.names)
@@ -100,9 +118,9 @@ class Parts:
             rows.append([None] * len(labels))
             factors: list[Node | None] = [*map(Ref, names), None]
             rows = [[*row, output.get(factor, 0.0)] for row, factor in zip(rows, factors, strict=True)]
-            labels, names = [*labels, "Output weight"], [*names, "Output bias"]
+            labels, names = [*labels, "Output weight"], [*names, _BIAS]
         sheet = book.sheet(table.sheet, [13, *(column_width(label, 13) for label in labels)])
-        sheet.title("Weights" + self.of, f"{note} {_LIVE}")
+        sheet.title("Weights" + self.of, f"{note} {_LIVE} {_UNSORTED}")
         sheet.headings(HEADINGS, 0, ["Neuron"], "left")
         sheet.headings(HEADINGS, 1, labels, "right")
         _repeat_headings(sheet, 1)
@@ -116,7 +134,7 @@ class Parts:
         sheet.title(
             "Nodes" + self.of,
             "A node's number is its row. If its input is at most the threshold, the way goes on in the next row, "
-            f"and otherwise in the row given. {_LIVE} Do not sort, insert or delete rows here.",
+            f"and otherwise in the row given. {_LIVE} Sorting or inserting rows makes the predictions an error.",
         )
         sheet.headings(HEADINGS, 0, ["Tree"], "left")
         end = "Leaf No." if self.plan.leaf_table else "Leaf value"
@@ -135,21 +153,18 @@ class Parts:
             for column, value in enumerate(values, start=1):
                 if value is not None:
                     sheet.page.write_number(row, column, value)
-        return seal(sheet, self._name("Tree_nodes"), _FIRST, 1, rows)
+        return seal(sheet, self.plan.name("Tree_nodes"), _FIRST, 1, rows)
 
     def _labels(self, table: Coefficients, intercept: str) -> list[str]:
         printer = Readable(self.plan.model)
         return [intercept if factor is None else printer(factor) for factor in table.factors]
 
-    def _numbers(self, sheet: Sheet, name: str, left: int, rows: list[list[float | None]]) -> Block:
+    def _numbers(self, sheet: Sheet, name: str, left: int, rows: list[list[float | None]], **kind: Any) -> Block:
         rows = [[None if value is None else _kept(value) for value in row] for row in rows]
         for row, values in enumerate(rows, start=_FIRST):
             for column, value in enumerate(values, start=left):
                 sheet.put(row, column, value, "line" if value else "line grey")
-        return seal(sheet, self._name(name), _FIRST, left, rows)
-
-    def _name(self, name: str) -> str:
-        return name + self.plan.suffix.replace(" ", "_")
+        return seal(sheet, self.plan.name(name), _FIRST, left, rows, elastic=True, **kind)
 
 
 def _matrix(table: Coefficients) -> list[list[float | None]]:

@@ -1,14 +1,15 @@
 """A whole model as one formula, to paste into a cell."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Node, Ref
 from formulafit.core.formula.printer import Piece
 from formulafit.core.model import Model
 from formulafit.exporters.excel.addresses import input_cells
 from formulafit.exporters.excel.languages import localised
-from formulafit.exporters.excel.notation import ExcelPrinter
+from formulafit.exporters.excel.notation import ExcelPrinter, is_counted
 from formulafit.exporters.excel.settings import FormulaSettings
 from formulafit.exporters.excel.syntax import MAX_CHARACTERS, all_numbers, combined, excess, text_literal
 
@@ -18,8 +19,8 @@ MAX_LET_NAMES = 126
 class _OneLine(ExcelPrinter):
     """Writes each step out where it is used, unless it has a name."""
 
-    def __init__(self, inputs: Mapping[str, str]) -> None:
-        super().__init__(inputs)
+    def __init__(self, inputs: Mapping[str, str], columns: Iterable[Column]) -> None:
+        super().__init__(inputs, columns)
         self.written_out: dict[str, Piece] = {}
 
     def piece(self, node: Node) -> Piece:
@@ -38,7 +39,7 @@ def write_formula(model: Model, settings: FormulaSettings) -> str:
     if separator == decimal:
         raise FormulaFitError("A comma cannot be both the separator and the decimal mark. Set separator=;.")
     cells = input_cells(model, settings.cells)
-    printer = _OneLine(cells)
+    printer = _OneLine(cells, model.used)
     named: list[str] = []
     for number, step in enumerate(model.formula.steps, start=1):
         if settings.let and number <= MAX_LET_NAMES:
@@ -52,9 +53,9 @@ def write_formula(model: Model, settings: FormulaSettings) -> str:
     if model.conditions_text:
         # A formula has no place for a comment but a term that adds nothing.
         formula += f"+0*LEN({text_literal(model.conditions_text)})"
-    numbers = [cells[column.header] for column in model.used if not column.is_category]
+    numbers = [cells[column.header] for column in model.used if is_counted(column)]
     tests = [all_numbers(numbers)] if numbers else []
-    tests += [printer.known(column) for column in model.used if column.is_category]
+    tests += [printer.known(column) for column in model.used if not is_counted(column)]
     formula = f"=IF({combined('AND', tests)},{formula},NA())" if tests else f"={formula}"
     _check(formula)
     translated = localised(formula, settings.language, separator, decimal)

@@ -17,7 +17,7 @@ from formulafit.core.formula.nodes import ONE
 from formulafit.core.formula.printer import Binding, Piece
 from formulafit.core.model import Model
 from formulafit.exporters.excel import tables
-from formulafit.exporters.excel.notation import ExcelPrinter
+from formulafit.exporters.excel.notation import ExcelPrinter, is_counted
 from formulafit.exporters.excel.syntax import MAX_ROWS, all_numbers, combined, excess, nesting
 
 # A formula joins at most three pieces of this length, which keeps it within every limit.
@@ -46,19 +46,19 @@ class Plan(ExcelPrinter):
     """`cells` in order of calculation, then `result`. `suffix` sets this model's sheets apart from others'.
 
     `complete` tests the inputs. The cells up to `gate`, which holds that test, are always worked out;
-    the later ones stay empty unless it passes.
+    the later ones stay empty unless it passes. `guard` names the test that its tables are in order, if one is needed.
     """
 
     def __init__(self, model: Model, suffix: str = "") -> None:
-        super().__init__({column.header: f"\x01i{i}\x02" for i, column in enumerate(model.used)})
+        super().__init__({column.header: f"\x01i{i}\x02" for i, column in enumerate(model.used)}, model.used)
         self.model, self.suffix = model, suffix
         self.cells: list[Cell] = []
         self.nodes = tables.Nodes("Nodes" + suffix)
         self._lookups: dict[str, Callable[[], Node]] = {}
-        self._label = "list"
+        self._label, self._parts = "list", count(1)
 
-        self.levels = {c.header: self.known(c) for c in model.used if c.is_category}
-        tests = ["\x01n\x02"] * (len(self.levels) < len(model.used)) + list(self.levels.values())
+        self.filled = {c.header: self.known(c) for c in model.used if not is_counted(c)}
+        tests = ["\x01n\x02"] * (len(self.filled) < len(model.used)) + list(self.filled.values())
         self.complete = combined("AND", tests) if tests else ""
         self.gate = len(self.cells)
         self.cells.append(Cell("Inputs complete", f"IF({self.complete or 1},1,0)", self._complete_rows))
@@ -68,7 +68,7 @@ class Plan(ExcelPrinter):
         self.leaf_table: tables.Coefficients | None
         self.leaf_table, self.leaves = tables.leaf_table(formula, headers, "Leaves" + suffix) or (None, [])
         self.weight_table = tables.weight_table(formula, headers, "Weights" + suffix)
-        self.leaf_cell = 0
+        self.leaf_cell = self.leaf_row = 0
         result = formula.result
         if self.leaf_table:
             self.weight_table = None
@@ -82,10 +82,15 @@ class Plan(ExcelPrinter):
         self.result = super().piece(result).text
         if len(self.cells) == 1:
             self.cells.clear()
+        self.guard = self.name("Tables_in_order") if self.weight_table or self.nodes.rows else ""
 
-    def place(self, inputs: Mapping[str, str], cells: Sequence[str]) -> "Placed":
+    def name(self, name: str) -> str:
+        """A defined name of this model's own."""
+        return name + self.suffix.replace(" ", "_")
+
+    def place(self, inputs: Mapping[str, str], cells: Sequence[str], guard: str = "") -> "Placed":
         """The formulas, given the reference of each input, by header, and of each helper cell."""
-        return Placed(self, [inputs[column.header] for column in self.model.used], cells)
+        return Placed(self, [inputs[column.header] for column in self.model.used], cells, guard)
 
     def values(self, values: Mapping[str, Values], rows: int) -> list[list[float | str]]:
         """What each helper cell shows on each row."""
@@ -153,10 +158,12 @@ class Plan(ExcelPrinter):
         tree = self.model.formula.result
         numbered = tables.with_leaves(tree, count(1))
         leaf = self._cell("Leaf", numbered, numbered)
-        self.leaf_cell = len(self.cells) - 1
+        self.leaf_cell, self.leaf_row = len(self.cells) - 1, len(self.cells)
+        # Looked up by its number, so that the table can be sorted and take more rows.
+        row = self._add(Cell("Its row in the table", f"MATCH({leaf},{table.column(0)},0)", lambda _, c: c[-1] + 1))
 
         def coefficient(position: int, factor: Node | None) -> Node:
-            text = f"INDEX({table.column(table.first_column + position)},{leaf})"
+            text = f"INDEX({table.column(table.first_column + position)},{row})"
             return self._lookup(text, lambda: tables.with_leaves(tree, (r.get(factor, 0) for r in table.rows)))
 
         return _products([(coefficient(i, factor), factor) for i, factor in enumerate(table.factors)])
@@ -190,7 +197,8 @@ class Plan(ExcelPrinter):
         def plain(part: Node) -> Node:
             return self._lookups[part.name]() if isinstance(part, Ref) and part.name in self._lookups else part
 
-        return self._add(Cell(f"Part of {self._label}", text, lambda s, _: s.value(rewrite(node, plain))))
+        label = f"Part {next(self._parts)}, of {self._label}"
+        return self._add(Cell(label, text, lambda s, _: s.value(rewrite(node, plain))))
 
     def _add(self, cell: Cell) -> str:
         self.cells.append(cell)
@@ -206,9 +214,9 @@ class Plan(ExcelPrinter):
 class Placed:
     """A plan's formulas, without their `=`, for one set of cells."""
 
-    def __init__(self, plan: Plan, inputs: Sequence[str], cells: Sequence[str]) -> None:
+    def __init__(self, plan: Plan, inputs: Sequence[str], cells: Sequence[str], guard: str) -> None:
         self._references = {"i": inputs, "c": cells}
-        numbers = [cell for cell, column in zip(inputs, plan.model.used, strict=True) if not column.is_category]
+        numbers = [cell for cell, column in zip(inputs, plan.model.used, strict=True) if is_counted(column)]
         self._numbers = all_numbers(numbers)
         self.complete = f"{cells[plan.gate]}=1" if plan.cells else self.resolve(plan.complete)
         self.cells = [
@@ -216,7 +224,9 @@ class Placed:
             for i, text in enumerate(self.resolve(cell.template) for cell in plan.cells)
         ]
         result = self.resolve(plan.result)
-        self.prediction = checked(f"IF({self.complete},{result},NA())" if self.complete else result)
+        for test in filter(None, (self.complete, guard)):
+            result = f"IF({test},{result},NA())"
+        self.prediction = checked(result)
 
     def resolve(self, template: str) -> str:
         return _MARK.sub(lambda m: self._references[m[1]][int(m[2])] if m[2] else self._numbers, template)

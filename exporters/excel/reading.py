@@ -6,9 +6,9 @@ import warnings
 import zipfile
 import zlib
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -28,6 +28,12 @@ from formulafit.exporters.excel.stored import Block, Meaning, Stored, StoredRows
 MAX_FILE_BYTES = 256 * 2**20
 MAX_UNPACKED_BYTES = 2 * 2**30
 _CURE = "Undo the change, or load the model.json that the workbook was made from."
+
+
+class _Cell(NamedTuple):
+    row: int
+    column: int
+    value: Any
 
 
 def read_model(path: Path) -> Model:
@@ -79,49 +85,58 @@ def _stored(book: Any, path: Path) -> Stored:
     return msgspec.json.decode(content, type=Stored)
 
 
-def _named(book: Any, name: str, height: int, width: int) -> tuple[str, int, int, list[tuple[Any, ...]]] | None:
-    """A named range's sheet, first row, first column and cells, if it still has this shape."""
-    if name not in book.defined_names or "#REF!" in book.defined_names[name].value:
-        return None
-    for title, area in book.defined_names[name].destinations:
-        left, top, right, bottom = map(int, map(str, range_boundaries(area)))
-        sheet = title.replace("''", "'")
-        if sheet in book and (bottom - top + 1, right - left + 1) == (height, width):
-            rows = list(book[sheet].iter_rows(top, bottom, left, right, values_only=True))
-            return sheet, top, left, rows + [(None,) * width] * (height - len(rows))
-    return None
+def _named(book: Any, name: str) -> tuple[str, list[list[_Cell]]]:
+    """A named range's sheet and rows; none if it was deleted."""
+    if name in book.defined_names and "#REF!" not in book.defined_names[name].value:
+        for title, area in book.defined_names[name].destinations:
+            left, top, right, bottom = map(int, map(str, range_boundaries(area)))
+            if (sheet := title.replace("''", "'")) in book:
+                rows = list(book[sheet].iter_rows(top, bottom, left, right, values_only=True))
+                rows += [(None,) * (right - left + 1)] * (bottom - top + 1 - len(rows))
+                return sheet, [[_Cell(r, *cell) for cell in enumerate(row, left)] for r, row in enumerate(rows, top)]
+    return "", []
+
+
+def _without_gaps(rows: list[list[_Cell]], width: int) -> list[list[_Cell]]:
+    """Without the empty rows and columns that were inserted."""
+    rows = [row for row in rows if any(cell.value is not None for cell in row)]
+    if rows and len(rows[0]) > width:
+        kept = [any(cell.value is not None for cell in column) for column in zip(*rows, strict=True)]
+        rows = [list(compress(row, kept)) for row in rows]
+    return rows
 
 
 def _check(book: Any, block: Block, written: Meaning, present: Meaning, path: Path) -> None:
-    found = _named(book, block.name, len(block.rows), len(block.rows[0]))
-    if found is None:
+    (sheet, rows), width = _named(book, block.name), len(block.rows[0])
+    rows = _without_gaps(rows, width) if block.elastic else rows
+    if block.numbers:
+        numbers = {row[0].row: row[0].value for row in _named(book, block.numbers)[1]}
+        rows = [row for number in range(len(block.rows)) for row in rows if numbers.get(row[0].row) == number + 1]
+    if len(rows) != len(block.rows) or len(rows[0]) != width:
         raise FormulaFitError(
             f"{path} no longer computes the model that it was made from: cells of the range {block.name}, "
             f"on the sheet {block.sheet}, were deleted or inserted. {_CURE}"
         )
-    sheet, top, left, rows = found
-    for row, (before, now) in enumerate(zip(block.rows, rows, strict=True), start=top):
-        for column, (old, new) in enumerate(zip(before, now, strict=True), start=left):
-            if written.of(old, block.sheet) != present.of(new, sheet):
-                change = f"from {old:.15g} to {new}" if isinstance(old, float) else "by hand"
-                raise FormulaFitError(
-                    f"{path} no longer computes the model that it was made from: the cell "
-                    f"{get_column_letter(column)}{row} on the sheet {sheet} was changed {change}, so the "
-                    f"stored formula and scores do not apply to it. {_CURE}"
-                )
+    for old, (row, column, new) in zip(chain(*block.rows), chain(*rows), strict=True):
+        if written.of(old, block.sheet) != present.of(new, sheet):
+            change = f"from {old:.15g} to {new}" if isinstance(old, float) else "by hand"
+            raise FormulaFitError(
+                f"{path} no longer computes the model that it was made from: the cell "
+                f"{get_column_letter(column)}{row} on the sheet {sheet} was changed {change}, so the "
+                f"stored formula and scores do not apply to it. {_CURE}"
+            )
 
 
 def _with_rows(book: Any, model: Model, known: StoredRows) -> Model | None:
     """The model with the Data sheet's rows, which may have been sorted, unless they were edited."""
-    count, width = known.count or len(known.rows or ()), len(model.inputs) + 3
+    width = len(model.inputs) + 3
     names = [stored.GROUPS_NAME] * (known.groups is None) + [stored.UNSEEN_NAME] * known.unseen
-    ranges = [_named(book, stored.DATA_NAME, count, width), *(_named(book, name, count, 1) for name in names)]
-    if not all(ranges):
-        return None
+    ranges = [_named(book, name)[1] for name in (stored.DATA_NAME, *names)]
     kinds = [np.float64, object, *(object if c.is_category else np.float64 for c in model.inputs)]
     kinds += [np.float64] * (1 + len(names))
     try:
-        rows = [list(chain(*parts)) for parts in zip(*(found[3] for found in ranges if found), strict=True)]
+        joined = _without_gaps([list(chain(*parts)) for parts in zip(*ranges, strict=True)], len(kinds))
+        rows = [[cell.value for cell in row] for row in joined]
         cells = zip(*sorted(rows, key=lambda row: row[0]), strict=True)
         columns = [np.array(column, dtype=kind) for column, kind in zip(cells, kinds, strict=True)]
     except (TypeError, ValueError):

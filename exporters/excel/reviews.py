@@ -1,37 +1,59 @@
-"""A plain table on a sheet of its own: an audit, or a study's comparison."""
+"""Plain tables on a sheet: an audit, or a study's comparison."""
 
 import re
+from collections.abc import Sequence
+from itertools import zip_longest
 
 from formulafit.core.wording.numbers import Number
 from formulafit.core.wording.tabular import Cell, Table
-from formulafit.exporters.excel.book import Book, column_width
+from formulafit.exporters.excel.book import Book, Sheet, column_width
 
-_MAX_WIDTH = 64
+_MAX_WIDTH, _SHARED_WIDTH = 64, 30
 
 
-def write_review(book: Book, table: Table) -> None:
-    headings, *rows = table.values()
-    widths = [
-        max([column_width(str(heading)), *(min(len(cell) + 2, _MAX_WIDTH) for cell in cells if isinstance(cell, str))])
-        for heading, *cells in zip(headings, *rows, strict=True)
-    ]
+def write_review(book: Book, given: Table | Sequence[Table]) -> None:
+    """Several tables share the sheet Details, below a list of links to them."""
+    tables = [given] if isinstance(given, Table) else list(given)
+    widths = [max(column) for column in zip_longest(*map(_widths, tables), fillvalue=0)]
+    if len(tables) > 1:
+        widths = [min(width, _SHARED_WIDTH) for width in widths]
     # Room for the summary above a narrow table.
     widths += [90 - sum(widths)] * (sum(widths) < 85)
-    sheet = book.sheet(book.free_name(table.title), widths)
-    last = sheet.title(table.title, "")
-    for row, line in enumerate(table.summary, start=1):
-        sheet.paragraph(row, 0, last, line)
-    top = len(table.summary) + 2
-    if not rows:
+    title = given.title if isinstance(given, Table) else "Details"
+    sheet = book.sheet(book.free_name(title), widths)
+    last = sheet.title(title, "")
+    if isinstance(given, Table):
+        sheet.page.repeat_rows(len(given.summary) + 2)
+        _write(sheet, 0, last, given)
         return
-    sheet.page.repeat_rows(top)
-    for position, numeric in enumerate(table.numeric):
+    row = len(tables) + 2
+    for number, table in enumerate(tables, start=1):
+        sheet.page.write_url(number, 0, f"internal:'{sheet.name}'!A{row + 1}", string=table.title)
+        sheet.section(row, 0, last, table.title)
+        row = _write(sheet, row, last, table) + 1
+
+
+def _widths(table: Table) -> list[float]:
+    return [
+        max([column_width(str(heading)), *(min(len(cell) + 2, _MAX_WIDTH) for cell in cells if isinstance(cell, str))])
+        for heading, *cells in zip(*table.values(), strict=True)
+    ]
+
+
+def _write(sheet: Sheet, title_row: int, last: int, table: Table) -> int:
+    """The summary, across to the column `last`, and the rows. Gives the first row below them."""
+    headings, *rows = table.values()
+    for row, line in enumerate(table.summary, start=title_row + 1):
+        sheet.paragraph(row, 0, last, line)
+    top = title_row + len(table.summary) + 2
+    for position, numeric in enumerate(table.numeric if rows else ()):
         side = "right" if numeric else "indent" if position else "left"
         sheet.headings(top, position, [str(headings[position])], side)
         for row, (values, cells) in enumerate(zip(rows, table.rows, strict=True), start=top + 1):
             value = values[position]
             sheet.put(row, position, None if value == "" else value, f"line wrap {side}", _format(cells[position]))
-            sheet.fit(row, value if isinstance(value, str) else "", widths[position] - 1)
+            sheet.fit(row, value if isinstance(value, str) else "", sheet.widths[position] - 1)
+    return top + 1 + len(rows)
 
 
 def _format(cell: Cell) -> str:

@@ -42,4 +42,4 @@ class FormulaSettings:
 @dataclass(frozen=True)
 class StudySettings:
     models: Any = setting(None, "From Python: the models to set side by side, as a mapping from labels.")
-    tables: Any = setting(None, "From Python: tables to show first, each with title, summary, columns and rows.")
+    tables: Any = setting(None, "From Python: tables to show, a sheet each. Those in a list share one.")

@@ -28,11 +28,17 @@ _CHUNK = 30_000
 
 
 class Block(Struct, array_like=True):
-    """A named range that defines the model, as it was written. A formula starts with `=`."""
+    """A named range that defines the model, as it was written. A formula starts with `=`.
+
+    The formulas still work if an `elastic` one gets empty rows or columns, or if its rows are sorted together with
+    the range `numbers`, which counts them.
+    """
 
     name: str
     sheet: str
     rows: Sequence[Sequence[Value]]
+    elastic: bool = False
+    numbers: str = ""
 
 
 class StoredRows(Struct):
@@ -51,10 +57,10 @@ class Stored(Struct):
     data: StoredRows | None = None
 
 
-def seal(sheet: Sheet, name: str, top: int, left: int, rows: Sequence[Sequence[Value]]) -> Block:
+def seal(sheet: Sheet, name: str, top: int, left: int, rows: Sequence[Sequence[Value]], **kind: Any) -> Block:
     """Name a range, so that it is found again after it has been moved, and remember its content."""
     sheet.define(name, top, left, top + len(rows) - 1, left + len(rows[0]) - 1)
-    return Block(name, sheet.name, rows)
+    return Block(name, sheet.name, rows, **kind)
 
 
 def write_stored(book: Book, model: Model, blocks: list[Block], data: StoredRows | None) -> None:

@@ -1,4 +1,4 @@
-"""Several models of one table in one workbook, after any plain tables that compare them."""
+"""Several models of one table in one workbook, with any plain tables that compare them."""
 
 import math
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from formulafit.exporters.excel import charts, equation, intervals, scores
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.calculator import summary, write_status
 from formulafit.exporters.excel.data import DataSheet
+from formulafit.exporters.excel.guards import Guards
 from formulafit.exporters.excel.inputs import (
     CHECK,
     LOW,
@@ -44,9 +45,9 @@ def write_study(model: Model, settings: StudySettings) -> bytes:
     columns = _shared_inputs(model, models)
     plans = {str(label): Plan(m, f" {number}") for number, (label, m) in enumerate(models.items(), start=1)}
     book = Book(model.target.header)
-    for table in settings.tables or ():
-        write_review(book, table)
     parts = _calculator(book, model, plans, columns)
+    for tables in settings.tables or ():
+        write_review(book, tables)
     _equations(book, plans, [model.target, *columns])
     rows = None
     if data := model.data:
@@ -54,9 +55,15 @@ def write_study(model: Model, settings: StudySettings) -> bytes:
         scores.write_scores(book, rows)
         chart_sheet = book.sheet("Charts", [64] * _CHARTS_ACROSS)
         chart_sheet.title("Measured and predicted", scores.sample_note(rows))
+    guards = Guards()
+    parts[0].inputs.add_guard(guards)
     for part in parts:
-        part.write_coefficients(book)
-        part.write_working(book)
+        part.add_guards(guards)
+        blocks = [*part.write_coefficients(book), *part.write_working(book)]
+        # Only the leaves are not among the equations.
+        for block in blocks[bool(part.plan.leaf_table) :]:
+            book.file.get_worksheet_by_name(block.sheet).hide()
+    guards.write(book)
     write_categories(book, columns)
     if rows:
         drawn = charts.Charts(book, rows)
@@ -89,7 +96,8 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
     sheet.mark_for_use()
     sheet.page.fit_to_pages(1, 1)
     unit = f" Predictions are in {model.target.unit}." if model.target.unit else ""
-    sheet.title(model.target.header, f"One set of inputs feeds every model.{unit}", NAME, CHECK + 1)
+    sign = "The 5% lower bound is the characteristic value, and the one to sign. The interval only shows the scatter."
+    sheet.title(model.target.header, f"One set of inputs feeds every model.{unit} {sign}", NAME, CHECK + 1)
     sheet.headings(_TOP, NAME, ["Model"], "left")
     sheet.headings(_TOP, SYMBOL, ["Size", "Prediction", *intervals.LABELS, "R², unseen"], "right")
     sheet.headings(_TOP, CHECK + 1, ["Check"], "indent")
@@ -99,7 +107,7 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
     for row, (label, part) in enumerate(zip(plans, parts, strict=True), start=_TOP + 1):
         best = len(plans) > 1 and part.plan.model.formula == model.formula
         _result(sheet, row, label + " (recommended)" * best, part, "line" + " result bold" * best)
-        known |= {header: part.formulas.resolve(test) for header, test in part.plan.levels.items()}
+        known |= {header: part.formulas.resolve(test) for header, test in part.plan.filled.items()}
     inputs.write(known, level_lists(columns))
     return parts
 
@@ -112,7 +120,7 @@ def _result(sheet: Sheet, row: int, label: str, parts: Parts, style: str) -> Non
     sheet.height(row, 20)
     sheet.put(row, SYMBOL, model.size, style, "#,##0")
     sheet.formula(row, VALUE, parts.formulas.prediction, prediction, style + " bold", digits)
-    sheet.define("Prediction" + parts.plan.suffix.replace(" ", "_"), row, VALUE)
+    sheet.define(parts.plan.name("Prediction"), row, VALUE)
     bounds = intervals.bounds(model)
     for column, name in enumerate(intervals.LABELS, start=UNIT):
         if bound := bounds.get(name):
@@ -122,7 +130,7 @@ def _result(sheet: Sheet, row: int, label: str, parts: Parts, style: str) -> Non
         elif model.calibration:
             sheet.put(row, column, "too few rows", style + " note right")
     sheet.put(row, CHECK, model.scores.get("test", {}).get("r2", math.nan), style, "0.000")
-    write_status(sheet, row, CHECK + 1, parts, prediction, style.replace(" bold", "") + " indent")
+    write_status(sheet, row, CHECK + 1, CHECK + 1, parts, prediction, style.replace(" bold", "") + " indent")
 
 
 def _equations(book: Book, plans: Mapping[str, Plan], columns: list[Column]) -> None:

@@ -14,8 +14,8 @@ MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_TEXT = 32_767
 
-# Stands for the row number in a formula that is written once and filled down.
-ROW = "\0"
+# These stand for row numbers in a formula that is written once and filled down.
+ROW, ROW_ABOVE = "\0", "\3"
 
 SHEET = r"(?:'(?:[^']|'')+'|[\w.]+)!"
 CELL = r"\$?[A-Za-z]{1,3}\$?[0-9]+"

@@ -11,7 +11,7 @@ from formulafit.core.columns import Floats
 from formulafit.core.formula import Branch, Compare, Const, Formula, Node, Ref, walk
 from formulafit.core.formula.evaluation import Scope
 from formulafit.core.formula.leaves import Leaf, Weights, inputs_of, leaves, linear, neurons
-from formulafit.exporters.excel.syntax import qualified
+from formulafit.exporters.excel.syntax import number_literal, qualified
 
 # The row of every table's headings, counted from 0, below its title and note.
 HEADINGS = 3
@@ -41,7 +41,8 @@ class Coefficients:
         return qualified(self.sheet, xl_rowcol_to_cell(HEADINGS + 1 + row, self.first_column + position, True, True))
 
     def column(self, column: int) -> str:
-        return qualified(self.sheet, xl_range_abs(HEADINGS + 1, column, HEADINGS + len(self.rows), column))
+        """With its heading, so that a row inserted just below that is inside."""
+        return qualified(self.sheet, xl_range_abs(HEADINGS, column, HEADINGS + len(self.rows), column))
 
 
 def leaf_table(formula: Formula, headers: Sequence[str], sheet: str) -> tuple[Coefficients, list[Leaf]] | None:
@@ -136,6 +137,17 @@ class Nodes:
         """A column from the top of the sheet down to the last node added."""
         column = 1 + TreeRow._fields.index(name)
         return qualified(self.sheet, xl_range_abs(0, column, self.next_number - 2, column))
+
+    def faults(self) -> list[str]:
+        """Formulas that are 0 until rows are sorted, inserted or deleted."""
+        found = [f"ABS(ROWS({self.column('tested')})-{self.next_number - 1})"]
+        for name in ("tested", "otherwise"):
+            cells = self.column(name)
+            total = sum((getattr(row, name) or 0) * at for at, row in enumerate(self.rows, HEADINGS + 1))
+            weighted = f"SUMPRODUCT({cells},ROW({cells})-ROW({cells.partition(':')[0]}))"
+            # Past 15 digits a sum of whole numbers is rounded.
+            found.append(f"IF(ABS({weighted}-{number_literal(total)})>{total // 10**12},1,0)")
+        return found
 
     def advance(self, numbers: Floats, scope: Scope) -> Floats:
         """For each row of `scope`, the node that follows the one in `numbers`."""

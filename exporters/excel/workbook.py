@@ -3,13 +3,15 @@
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.exporters.excel import charts, named_lambda, scores
+from formulafit.exporters.excel import charts, curve, named_lambda, scores
 from formulafit.exporters.excel.book import Book
 from formulafit.exporters.excel.calculator import Calculator
+from formulafit.exporters.excel.checking import Checking
 from formulafit.exporters.excel.data import DataSheet
 from formulafit.exporters.excel.equation import write_equation
+from formulafit.exporters.excel.guards import Guards
 from formulafit.exporters.excel.inputs import write_categories
-from formulafit.exporters.excel.new_rows import write_new_rows
+from formulafit.exporters.excel.new_rows import NewRows
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.reviews import write_review
 from formulafit.exporters.excel.rows import affordable_rows
@@ -37,9 +39,11 @@ def write_workbook(model: Model, settings: WorkbookSettings) -> bytes:
     _check_size(plan, new_rows, "Set fewer new_rows.")
     _check_size(plan, len(data) if data and live else 0, "Set data=values.")
 
-    calculator = Calculator(book, plan)
-    if new_rows and model.used:
-        write_new_rows(book, plan, new_rows)
+    calculator, guards = Calculator(book, plan), Guards()
+    calculator.inputs.add_guard(guards)
+    calculator.parts.add_guards(guards)
+    checking = Checking.of(model)
+    pasted = NewRows(book, plan, new_rows, Checking.HELPERS * bool(checking)) if new_rows and model.used else None
     write_equation(book, plan)
     coefficients = calculator.parts.write_coefficients(book)
     rows = DataSheet(book, model, data, {"": (plan, live)}) if data else None
@@ -48,9 +52,16 @@ def write_workbook(model: Model, settings: WorkbookSettings) -> bytes:
         write_review(book, review)
     working = calculator.parts.write_working(book)
     write_categories(book, model.used)
+    if pasted:
+        pasted.write(guards)
+        if checking:
+            checking.write(pasted, rows)
+    guards.write(book)
+    if curved := curve.has_curve(calculator.parts):
+        curve.write_curve(book, calculator.parts, calculator.sheet, *calculator.chart_corner)
     if rows and score_sheet:
         drawn, (predictions,) = charts.Charts(book, rows), rows.predictions
-        drawn.agreement(calculator.sheet, *calculator.chart_corner, predictions)
+        drawn.agreement(calculator.sheet, *calculator.chart_corner, predictions, (curve.HEIGHT + 12) * curved)
         drawn.residuals(score_sheet, 3, len(score_sheet.widths), predictions, 20)
         notes += [note] if (note := scores.sample_note(rows)) else []
         if not live:

@@ -1,4 +1,4 @@
-"""predict(), the exported Python and the workbook, recalculated by two engines, give the same numbers."""
+"""predict(), the exported Python and the workbook, recalculated by three engines, give the same numbers."""
 
 import inspect
 import runpy
@@ -6,22 +6,26 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
 from random_formulas import INPUTS, awkward_rows, random_model, well_conditioned
-from spreadsheets import Values, numbers, with_ironcalc, with_libreoffice
+from spreadsheets import Values, numbers, recalculated
 
 import formulafit
+from formulafit.core.columns import Column
 from formulafit.core.dataset import Dataset
 from formulafit.core.formula import OPERATORS, Call, Compare, evaluate
 from formulafit.core.formula.evaluation import Scope
 from formulafit.core.host import host
 
-ENGINES = ("ironcalc", "libreoffice")
+ENGINES = ("ironcalc", "libreoffice", "libreoffice de-DE", "pyopenvba")
 # PySR needs Julia. Its formulas are read by our parser, so the random ones stand for them.
 FAMILIES = [name for name, family in host().families.items() if name != "pysr" and not family.unavailable()]
 SEEDS = range(110)
+# pyOpenVBA is too slow for all.
+FEW = 12
 ROWS = awkward_rows(0)
 
 # Formula text, the values of x, and the right results.
@@ -33,6 +37,8 @@ CASES = {
     "natural logarithm": ("ln(x)", [3, 0, -1], [1.0986122886681098, np.nan, np.nan]),
     "zero to the zero": ("x^x", [0, 2, -2, -0.5], [np.nan, 4, 0.25, np.nan]),
     "odd root": ("x^0.2", [-32, 32], [np.nan, 2]),
+    "fractions": ("x^(2/3) + x^(3/2)", [-8, 0, 64], [np.nan, 0, 528]),
+    "a third": ("x^(1/3)", [-8, 8], [np.nan, 2]),
     "undefined on the way": ("exp(ln(x))", [0, 2], [np.nan, 2]),
     "undefined test": ("if(sqrt(x) <= 1, 1, 2)", [-1, 4], [np.nan, 2]),
     "side not taken": ("a = ln(x); if(x > 0, a, 7)", [-1, 1], [7, 0]),
@@ -100,10 +106,59 @@ def files(models, tmp_path_factory):
     }
     # One sheet of every random formula, since each workbook costs LibreOffice a moment.
     study = {f"seed {seed}": random_model(seed) for seed in SEEDS}
-    found["random"] = on_rows(random_model(0), ROWS).export("excel-study", folder / "random.xlsx", models=study)
-    found["pasted"] = pasted(study.values(), folder / "pasted.xlsx")
+    for name, some in {"": study, "few ": dict(list(study.items())[:FEW])}.items():
+        path = folder / f"{name}random.xlsx"
+        found[f"{name}random"] = on_rows(random_model(0), ROWS).export("excel-study", path, models=some)
+        found[f"{name}pasted"] = pasted(some.values(), folder / f"{name}pasted.xlsx")
     found["planted"] = planted(models["linear"], found["linear"], folder / "planted.xlsx")
+    found["typed"] = typed(folder / "typed.xlsx")
+    found["switch"] = switch(folder / "switch.xlsx")
     return found
+
+
+def cell_cases():
+    """Models, cells as users type them, and the right results."""
+    free = formulafit.from_text('2*(x == "Round bar") + 3*(x in ("round  BAR", "Öl")) + 1')
+    words = [" ROUND  bar ", "öL", "Flat", "other"]
+
+    def fitted(levels, y, **options):
+        return formulafit.fit({"x": levels * 3, "y": y * 3}, "y", "linear", test_fraction=0, **options)
+
+    step = replace(formulafit.from_text("if(x <= 0.5, 10, 20) + x"), inputs=(Column("x", "x", low=0, high=1),))
+    return {
+        "any text": (free, words, [6, 4, 1, 1]),
+        "words": (fitted(["Round bar", "Öl", "flat"], [6, 4, 1]), words, [6, 4, 1, np.nan]),
+        "classes": (
+            fitted([32.5, 42.5, 0.00001, 7], [6, 4, 1, 9], categories=["x"]),
+            [32.5, 42.5, "42.5", "42,5", 0.00001, 7, 52.5, 425],
+            [6, 4, 4, 4, 1, 9, np.nan, np.nan],
+        ),
+        "codes": (fitted(["007", "1,10", "a"], [6, 4, 1]), ["007", 7, "1,10", 1.1, 8], [6, 6, 4, 4, np.nan]),
+        "logical levels": (fitted(["TRUE", "FALSE", "?!"], [6, 4, 1]), [True, False, "true", 2], [6, 4, 6, np.nan]),
+        "switch": (step, [True, False, 1, 0, "maybe", None], [21, 10, 21, 10, np.nan, np.nan]),
+    }
+
+
+CELLS = cell_cases()
+
+
+def typed(path):
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet("Locale").write_formula("A1", '=42.5&""')
+        for name, (model, cells, _) in CELLS.items():
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["x", "y"])
+            for row, cell in enumerate(cells, 2):
+                sheet.write_row(row - 1, 0, [cell, model.export("excel-formula", cells=f"A{row}")])
+    return path
+
+
+def switch(path):
+    """A workbook with TRUE in its calculator, and TRUE and FALSE among its new rows."""
+    book = openpyxl.load_workbook(CELLS["switch"][0].export("excel", path, new_rows=2))
+    book["Calculator"]["D7"], book["New rows"]["B11"], book["New rows"]["B12"] = True, True, False
+    book.save(path.with_stem("switched"))
+    return path.with_stem("switched")
 
 
 def pasted(models, path):
@@ -138,9 +193,11 @@ def engine(request):
 
 @pytest.fixture(scope="module")
 def books(engine, files, need_program):
-    paths = list(files.values())
-    found = with_ironcalc(paths) if engine == "ironcalc" else with_libreoffice(paths, need_program("soffice"))
-    return dict(zip(files, found, strict=True))
+    if engine == "pyopenvba":
+        files = files | {name: files[f"few {name}"] for name in ("random", "pasted")}
+        del files["forest"]
+    files = {name: path for name, path in files.items() if not name.startswith("few ")}
+    return dict(zip(files, recalculated(engine, list(files.values()), need_program), strict=True))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -150,7 +207,9 @@ def test_a_familys_python_agrees(family, models, tmp_path):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_familys_workbook_agrees(family, models, books):
+def test_a_familys_workbook_agrees(family, engine, models, books):
+    if (family, engine) == ("forest", "pyopenvba"):
+        pytest.skip("a forest takes pyOpenVBA minutes")
     model, book = models[family], books[family]
     agree(predictions(book), model.predict(mixes()))
     typed = {column.header: [book.named(f"in_{column.symbol}")] for column in model.used}
@@ -215,7 +274,8 @@ def engine_departs(engine, formula):
 def test_random_formulas_in_a_sheet(export, engine, books):
     defined = undefined = 0
     headings, *rows = books[export].rows("Data")
-    for seed in SEEDS:
+    seeds = SEEDS[:FEW] if engine == "pyopenvba" else SEEDS
+    for seed in seeds:
         formula = random_model(seed).formula
         expected = evaluate(formula, ROWS)
         checked = well_conditioned(formula, ROWS) & ~engine_departs(engine, formula)
@@ -224,8 +284,8 @@ def test_random_formulas_in_a_sheet(export, engine, books):
         assert all(str(cells[row]).startswith("#") for row in np.flatnonzero(checked & np.isnan(expected)))
         defined += np.sum(checked & np.isfinite(expected))
         undefined += np.sum(checked & np.isnan(expected))
-    assert defined + undefined > 0.95 * len(SEEDS) * len(rows)
-    assert min(defined, undefined) > 0.3 * len(SEEDS) * len(rows)
+    assert defined + undefined > 0.95 * len(seeds) * len(rows)
+    assert min(defined, undefined) > 0.3 * len(seeds) * len(rows)
 
 
 def test_the_random_formulas_use_every_node_and_operator():
@@ -234,20 +294,18 @@ def test_the_random_formulas_use_every_node_and_operator():
     assert len({type(node) for node in nodes}) == 8
 
 
-@pytest.mark.parametrize("fitted", [False, True])
-def test_a_category_matches_across_case_and_spaces_everywhere(fitted, need_program, tmp_path):
-    need_program("soffice")
-    model = formulafit.from_text('2*(kind == "Round bar") + 3*(kind in ("round  BAR", "Öl")) + 1')
-    if fitted:
-        table = {"kind": ["Round bar", "Öl", "flat"] * 3, "y": [6, 4, 1] * 3}
-        model = formulafit.fit(table, "y", "linear", test_fraction=0)
-    cells, expected = [" ROUND  bar ", "öL", "Flat", "other"], [6, 4, 1, np.nan if fitted else 1]
-    agree(model.predict({"kind": cells}), expected)
-    agree(exported_python(model, {"kind": cells}, tmp_path), expected)
-    with xlsxwriter.Workbook(tmp_path / "pasted.xlsx") as book:
-        sheet = book.add_worksheet("Rows")
-        sheet.write_row(0, 0, ["kind", "y"])
-        for row, cell in enumerate(cells, 2):
-            sheet.write_row(row - 1, 0, [cell, model.export("excel-formula", cells=f"A{row}")])
-    for engine in (with_ironcalc, with_libreoffice):
-        agree(numbers(engine([tmp_path / "pasted.xlsx"])[0].column("Rows", "y")), expected)
+@pytest.mark.parametrize("case", CELLS)
+def test_cells_as_users_type_them_mean_the_same_everywhere(case, engine, books, tmp_path):
+    model, cells, expected = CELLS[case]
+    assert books["typed"].cell("Locale", "A1") == ("42,5" if "de-DE" in engine else "42.5")
+    agree(model.predict({"x": cells}), expected)
+    agree(numbers(books["typed"].column(case, "y")), expected)
+    if model.used[0].is_category:
+        agree(exported_python(model, {"x": cells}, tmp_path), expected)
+
+
+def test_a_workbook_takes_true_and_false(books):
+    book = books["switch"]
+    assert [book.named("Prediction"), *book.column("New rows", "Predicted")] == [21, 21, 10]
+    assert [book.column("Calculator", "Check")[0], *book.column("New rows", "Check")] == ["In range"] * 3
+    assert "within" in book.named("Status")

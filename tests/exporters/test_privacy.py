@@ -141,8 +141,8 @@ def test_the_workbook_gives_the_same_flags(engine, model, tmp_path, need_program
     many = pd.DataFrame({"cement": rng.uniform(260, 490, 40), "water": rng.uniform(155, 220, 40), "shape": "cube"})
     asked = pd.concat([ASKED, many], ignore_index=True)
     book = openpyxl.load_workbook(model.export("excel", tmp_path / "a.xlsx", data="none", new_rows=len(asked)))
-    for heading in (cell for cell in book["New rows"][4] if cell.value in asked):
-        for row, value in enumerate(asked[heading.value], start=4):
+    for heading in (cell for cell in book["New rows"][10] if cell.value in asked):
+        for row, value in enumerate(asked[heading.value], start=1):
             if pd.notna(value):
                 heading.offset(row, 0).value = value
     for name, value in (("in_cement", 270), ("in_water", 150)):
@@ -156,7 +156,7 @@ def test_the_workbook_gives_the_same_flags(engine, model, tmp_path, need_program
         "out": "Outside the training range",
         "bla": "Missing or invalid input",
     }
-    assert found.column("New rows", "Check")[3:] == [words[flag[:3]] for flag in flags(model, asked)]
+    assert found.column("New rows", "Check") == [words[flag[:3]] for flag in flags(model, asked)]
     assert found.named("Status").startswith("Far from")
 
 

@@ -129,8 +129,9 @@ def test_the_workbook_holds_the_comparison_as_numbers(study, folder):
     rows = {row[0]: row for row in book["Comparison"].iter_rows(values_only=True)}
     for label, model in study.models.items():
         assert rows[label][rows["model"].index("test R²")] == pytest.approx(model.scores["test"]["r2"])
-    assert {"Calculator", "Data", "Audit"} <= set(book.sheetnames)
-    assert HEADER in [cell for row in book["Columns"].iter_rows(values_only=True) for cell in row]
+    shown = [sheet.title for sheet in book if sheet.sheet_state == "visible" and "Leaves" not in sheet.title]
+    assert shown == ["Calculator", "Comparison", "Audit", "Details", "Equations", "Data", "Scores", "Charts"]
+    assert HEADER in [cell for row in book["Details"].iter_rows(values_only=True) for cell in row]
 
 
 def test_a_wide_table_is_cut_to_the_page_and_loses_nothing():

@@ -11,7 +11,7 @@ def model():
 
 def test_empty_rows_are_not_printed_and_a_count_starts_whole(model, tmp_path):
     book = openpyxl.load_workbook(model.export("excel", tmp_path / "model.xlsx"))
-    assert book["New rows"].print_area.endswith("$27")
+    assert book["New rows"].print_area.endswith("$30")
     sheet, cell = next(book.defined_names["in_bars"].destinations)
     assert book[sheet][cell].value == 2
 

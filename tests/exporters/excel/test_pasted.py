@@ -88,6 +88,13 @@ def test_other_spellings_give_the_same_number(settings):
     assert sum(value is not None for value in expected) > 30
 
 
+@pytest.mark.parametrize("language", ["en", "de", "fr", "es", "it"])
+def test_switches_and_decimal_levels_are_translated(language):
+    columns = Column("on", "on", low=0, high=1), Column("class", "k", levels=("0.25", "0.5"))
+    model = Model(parse('3*on + ([class] == "0.25")').formula, columns, Column("y", "y"))
+    assert calculated(formula(model, language=language), language) == 2.5
+
+
 def test_steps_that_would_multiply_are_refused_at_once_and_fit_with_let():
     doubling = formulafit.from_text("s_0 = x; " + "".join(f"s_{i + 1} = s_{i} + s_{i}; " for i in range(50)) + "s_50")
     with pytest.raises(FormulaFitError, match=r"8,192 characters.*workbook"):

@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from spreadsheets import Values, numbers, with_ironcalc, with_libreoffice
+from spreadsheets import Values, numbers, recalculated, with_ironcalc
 
 import formulafit
 from formulafit import FormulaFitError
@@ -112,6 +112,9 @@ def files(table, tree, edit, tmp_path_factory):
         "blank": ("m5p", clear),
         "text": setter("in_age", "28 days"),
         "unseen": setter(f"in_{tree.symbols[CURING]}", "steam"),
+        "curve": setter("Curve_input", "age"),
+        "no curve": setter("Curve_input", "slump"),
+        "below zero": setter(f"in_{tree.inputs[0].symbol}", -900),
         "outside": setter("in_age", 365),
         "pole": setter("in_x", 0, "typed"),
         "weight": setter("Network_weights", 9.0, "network"),
@@ -123,11 +126,9 @@ def files(table, tree, edit, tmp_path_factory):
     return found | edited
 
 
-@pytest.fixture(scope="module", params=["ironcalc", "libreoffice"])
+@pytest.fixture(scope="module", params=["ironcalc", "libreoffice de-DE"])
 def books(request, files, need_program):
-    paths = list(files.values())
-    found = with_ironcalc(paths) if request.param == "ironcalc" else with_libreoffice(paths, need_program("soffice"))
-    return dict(zip(files, found, strict=True))
+    return dict(zip(files, recalculated(request.param, list(files.values()), need_program), strict=True))
 
 
 def comparable(cell):
@@ -170,11 +171,24 @@ def test_the_calculator_flags_extrapolation_and_poles(books):
     assert "Outside" in books["outside"].named("Status")
     assert "Above the range" in books["outside"].column("Calculator", "Check")
     assert "undefined" in books["pole"].named("Status")
+    assert books["below zero"].named("Prediction") < 0
+    assert books["below zero"].named("Status") == "Predicted at or below 0. Outside the training range"
+
+
+@pytest.mark.parametrize(("name", "picked"), [("m5p", 0), ("curve", 1), ("outside", 0)])
+def test_the_curve_follows_the_picked_input_with_the_others_as_typed(name, picked, tree, books):
+    book, column = books[name], tree.inputs[picked]
+    x = np.linspace(column.low, column.high, 41)
+    rows = {c.header: [book.named(f"in_{c.symbol}")] * 41 for c in tree.inputs} | {column.header: x}
+    drawn = [book.column("Curve", label) for label in ("Input", "Predicted", "90% interval, from", "90% interval, to")]
+    np.testing.assert_allclose(drawn, [x, tree.predict(rows), *tree.interval(rows)], rtol=1e-9)
+    assert book.rows("Curve")[0][:2] == (book.named(f"in_{column.symbol}"), book.named("Prediction"))
+    assert set(books["no curve"].column("Curve", "Predicted")) == {"#N/A"}
 
 
 def test_pasted_rows_are_predicted_and_checked(tree, books):
     expected = tree.predict({"Cement (kg/m³)": [300, 900], "age": [28, 28], CURING: ["air", "air"]})
-    predicted, checks = (books["pasted"].column("New rows", name)[3:9] for name in ("Predicted", "Check"))
+    predicted, checks = (books["pasted"].column("New rows", name)[:6] for name in ("Predicted", "Check"))
     assert predicted[:2] == pytest.approx(expected, rel=1e-9)
     assert [*map(comparable, predicted[2:])] == ["error"] * 3 + [None]
     assert checks[:5] == ["In range", "Outside the training range", *["Missing or invalid input"] * 3]
@@ -211,7 +225,7 @@ def test_one_calculator_feeds_every_model_of_a_study(table, tree, books):
     assert typed["age"] == [3]
     assert book.named("Prediction_1") == pytest.approx(tree.predict(typed)[0])
     assert book.named("Prediction_2") < books["study"].named("Prediction_2")
-    assert book.book.sheetnames[0] == "Data (2)"
+    assert book.book.sheetnames[:2] == ["Calculator", "Data (2)"]
     assert [row[:2] for row in Values(books["study"].path).rows("Data (2)")[-2:]] == [("=m5p", 0.5), ("ann", None)]
 
 
@@ -246,6 +260,16 @@ def test_the_file_has_charts_and_a_drop_down_but_no_macros_or_valueless_formulas
     empty = [cell for part in parts.values() for cell in re.findall(r"<c ([^>]*)><f>[^<]*</f><v></v>", part)]
     assert empty
     assert all('t="str"' in cell for cell in empty)
+
+
+def test_no_cell_has_two_rules_for_ignoring_errors(files):
+    with zipfile.ZipFile(files["m5p"]) as package:
+        sheets = [package.read(name).decode() for name in package.namelist() if "worksheets/sheet" in name]
+    for sheet in sheets:
+        areas = " ".join(re.findall(r'<ignoredError sqref="([^"]*)"', sheet)).split()
+        bounds = sorted(map(openpyxl.utils.range_boundaries, areas))
+        assert [area[0] for area in bounds] + [16385] == [1] + [area[2] + 1 for area in bounds]
+    assert re.search(r'sqref="[^"]*D1:[^"]*" numberStoredAsText.*sqref="[^"]*I1:[^"]*" formulaRange', sheets[1])
 
 
 def test_a_sample_and_stored_predictions_are_declared(tree, tmp_path):
