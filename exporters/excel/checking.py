@@ -149,15 +149,16 @@ def _panel(rows: NewRows, steps: Steps, level: float | None) -> None:
         f'&IF({unscored}>0," Left out: "&({unscored})&" (already fitted, not predicted, not a number, '
         f'or past the first {rows.count:,}).","")'
     )
+    # With each, about the most characters that it can show.
     lines = [
-        ("Check_verdict", f'IF({GUARD},IF({{n}}=0,"{_EMPTY}",{verdict}),"{_MISPLACED}")', _EMPTY, "result bold", 33),
-        ("Check_next_step", f'IF({{n}}=0,"",{advice})', "", "result", 33),
-        ("Check_remarks", f'IF(COUNTA({{measured_}})<2,"",{remarks})', "", "result note", 16),
+        ("Check_verdict", f'IF({GUARD},IF({{n}}=0,"{_EMPTY}",{verdict}),"{_MISPLACED}")', _EMPTY, "result bold", 130),
+        ("Check_next_step", f'IF({{n}}=0,"",{advice})', "", "result", 175),
+        ("Check_remarks", f'IF(COUNTA({{measured_}})<2,"",{remarks})', "", "result note", 150),
     ]
-    for row, (name, text, shown, style, height) in zip((PANEL, PANEL + 1, PANEL + 3), lines, strict=True):
+    for row, (name, text, shown, style, length) in zip((PANEL, PANEL + 1, PANEL + 3), lines, strict=True):
         sheet.merge(row, 0, rows.text_end, style)
         sheet.formula(row, 0, text.format(**steps.names), shown, f"{style} wrap")
-        sheet.height(row, height)
+        sheet.fit(row, "x" * length, sum(sheet.widths[: rows.text_end + 1]), style)
         sheet.define(name, row, 0)
     cell, area = xl_rowcol_to_cell(PANEL, 0, True, True), (PANEL, 0, PANEL, rows.text_end)
     sheet.highlight(area, f'OR(LEFT({cell},5)="Drift",LEFT({cell},7)="Nothing",ISNUMBER(FIND("But",{cell})))', WARNING)
