@@ -23,8 +23,7 @@ class Charts:
         self._training = int(np.sum(data.parts == "train"))
         self._sheet = sheet = book.sheet("Chart data", [14] * 12, grid=True)
         self._mixed = 0 < self._training < data.count
-        if not self._mixed:
-            sheet.page.hide()
+        sheet.page.hide()
         columns = [found for own in data.predictions for found in (own, own.unseen) if found]
         drawn = np.concatenate([data.data.y, *(_near(found.values, data.data.y) for found in columns)])
         self._low, self._high, self._step = _scale(float(drawn.min()), float(drawn.max()))
