@@ -106,7 +106,7 @@ def test_sorting_filtering_inserting_and_pasting(opened, calc, tmp_path):
                 caught.add(area)
     assert len(caught) == 1 + len(delicate) // 2
     if "Nodes" in sheets:
-        calc("insert", "Nodes!A9")
+        calc("insert_row", "Nodes!A9")
         assert opened.is_right_or_an_error()
         assert "sorted or moved" in calc("named", "Status")[0][0]
         calc("undo")
@@ -114,13 +114,13 @@ def test_sorting_filtering_inserting_and_pasting(opened, calc, tmp_path):
 
     for name, top in {"New rows": 10, "Data": 1, "Leaves": 4, "Weights": 4, "Steps": 4}.items():
         if name in sheets:
-            calc("insert", f"{name}!A{top + 2}")
+            calc("insert_row", f"{name}!A{top + 2}")
             if name in ("New rows", "Data", "Leaves"):
                 opened.is_right()
                 for column in (2, 3):
                     calc("sort", opened.area(name, top), column, column == 2)
-                assert calc("filter", opened.area(name, top), 0 if name != "New rows" else 1, 1.5)
-    calc("insert", f"Calculator!A{inputs + 2}")
+                assert calc("filter", opened.area(name, top), 1.5, int(name == "New rows"))
+    calc("insert_row", f"Calculator!A{inputs + 2}")
     opened.is_right()
     calc("save", tmp_path / "edited.xlsx")
     loaded = formulafit.load(tmp_path / "edited.xlsx")
