@@ -47,6 +47,7 @@ _PROBLEM: list[list[Any]] = [
     ["define", "sand_share", "fine_aggregate/(fine_aggregate + coarse_aggregate)"],
     ["requirement", "strength >= 30"],
     ["constraint", "yield == 1"],
+    ["constraint", "binder >= 300"],
     ["constraint", "water/cement <= 0.65"],
     ["constraint", "water/binder <= 0.55"],
     ["constraint", "superplasticizer <= 0.015*binder"],
@@ -57,6 +58,10 @@ _PROBLEM: list[list[Any]] = [
 ]
 # Rows of the problem's range that are left free for the user's own constraints.
 _SPARE_ROWS = 10
+# What a batch weighs out, with each aggregate's free moisture as a share of its saturated surface-dry weight.
+_WEIGHED = {"cement": 0, "slag": 0, "fly_ash": 0, "superplasticizer": 0, "coarse_aggregate": 0.005}
+_WEIGHED |= {"fine_aggregate": 0.04, "water": 0}
+_BATCH = 2.5
 _START = (
     "Every formulafit function, on 1,030 concrete tests. The formulas need the add-in: formulafit addin install",
     "The sheet Train holds the model block. Its name is Model, and the other sheets refer to it.",
@@ -69,6 +74,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "note": {"font_color": "#595959"},
     "header": {"bold": True, "bg_color": "#E7E6E6", "text_wrap": True, "valign": "top"},
     "given": {"font_color": "#0000FF", "align": "left"},
+    "share": {"font_color": "#0000FF", "align": "left", "num_format": "0.0%"},
+    "weight": {"bold": True, "align": "left", "num_format": "0.0"},
     "result": {"align": "left"},
     "rounded": {"align": "left", "num_format": "0.000"},
     "any": {"align": "left", "text_wrap": True, "valign": "top"},
@@ -183,7 +190,30 @@ def _design(example: _Example) -> None:
     example.put("A4", _PROBLEM[:1], "header")
     example.put("A5", [*_PROBLEM[1:], *[[None] * 3] * _SPARE_ROWS], "given")
     example.values[area := f"A4:G{3 + len(_PROBLEM) + _SPARE_ROWS}"] = _PROBLEM
-    example.show("I4", "FF_OPTIMIZE", "Model", area, "", "Tests")
+    _batch(example, example.show("I4", "FF_OPTIMIZE", "Model", area, "", "Tests"))
+
+
+def _batch(example: _Example, design: Cells) -> None:
+    """The design as it is weighed out, in plain formulas."""
+    note = "The sheet Design's mix for one batch. Its aggregates are surface-dry, so their free water is taken off."
+    example.add_sheet("Batch", note, 20, 14, 14, 14)
+    sheet, styles = example.sheet, example.styles
+    example.put("A4", [["Batch (m³)"]])
+    example.put("B4", [[_BATCH]], "given")
+    example.put("A6", [["Material", "Design (kg/m³)", "Free moisture", "Weigh out (kg)"]], "header")
+    # As VLOOKUP does, take the first row of each name.
+    amounts: dict[Any, Any] = {row[0]: row[1] for row in reversed(design)}
+    last = 5 + len(_WEIGHED)
+    for row, (name, moisture) in enumerate(_WEIGHED.items(), 7):
+        text, value = f"B{row}*(1+C{row})", amounts[name] * (1 + moisture)
+        if name == "water":
+            text = f"(B{row}-SUMPRODUCT(B7:B{last},C7:C{last}))"
+            value -= sum(amounts[other] * share for other, share in _WEIGHED.items())
+        sheet.write_string(f"A{row}", name)
+        sheet.write_formula(f"B{row}", f"=VLOOKUP(A{row},Design!$I:$J,2,FALSE)", styles["result"], amounts[name])
+        if moisture:
+            sheet.write_number(f"C{row}", moisture, styles["share"])
+        sheet.write_formula(f"D{row}", f"=$B$4*{text}", styles["weight"], _BATCH * value)
 
 
 def _check(example: _Example, headers: list[str]) -> None:
