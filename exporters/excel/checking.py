@@ -204,9 +204,9 @@ def _chart(rows: NewRows, steps: Steps) -> None:
         data = {"categories": xs, "values": ys, "categories_data": [0], "values_data": [0]}
         chart.add_series({"name": name, "line": {"color": colour, "width": 1.5}, **data})
     for at in (3, 4):
-        xs, ys = ([home, ZERO, c, ZERO + 1, c] for c in (2, at))
+        ends, limit = ([home, ZERO, c, ZERO + 1, c] for c in (2, at))
         line = {"color": GREY, "width": 1, "dash_type": "dash"}
-        chart.add_series({"name": "Limit", "categories": xs, "values": ys, "line": line})
+        chart.add_series({"name": "Limit", "categories": ends, "values": limit, "line": line})
     # A column's unit is 7 pixels, and a row's 4/3.
     width = min(max(7 * int(sum(sheet.widths[rows.text_end + 1 : rows.working])), 380), 700)
     height = int(sum(sheet.heights[row] for row in range(UNIT)) * 4 / 3) - 8

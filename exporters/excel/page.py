@@ -8,7 +8,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell_fast
 from xlsxwriter.worksheet import CellFormulaTuple, Worksheet
 
 
-class Page(Worksheet):  # type: ignore[misc]
+class Page(Worksheet):
     def fill(self, top: int, column: int, texts: Sequence[str], look: Any, values: Sequence[float | str]) -> None:
         """`write_formula` down a column, without its search of each formula for functions newer than Excel 2007."""
         for row in (top, top + len(texts) - 1):
