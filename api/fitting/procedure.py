@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from formulafit.core.dataset import Dataset
@@ -41,6 +42,20 @@ def fit_prepared(
             f"{family.name} cannot honour {' or '.join(sorted(refused))}. These families can: {', '.join(able)}."
         )
     each = run_context(context, family, options, runs)
+    with _own_threads() if family.concurrent else nullcontext():
+        return _fitted(prepared, family, settings, options, each)
+
+
+def _own_threads() -> AbstractContextManager[object]:
+    """BLAS's idle threads spin, and would take the cores from a family's own. Only a loaded BLAS can be told."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)
+
+
+def _fitted(prepared: Prepared, family: Family, settings: Any, options: SearchOptions, each: Context) -> Model:
+    runs = prepared.runs
     first = _stage(each, 0, runs)
     front = find_front(prepared.train, family, settings, options.digits, first)
     work = first.work_done and first.work_done * runs
