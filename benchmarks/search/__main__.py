@@ -18,6 +18,7 @@ import click
 
 # Before numpy loads, here and in the workers: every fit gets one core.
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+sys.path.append(str(Path(__file__).parents[1]))
 
 from parts import PARTS, SOLITARY, Job, jobs, perform
 

@@ -11,6 +11,7 @@ import methods
 import numpy as np
 import pandas as pd
 from methods import FAMILIES, Task
+from tables import TARGETS, read
 
 import formulafit
 from formulafit.core.family import Context
@@ -21,10 +22,6 @@ PARTS = ("tables", "msand", "early", "laws", "few", "speed", "cores", "scaling")
 # These run one at a time, each in a new process, after the rest.
 SOLITARY = ("cores", "scaling")
 
-TARGETS = {
-    "concrete": "strength", "msand": "strength", "uhpc": "strength", "slump": "strength",
-    "punching_shear": "shear_kn", "airfoil": "sound_level",
-}  # fmt: skip
 FOLDS = 5
 FEW_ROWS = 40
 SCALING_COLUMNS = 20
@@ -62,8 +59,8 @@ def jobs(data: Path, seconds: float, law_seconds: float) -> Iterator[Job]:
 
 def make_task(job: Job, data: Path) -> Task:
     name, fold = job.case.split("/")[0], int(job.case.split("/")[1])
-    table = pd.read_csv(data / "tables" / f"{name}.csv").drop(columns=["slump", "flow"] if name == "slump" else [])
-    held_out = table.pop("fold") == fold
+    table, folds = read(name, data / "tables")
+    held_out = folds == fold
     if job.part == "msand":
         held_out = np.random.default_rng(0).permutation(len(table)) % FOLDS == fold
     elif job.part == "few":

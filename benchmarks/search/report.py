@@ -58,7 +58,7 @@ def tables(records: pd.DataFrame, _: pd.DataFrame) -> str:
         rows.append([name, *scores, scores.mean(), fits.r2.min(), size, f"{fits.seconds.mean():.1f}"])
     header = ["Method", *TARGETS, "Mean", "Worst fold", "Median size", "Seconds"]
     return (
-        f"## Six tables\n\nMedian test R² over {FOLDS} folds; one core and {records.budget.max():g} s a fit. "
+        f"## Ten tables\n\nMedian test R² over {FOLDS} folds; one core and {records.budget.max():g} s a fit. "
         f"Our searches and Operon are held to size 60 unless a row says otherwise.\n\n{markdown(header, rows)}"
     )
 
