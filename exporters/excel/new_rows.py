@@ -156,7 +156,9 @@ class NewRows:
             if not used:
                 sheet.put(HEADINGS, position, column.header, "heading centre muted")
             for row, value in enumerate([column.unit if used else "optional", column.low, column.high], start=UNIT):
-                sheet.put(row, position, value, "muted note right", range_format(column))
+                sheet.put(
+                    row, position, value, "muted note right", TEXT if column.is_category else range_format(column)
+                )
             area = FIRST, position, self.last, position
             if column.is_category:
                 sheet.page.set_column(position, position, sheet.widths[position], sheet.book.format("", TEXT))

@@ -269,7 +269,7 @@ def test_no_cell_has_two_rules_for_ignoring_errors(files):
         areas = " ".join(re.findall(r'<ignoredError sqref="([^"]*)"', sheet)).split()
         bounds = sorted(map(openpyxl.utils.range_boundaries, areas))
         assert [area[0] for area in bounds] + [16385] == [1] + [area[2] + 1 for area in bounds]
-    assert re.search(r'sqref="[^"]*D1:[^"]*" numberStoredAsText.*sqref="[^"]*I1:[^"]*" formulaRange', sheets[1])
+    assert re.search(r'sqref="[^"]*C1:E1048576[^"]*" numberStoredAsText.*sqref="[^"]*I1:[^"]*" formulaRange', sheets[1])
 
 
 def test_a_sample_and_stored_predictions_are_declared(tree, tmp_path):
