@@ -155,10 +155,9 @@ class NewRows:
             used = column.header in self.model.formula.headers
             if not used:
                 sheet.put(HEADINGS, position, column.header, "heading centre muted")
+            digits = TEXT if column.is_category else range_format(column)
             for row, value in enumerate([column.unit if used else "optional", column.low, column.high], start=UNIT):
-                sheet.put(
-                    row, position, value, "muted note right", TEXT if column.is_category else range_format(column)
-                )
+                sheet.put(row, position, value, "muted note right", digits)
             area = FIRST, position, self.last, position
             if column.is_category:
                 sheet.page.set_column(position, position, sheet.widths[position], sheet.book.format("", TEXT))
