@@ -134,7 +134,9 @@ def _with_mechanical_ratios(groups: dict[Quantity, Product], inputs: Sequence[Qu
     pairs = [(p, q) for p in ratios for q in stresses if np.mean((p.values == 0) == (q.values == 0)) >= 0.8]
     for p, q in sorted(pairs, key=lambda pair: abs(inputs.index(pair[0]) + 0.5 - inputs.index(pair[1]))):
         if p in ratios and q in stresses:
-            groups[q] = Product({p: 1, **groups[q].powers})
+            # The reinforcement's stress is the larger, and belongs above the line.
+            way = -1 if ((groups[q].values > 0) & (groups[q].values < 1)).all() else 1
+            groups[q] = Product({p: 1} | {stress: way * power for stress, power in groups[q].powers.items()})
             ratios.remove(p)
             stresses.remove(q)
     return groups

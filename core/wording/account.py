@@ -34,16 +34,25 @@ def method(model: Model) -> list[str]:
 
 
 def held(model: Model) -> list[str]:
-    """What a search took from the data unasked: trends, and how errors count."""
-    trends = model.trends or Constraints()
+    """What a search took from the data unasked: trends, and how errors count.
+
+    The trends are those of what the search saw, which on a base or a scale is only the factor.
+    """
+    trends, knowledge = model.trends or Constraints(), model.constraints.knowledge
     ways = [
         f"{verb} with {', '.join(model.symbols.get(header, header) for header in headers)}"
         for verb, headers in (("rises", trends.increasing), ("falls", trends.decreasing))
         if headers
     ]
-    sentences = [
-        f"The data show that {model.target.symbol} {' and '.join(ways)}; no formula goes against that."
-    ] * bool(ways)
+    subject = model.target.symbol
+    if knowledge.base or knowledge.dimensional:
+        subject += f", divided by {'the known formula' if knowledge.base else 'its scale'},"
+    sentences = [f"The data show that {subject} {' and '.join(ways)}; no formula goes against that."] * bool(ways)
+    if ways and knowledge.dimensional:
+        sentences.append("Each of these trends is with the other dimensionless groups held fixed.")
+    elif ways and knowledge.derived:
+        derived = ", ".join(column.header for column in knowledge.derived)
+        sentences.append(f"A trend in a plain column is with {derived} held fixed.")
     if model.error_power:
         size = "the prediction" if model.error_power == 1 else "the square root of the prediction"
         sentences.append(f"Errors were counted relative to {size}, as they grow with it.")

@@ -9,8 +9,10 @@ import pytest
 
 import formulafit
 from formulafit import FormulaFitError, audit, fit, from_text
+from formulafit.core.constraints import Constraints
 from formulafit.core.formula import Formula, Var, fitted, to_text
 from formulafit.core.host import host
+from formulafit.core.wording.account import held
 from tests.support.spreadsheets import numbers, with_ironcalc
 
 US = {"mm": ("in", 25.4), "MPa": ("psi", 0.00689475729317), "kN": ("kip", 4.44822161526), "%": ("-", 100)}
@@ -49,9 +51,10 @@ def spy(monkeypatch):
     def run(data, settings, context):
         run.seen.append((data, context))
         context.record_work(7)
+        context.trends = Constraints(decreasing=run.falling)
         return run.answers or [Formula(fitted(data.y.mean()))]
 
-    run.seen, run.answers = [], []
+    run.seen, run.answers, run.falling = [], [], ()
     kinds = frozenset({"increasing", "decreasing", "require", "bounds"})
     monkeypatch.setitem(host().families, "spy", formulafit.Family("spy", "Watches.", run, constraints=kinds))
     return run
@@ -81,6 +84,29 @@ def test_a_base_gets_a_factor_and_keeps_its_own_numbers():
     again = formulafit.recalibrate(model, plant)
     assert again.formula.steps[0] == model.formula.steps[0]
     np.testing.assert_allclose(again.predict(plant), plant["V (kN)"], rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("options", "falling", "words"),
+    [
+        ({}, "d (mm)", "V falls with d; no formula goes against that."),
+        ({"base": "fc*b*d/1000"}, "d (mm)", "V, divided by the known formula, falls with d; no formula"),
+        ({"dimensional": True}, "a/d", "V, divided by its scale, falls with a/d; no formula"),
+        ({"define": {"s": "a/d"}}, "d (mm)", "A trend in a plain column is with s held fixed."),
+    ],
+)
+def test_a_trend_is_said_of_what_the_search_saw(spy, options, falling, words):
+    spy.falling = (falling,)
+    assert words in " ".join(held(fit(beams(), "V", "spy", test_fraction=0, **options)))
+
+
+@pytest.mark.parametrize("order", [["fc (MPa)", "fy (MPa)"], ["fy (MPa)", "fc (MPa)"]])
+@pytest.mark.parametrize("power", [0.3, 0.7])
+def test_steel_stays_above_concrete_whichever_is_in_the_scale(spy, order, power):
+    table = beams()[["b (mm)", "d (mm)", "rho (%)", *order]]
+    shear = table["b (mm)"] * table["d (mm)"] * table["fc (MPa)"] ** power * table["fy (MPa)"] ** (1 - power)
+    fit(table.assign(**{"V (kN)": shear / 1e4}), "V", "spy", dimensional=True, test_fraction=0)
+    assert "rho*fy/(100*fc)" in [column.header for column in spy.seen[0][0].inputs]
 
 
 def test_the_scale_and_the_groups_are_those_an_engineer_writes():
