@@ -228,7 +228,7 @@ def _check(example: _Example, headers: list[str]) -> None:
     example.put("A4", [top], "header")
     example.put("A5", rows, "given")
     example.values[area := "Results!A4:J64"] = [top, *rows]
-    example.page("Check", "FF_CHECK", "Model", area, widths=(22, 110, *[11] * 8), headed=False)
+    example.page("Check", "FF_CHECK", "Model", area, widths=(22, 135, *[11] * 8), headed=False)
     chart = example.book.add_chart({"type": "line"})
     for column, colour in zip("GHIJ", ("#0072B2", "#D55E00", "gray", "gray"), strict=True):
         series = {"name": f"=Check!${column}$4", "values": f"=Check!${column}$5:${column}$64"}

@@ -31,7 +31,11 @@ class Yardstick(NamedTuple):
     def of(cls, model: Model) -> Self:
         limit = LIMIT + sum(_DOUBT / max(part["rows"], 1) / len(model.scores) for part in model.scores.values())
         if (found := model.calibration) and found.sd:
-            return cls(found.floor, found.slope, found.sd, found.known or found.sd, found.repeat, limit)
+            unseen, known = found.sd, found.known or found.sd
+            if found.repeat and model.origin == "recalibrated":
+                # A few weeks' mixes cannot show how the others differ, and their own levels rest on few results.
+                unseen, known = max(unseen, 1.5 * found.repeat), max(known, 1.05 * found.repeat)
+            return cls(found.floor, found.slope, unseen, known, found.repeat, limit)
         rmse = (model.scores.get("test") or model.scores.get("train") or {}).get("rmse", 0)
         if not rmse > 0:
             raise FormulaFitError(

@@ -77,6 +77,14 @@ def test_a_drop_is_found_and_recalibrating_cures_it(plant):
         assert not later.drifted and len(later.rows) == 100 and abs(later.bias) < 1.2
 
 
+def test_mixes_that_a_recalibration_did_not_see_are_no_drift():
+    kind = Plant("", 6, of_mix=0.5, campaign=10)
+    for seed in (3, 8, 16):
+        old, new = kind.history(np.random.default_rng(seed), 500)
+        log = shifted(new, 346, -5)
+        assert not check(recalibrate(kind.model(old), log[346:400]), log).drifted
+
+
 def test_a_slip_is_named_and_a_spell_that_ended_needs_no_recalibration(plant):
     model, _, log = plant
     slip = log[:100].copy()
