@@ -23,7 +23,7 @@ def regress(
     """The chosen weighted sum of `factors`, then the ones met on the way down to a single term."""
     # A factor on a known formula is judged by its relative errors.
     emphasis = 1 / data.y**2 if context.relative else None
-    n, mean, scale = len(data), np.average(matrix, 0, emphasis) if matrix.size else 0.0, matrix.std(axis=0)
+    n, mean, scale = len(data), np.average(matrix, 0, emphasis) if matrix.size else np.zeros(0), matrix.std(axis=0)
     scale[scale == 0], centre = 1.0, np.average(data.y, 0, emphasis)
     centred = np.column_stack([(matrix - mean) / scale, data.y - centre])
     if emphasis is not None:
