@@ -1,5 +1,6 @@
 """Turns EPR's settings into a search."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from formulafit.core.dataset import Dataset
@@ -19,8 +20,13 @@ from .kernels.generation import generation
 from .kernels.layout import MOST_EXPONENTS, Rules
 
 
+@dataclass(frozen=True)
+class _Shared(SearchSettings):
+    operators: tuple[str, ...] = ("*", "/", "^")
+
+
 def evolve(data: Dataset, settings: EprSettings, context: Context) -> list[Formula]:
-    shared = SearchSettings(operators=("*", "/", "^"), loss=settings.loss, guided=settings.guided)
+    shared = _Shared(loss=settings.loss, guided=settings.guided)
     problem = Problem(data, shared, context, genetic_tuning(settings.textbook))
     search = Archipelago(problem, make_plan(problem, settings), context)
     search.evolve()

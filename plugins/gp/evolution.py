@@ -51,7 +51,7 @@ class Evolution:
         write_shapes(blank, operators)
         for number, seed in enumerate(island_seeds(context, ISLANDS)):
             chain, workspace = blank.copy(), problem.workspace(seed, settings.max_terms, settings.max_nesting)
-            chain.model.exponential = products and number % (4 if problem.lawful else 2) != 0
+            chain.model.exponential = products and number % (4 if problem.lawful and problem.simplest else 2) != 0
             self.islands.append(Island(workspace, chain, self.front.blank()))
 
     @property

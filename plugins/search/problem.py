@@ -16,7 +16,7 @@ from .features import choose_features
 from .guide import guess
 from .kernels import layout
 from .kernels.layout import Workspace
-from .kernels.opcodes import ARITY, CUSTOM
+from .kernels.opcodes import ARITY, CUSTOM, MAX
 from .operators import OperatorSet
 from .polishing import baseline
 from .settings import DEFAULT_MAX_SIZE, SearchSettings, stated_loss
@@ -65,7 +65,8 @@ class Problem:
         self.context, safeguarded = context, self.tuning.guide_worth > 0
         self.simplest = context.simplest and safeguarded
         # Predictions are kept at or above this, where the user has set no bound of their own.
-        needs_floor = safeguarded and data.y.min() > 0 and self.constraints.lower is None
+        may_floor = MAX in self.operators or settings.operators == type(settings)().operators
+        needs_floor = safeguarded and may_floor and data.y.min() > 0 and self.constraints.lower is None
         self.floor = float(f"{data.y.min() / 2:.1g}") if needs_floor else None
         found = survey(self._features.values, y, groups)
         self.power = float(self.loss == "relative")
@@ -108,7 +109,7 @@ class Problem:
             for bit, (j, way) in enumerate(self.trends.items())
             if not broken >> bit & 1
         ]
-        return Constraints(*(tuple(header for header, way in kept if way == wanted) for wanted in (1, -1)))
+        return Constraints(tuple(h for h, way in kept if way > 0), tuple(h for h, way in kept if way < 0))
 
     def _lay_out(self, y: Floats, sizes: Floats, probes: Probes) -> None:
         """The rows, then the probes, as the kernels' vectors. An error counts relative to a power of its row's size.
