@@ -62,7 +62,9 @@ def predict_table(
     found = _flags(model, table, values, predicted)
     added["flag"] = list(map(str, found))
     result = table.to_frame().rename(columns={name: f"{name} (input)" for name in added}).assign(**added)
-    result.attrs["messages"] = [*conversion_notes(table, model.used, others=model.symbols), *messages[:1]]
+    if (converted := conversion_notes(table, model.used, others=model.symbols)) and model.target.unit:
+        converted.append(f"The predictions are not converted: they are in {model.target.unit}.")
+    result.attrs["messages"] = [*converted, *messages[:1]]
     reasons = Counter(reason for flag in found for reason in (flag.kind, flag.result) if reason)
     result.attrs["flagged"] = dict(reasons.most_common())
     return result

@@ -16,12 +16,16 @@ from formulafit.knowledge.quantities import STRESS, Product, Quantity
 
 # Shares an exponent between columns that move together, such as a height and a depth.
 _RIDGE = 0.005
+# With less scatter than this about the law, the ridge weakens, or it would bend a clear L^3 to L^2.5.
+_SCATTER = 0.1
 # What a factor in the scale must gain, as a distance from the power law's exponents.
 _PRICE = 0.75
 # Roots enter the scale only if they leave this share both of that distance and of the target's scatter about it.
 _ROOTS_LEAVE = 0.75
 # A ratio that never passes this, as of reinforcement, enters in percent, as design codes have it.
 _SMALL = 0.15
+# A size effect is worth a word if its exponent is this large, and this many standard errors strong.
+_SIZE_EXPONENT, _SIZE_ERRORS = 0.1, 5
 
 
 class Scale(NamedTuple):
@@ -37,7 +41,10 @@ def exponents(inputs: Sequence[Quantity], y: Floats, levels: Floats) -> dict[Qua
     terms = [np.log(q.values) if q.positive else q.values / (np.abs(q.values).max() or 1) for q in inputs]
     x = np.column_stack([*terms, levels])[rows]
     x, logs = x - x.mean(axis=0), np.log(np.abs(y[rows]))
-    found = np.linalg.solve(x.T @ x + _RIDGE * len(x) * np.eye(x.shape[1]), x.T @ (logs - logs.mean()))
+    logs -= logs.mean()
+    variance = np.sum((logs - x @ np.linalg.lstsq(x, logs)[0]) ** 2) / max(spare := len(x) - x.shape[1] - 1, 1)
+    ridge = _RIDGE * (np.clip(variance / _SCATTER**2, 0.01, 1) if spare > 2 else 1)
+    found = np.linalg.solve(x.T @ x + ridge * len(x) * np.eye(x.shape[1]), x.T @ logs)
     return {q: round(float(b), 4) for q, b in zip(inputs, found, strict=False) if q.positive}
 
 
@@ -108,6 +115,21 @@ def find_groups(inputs: Sequence[Quantity], scale: Product, evidence: dict[Quant
             partners.append(q)
     found = {q: groups[q] for q in inputs if q in groups}
     return list(_with_mechanical_ratios(found, inputs).values())
+
+
+def size_effect(length: Quantity, groups: Sequence[Product], factor: Floats, levels: Floats) -> float:
+    """The power of absolute size with which the factor goes while the groups stay fixed; 0 if none is clear."""
+    terms = [np.log(g.values) if (g.values > 0).all() else g.values for g in groups]
+    x = np.column_stack([np.ones(len(factor)), *terms, levels])
+    if (spare := len(x) - x.shape[1] - 1) < 1 or not (factor > 0).all():
+        return 0.0
+    logs = np.log(np.column_stack([length.values, factor]))
+    size, rest = (logs - x @ np.linalg.lstsq(x, logs)[0]).T
+    if size.std() < 0.05:
+        return 0.0
+    power = float(size @ rest / (size @ size))
+    error = np.linalg.norm(rest - power * size) / np.sqrt(spare * (size @ size))
+    return power if abs(power) > max(_SIZE_EXPONENT, _SIZE_ERRORS * error) else 0.0
 
 
 def _plainest(q: Quantity, partners: Sequence[Quantity]) -> Product | None:

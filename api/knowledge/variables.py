@@ -15,7 +15,7 @@ from formulafit.core.formula.printer import Printer
 from formulafit.core.knowledge import Knowledge
 from formulafit.core.wording.messages import option, some
 from formulafit.core.wording.numbers import exact
-from formulafit.knowledge.groups import Scale, exponents, find_groups, find_scale
+from formulafit.knowledge.groups import Scale, exponents, find_groups, find_scale, size_effect
 from formulafit.knowledge.quantities import Product, Quantity, quantities, written
 
 _DIGITS = 6
@@ -112,7 +112,8 @@ def _dimensionless(change: Change) -> Change:
     train, knowledge = change.train, change.knowledge
     inputs, target = quantities(train, knowledge)
     categories = tuple(column for column in train.inputs if column.is_category)
-    evidence = exponents(inputs, target.values, replace(train, inputs=categories).features()[1])
+    levels = replace(train, inputs=categories).features()[1]
+    evidence = exponents(inputs, target.values, levels)
     y, scaled, scale = change.data.y, change.scaled, Scale(Product({}), {})
     if not knowledge.base:
         scale = find_scale(target, evidence)
@@ -144,6 +145,14 @@ def _dimensionless(change: Change) -> Change:
         notes.append(
             f"Left out {', '.join(alone)}: no other input cancels the unit. "
             f"Admit it over a value of your choice with {option('reference', {alone[0]: 'VALUE'})}."
+        )
+    lengths = [q for q in (*lead.powers, *inputs) if q.positive and q.dimension == {"meter": 1}]
+    if lengths and (power := size_effect(lengths[0], list(groups.values()), y, levels)):
+        usual = {lengths[0].symbol: float(f"{np.median(lengths[0].values) / lengths[0].size:.1g}")}
+        notes.append(
+            f"The data show a size effect that this formula cannot follow: a specimen twice as large in every length "
+            f"gives about {abs(2**power - 1):.0%} {'more' if power > 0 else 'less'} than scaling up would. "
+            f"Admit it with {option('reference', usual)}."
         )
     telling = max(groups.values(), key=lambda group: _effect(group, scale, evidence), default=Product({}))
     overhead = size_of(written([(Var(q.symbol), power) for q, power in telling.powers.items()], 1)) - 1

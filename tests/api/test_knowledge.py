@@ -109,6 +109,34 @@ def test_steel_stays_above_concrete_whichever_is_in_the_scale(spy, order, power)
     assert "rho*fy/(100*fc)" in [column.header for column in spy.seen[0][0].inputs]
 
 
+@pytest.mark.parametrize(
+    ("power", "reference", "words"),
+    [
+        (-0.25, {}, "16% less than scaling up would. Admit it with `reference={'b': 300.0}`"),
+        (0, {}, ""),
+        (-0.25, {"d": 200}, ""),
+    ],
+)
+def test_a_size_effect_that_the_groups_cannot_follow_is_named(spy, power, reference, words):
+    table = beams(scatter=0)[["b (mm)", "d (mm)", "a (mm)", "fc (MPa)"]]
+    b, d, a, fc = table.to_numpy().T
+    table["V (kN)"] = (
+        fc * b * d * (d / a) ** 0.5 * d**power * np.random.default_rng(2).lognormal(0, 0.005, len(d)) / 1e3
+    )
+    model = fit(table, "V", "spy", dimensional=True, reference=reference, test_fraction=0)
+    assert [words in note for note in model.notes if "size effect" in note] == [True] * bool(words)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_clear_law_keeps_its_whole_exponents(spy, seed):
+    random = np.random.default_rng(seed)
+    span, b, h, modulus, load = random.uniform([2, 100, 200, 10, 5], [6, 300, 600, 35, 60], (30, 5)).T
+    sag = load * (1000 * span / h) ** 3 / (4 * modulus * b) * random.lognormal(0, 0.03, 30)
+    table = {"L (m)": span, "b (mm)": b, "h (mm)": h, "E (GPa)": modulus, "P (kN)": load, "sag (mm)": sag}
+    model = fit(pd.DataFrame(table), "sag", "spy", dimensional=True, test_fraction=0)
+    assert text(model).endswith("P*L^3/(E*b*h^3)")
+
+
 def test_the_scale_and_the_groups_are_those_an_engineer_writes():
     model = fit(beams(scatter=0), "V", "linear", dimensional=True, max_size=38, digits=4)
     assert text(model) == (
@@ -237,6 +265,7 @@ def test_the_command_line_fits_and_says_what_it_converts(tmp_path):
     assert "fc*b*d/1000" in said
     done = run("predict m/model.json us.csv")
     assert "Converted 'fc (psi)' from psi to MPa" in done.stderr
+    assert "The predictions are not converted: they are in kN." in done.stderr
     assert float(done.stdout.splitlines()[1].split(",")[9]) == pytest.approx(beams()["V (kN)"][0], rel=0.1)
 
 
