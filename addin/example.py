@@ -195,7 +195,7 @@ def _design(example: _Example) -> None:
 
 def _batch(example: _Example, design: Cells) -> None:
     """The design as it is weighed out, in plain formulas."""
-    note = "The sheet Design's mix for one batch. Its aggregates are surface-dry, so their free water is taken off."
+    note = "One batch of the design, whose aggregates are surface-dry. Their free moisture comes off the water."
     example.add_sheet("Batch", note, 20, 14, 14, 14)
     sheet, styles = example.sheet, example.styles
     example.put("A4", [["Batch (m³)"]])

@@ -21,8 +21,8 @@ from formulafit.exporters.excel.rows import fill, in_row
 from formulafit.exporters.excel.styles import BLUE, FINE, GREY, ORANGE, WARNING, number_format
 from formulafit.exporters.excel.syntax import MAX_ROWS, number_literal, text_literal
 
-_HELPERS = ("Recipe", "Mix", "Fitted rows of this mix", "Their mean residual", "Place in time")
-_RECIPE, _MIX, _FITTED, _USUAL, _WHEN = range(len(_HELPERS))
+_HELPERS = ("Recipe", "Mix", "Fitted rows of this mix", "Their mean residual", "Place", "Is in Data", "Place in time")
+_RECIPE, _MIX, _FITTED, _USUAL, _PLACE, _COPY, _WHEN = range(len(_HELPERS))
 # As many as one formula can compare.
 _MOST_INPUTS = 60
 _MOST_AGES = 12
@@ -94,14 +94,14 @@ def _helpers(
 ) -> None:
     """What each row needs from its own cells and from the fitted rows."""
     cells = {column.header: in_row(at) for at, column in enumerate(inputs, start=1)}
-    fitted = in_row(rows.free + _FITTED)
+    fitted, mix, place, copy = (in_row(rows.free + offset) for offset in (_FITTED, _MIX, _PLACE, _COPY))
 
     def key(columns: Sequence[Column]) -> str:
         joined = '&"|"&'.join(cells[column.header] for column in columns)
         # MATCH takes 255 characters, and reads ~ as an escape.
         return f'IFERROR(LEFT(SUBSTITUTE("|"&{joined},"~",""),255),"|")'
 
-    formulas = {_MIX: key(inputs), _WHEN: f"IF({dated},INT({in_row(0)}),0)*{_DAY}+ROW()"}
+    formulas = {_MIX: key(inputs), _PLACE: f"IF({dated},INT({in_row(0)}),0)*{_DAY}+ROW()", _WHEN: place}
     formulas |= {_RECIPE: key(recipe)} if len(recipe) < len(inputs) else {}
     if data:
         pairs = [f'{data.column(1)},"train"']
@@ -113,9 +113,14 @@ def _helpers(
         same, y = ",".join(pairs), data.column(data.measured)
         formulas[_FITTED] = f"IFERROR(COUNTIFS({same}),0)"
         formulas[_USUAL] = f"IF({fitted}>0,AVERAGEIFS({y},{same})-{in_row(rows.at['Predicted'])},0)"
-        # Among the many results of a standard mix, a new one often equals an old one by chance.
-        copied = f"IF(AND({fitted}>0,{fitted}<={BATCH}),COUNTIFS({same},{y},{in_row(rows.measured)}),0)"
-        formulas[_WHEN] = f'IF({copied}>0,"fitted",{formulas[_WHEN]})'
+        # Each fitted row stands for one equal result, the earliest.
+        mixes, places, copies = (rows.column(rows.free + offset) for offset in (_MIX, _PLACE, _COPY))
+        value = in_row(rows.measured)
+        earlier = f'COUNTIFS({mixes},{mix},{rows.column(rows.measured)},{value},{places},"<"&{place})'
+        formulas[_COPY] = f"IF({fitted}>0,IF(COUNTIFS({same},{y},{value})>{earlier},1,0),0)"
+        # A new result of a standard mix often equals an old one by chance, but not every old one is matched so.
+        whole_log = f'SUM({copies})>=COUNTIF({data.column(1)},"train")'
+        formulas[_WHEN] = f'IF({copy}=1,IF(OR({fitted}<={BATCH},{whole_log}),"fitted",{place}),{place})'
     rows.sheet.headings(HEADINGS, rows.free, _HELPERS, "centre muted")
     for offset, text in formulas.items():
         text = f'IF({in_row(rows.at["Residual"])}="","",{text})'
@@ -198,7 +203,7 @@ def _when(position: str) -> str:
 def _chart(rows: NewRows, steps: Steps) -> None:
     sheet, home = rows.sheet, steps.sheet.name
     chart = sheet.book.file.add_chart({"type": "scatter", "subtype": "straight"})
-    for name, column, colour in (("Sum above", "rise", BLUE), ("Sum below", "fall", ORANGE)):
+    for name, column, colour in (("Running high", "rise", BLUE), ("Running low", "fall", ORANGE)):
         xs, ys = ([home, ZERO, steps.at[c], ZERO + rows.count, steps.at[c]] for c in ("k", column))
         # Every point starts at 0, so the chart needs no copy of them all.
         data = {"categories": xs, "values": ys, "categories_data": [0], "values_data": [0]}

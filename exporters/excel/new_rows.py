@@ -65,7 +65,7 @@ class NewRows:
         sheet, count = self.sheet, self.count
         note = "Paste values under the dark headings, in their order; Measured is optional. "
         note += f"{count:,} rows are ready; for more, insert copies of a whole row. "
-        note += f"The print area ends after {_PRINTED_ROWS}." * (count > _PRINTED_ROWS)
+        note += f"Only the first {_PRINTED_ROWS} print." * (count > _PRINTED_ROWS)
         sheet.title("Predict new rows", note, last=self.text_end)
         for row, label in ((UNIT, "Unit"), (LOW, "Minimum"), (HIGH, "Maximum")):
             sheet.band(row, 0, self.working - 1, "muted note", label)

@@ -40,7 +40,10 @@ def between(first, last, size, count=60):
 def cases():
     old = results(80, 0)
     trials = formulafit.fit(old, "strength", "linear")
-    plant = formulafit.fit(results(160, 1, plant=True), "strength", "linear")
+    log = results(160, 1, plant=True)
+    plant = formulafit.fit(log, "strength", "linear")
+    # The first new result equals a fitted one.
+    later = pd.concat([log[:1], results(40, 8, between(16, 40, -5, 40), plant=True)])
     assert Yardstick.of(plant).repeat and not Yardstick.of(trials).repeat
     return {
         "short": (trials.without_rows(), dated(results(14, 2, between(6, 14, 9, 14))), "Drifting"),
@@ -51,6 +54,7 @@ def cases():
         "with old rows": (trials, pd.concat([old[:10], results(44, 6)]), "Steady"),
         "new standard mixes": (trials, results(60, 7, between(30, 60, 6), plant=True), "Drifting"),
         "plant": (plant, dated(results(60, 8, between(36, 60, -5), plant=True)), "Drifting"),
+        "whole log": (plant, pd.concat([log, later]), "Drifting"),
         "plant without rows": (plant.without_rows(), results(60, 9, between(30, 60, 6), plant=True), "Drifting"),
     }
 
