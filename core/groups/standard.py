@@ -22,9 +22,11 @@ def mix_codes(*parts: Dataset) -> Ints:
         return exact
     # What varies freely, such as the day's temperature, is no part of the mix.
     settled = [codes for cells in columns if (codes := _amounts(cells)) is not None]
-    if 4 * len(settled) >= 3 * len(columns) and 3 * (numbered_rows(np.column_stack(settled)).max() + 1) <= len(exact):
-        return np.column_stack(settled)
-    return exact
+    if not settled or 3 * ((mix := numbered_rows(np.column_stack(settled))).max() + 1) > len(exact):
+        return exact
+    # Trial mixes over a narrow range run on into one amount too, but differ by more than weighing does.
+    alike = sum(cells.dtype == object or _is_weighed(cells, mix) for cells in columns)
+    return np.column_stack(settled) if 4 * alike >= 3 * len(columns) else exact
 
 
 def numbered_rows(codes: Ints) -> Ints:
@@ -43,6 +45,12 @@ def find_batches(codes: Ints, day: Floats | None) -> Ints:
 
 def _numbered(cells: Values) -> Ints:
     return np.unique(cells.astype(str) if cells.dtype == object else cells, return_inverse=True)[1]
+
+
+def _is_weighed(cells: Values, mix: Ints) -> bool:
+    """Whether most rows lie within three quarters of `_GAP` of their mix's mean."""
+    target = (np.bincount(mix, cells) / np.bincount(mix))[mix]
+    return bool(np.mean(np.abs(cells - target) <= 0.75 * _GAP * np.abs(target)) > 0.5)
 
 
 def _amounts(cells: Values) -> Ints | None:
