@@ -84,7 +84,7 @@ class Calculator:
         for offset, (label, style) in enumerate([(intervals.LOWER, "bold"), ("90% prediction interval", "grey")]):
             sheet.band(row + offset, NAME, CHECK, f"result {style}", label)
             sheet.height(row + offset, 20)
-        too_few = f"Too few rows: there are only {self.model.calibration.groups} mixes to go by."
+        too_few = f"Too few different mixes: there are only {self.model.calibration.groups} to go by."
         for bound, name, at, style, shown in (
             (characteristic, "Lower_bound", (row, VALUE), "result bold", form),
             (low, "Interval_from", (row + 1, VALUE), "result grey", form),

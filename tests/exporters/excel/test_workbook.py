@@ -239,7 +239,7 @@ def test_the_interval_is_the_conformal_one(tree, tmp_path):
     few = replace(tree, calibration=Calibration.of(1.0, 0.0, (0.5, -0.5))).export(
         "excel", path, data="none", new_rows=0
     )
-    assert str(Values(few).rows("Calculator")).count("Too few rows") == 2
+    assert str(Values(few).rows("Calculator")).count("Too few different mixes") == 2
 
 
 def test_pandas_reads_the_rows_and_text_stays_text(table, tree, files):
