@@ -1,5 +1,6 @@
 """The `formulafit` command."""
 
+import gc
 import io
 import sys
 from functools import cache
@@ -84,4 +85,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # Imports make millions of objects that all stay, and collecting among them takes a tenth of a command's time.
+    gc.set_threshold(200_000)
     formulafit(prog_name="formulafit")

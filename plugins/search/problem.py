@@ -74,7 +74,7 @@ class Problem:
             # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting stays mild.
             grown = found.power if self.simplest else min(found.power, 0.5)
             self.power = context.error_power = 1.0 if context.relative else grown
-        self.lawful = lawful = (context.relative or found.lawful) and safeguarded and data.y.min() > 0
+        self.lawful = lawful = found.lawful and safeguarded and data.y.min() > 0
         self.boxes = make_boxes(self._features, self.groups, lawful)
         probes = make_probes(self._features, self.boxes[layout.WIDE], generator, lawful)
         self._guided = settings.guided and safeguarded

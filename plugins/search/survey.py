@@ -9,9 +9,9 @@ from formulafit.core.formula.loss import error_sizes
 
 # In standard errors: an idle input, an evident trend, and a stretch against it that is large, or slight.
 _IDLE, _EVIDENT, _REVERSED, _SLIGHTLY_REVERSED = 2.0, 3.0, 2.5, 3.0
-# A target is lawful if a power law leaves this share of its logarithm's variance: little, or fairly little and
-# hardly more than the broken lines do.
-_CLOSE, _LOOSE, _NEARLY_STRAIGHT = 0.1, 0.25, 1.25
+# A target is lawful if a power law leaves little of its logarithm's variance; or hardly more than the broken lines
+# do, and fairly little of the target's own, which its largest rows decide.
+_CLOSE, _NEARLY_STRAIGHT, _LOOSE = 0.1, 1.25, 0.17
 # A reversal is large if it takes back this share of the trend.
 _LARGE_SHARE = 0.25
 # What errors that grow must gain in log-likelihood: chi-squared's 1% point, halved.
@@ -58,11 +58,12 @@ def survey(features: Floats, y: Floats, groups: Ints) -> Survey:
     inputs, target = warped(features, positive), np.log(y) if positive else y
     pieces = [_pieces(x, int(np.clip(mixes // (6 * len(inputs)), 1, 4))) for x in warped(features, False)]
     rises, errors, fitted = _regression(np.vstack(pieces), target, groups)
-    bent, straight = (
-        np.var(target - p) / (target.var() or 1) for p in (fitted, _regression(inputs, target, groups)[2])
-    )
+    law = _regression(inputs, target, groups)[2]
+    bent, straight = (np.var(target - p) / (target.var() or 1) for p in (fitted, law))
     power = _growth(y, fitted := np.exp(fitted), mixes) if positive else 0.0
-    lawful = power > 0 and bool(straight < _CLOSE or straight < min(_LOOSE, _NEARLY_STRAIGHT * bent))
+    lawful = power > 0 and bool(
+        straight < _CLOSE or (straight < _NEARLY_STRAIGHT * bent and np.var(y - np.exp(law)) < _LOOSE * y.var())
+    )
     power = 1.0 if lawful else min(power, 0.5)
     slopes, slope_errors = _telling(inputs, target, groups)
     directions = np.sign(slopes) * (np.abs(slopes) > np.maximum(_EVIDENT * slope_errors, _SLIGHT * target.std()))
