@@ -13,9 +13,10 @@ from formulafit.core.formula import Const, IsIn, Node, Var, size_of
 from formulafit.core.table import unit_key
 
 from .kernels.layout import MAX_FEATURES
-from .survey import is_log_like
 
 _ALIKE = math.log(8)
+# Amounts are 0 or within this factor of their largest; ages and frequencies are not.
+_WIDE_SPREAD = 30
 
 
 class Features(NamedTuple):
@@ -64,7 +65,7 @@ def _quantities(units: list[str | None], values: Floats) -> list[float]:
     """
     sizes = np.log(np.abs(values).max(axis=1))
     kinds = [0 if unit is None or unit_key(unit) in ("-", "1") else unit_key(unit) if unit else None for unit in units]
-    spread = [is_log_like(row) for row in values]
+    spread = [bool(0 < _WIDE_SPREAD * row.min() < row.max()) for row in values]
     leaders: dict[bool, int] = {}
     for j in (j for j in np.argsort(-sizes, kind="stable").tolist() if kinds[j] is None):
         if spread[j] not in leaders or sizes[leaders[spread[j]]] - sizes[j] > _ALIKE:

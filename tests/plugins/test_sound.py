@@ -7,6 +7,7 @@ import pytest
 from formulafit import audit, fit, load
 from formulafit.core.formula import Call, Formula, Sum, Var, evaluate, fitted, to_text, walk
 from formulafit.core.formula.algebra import simplify
+from formulafit.plugins.search.features import _quantities
 from formulafit.plugins.search.survey import survey
 
 QUICK = {"work": 60_000, "jobs": 1, "test_fraction": 0}
@@ -80,6 +81,11 @@ def test_unlike_quantities_are_not_added():
         for node in nodes:
             if isinstance(node, Sum) and node not in outer:
                 assert len({term.factor for term in node.terms if isinstance(term.factor, Var)}) < 2, member.text
+
+
+def test_without_units_amounts_are_alike_and_an_age_is_not():
+    cement, slag, age = _quantities([""] * 3, np.array([[100, 130, 180, 540], [0, 0, 90, 360], [1, 7, 28, 365.0]]))
+    assert cement == slag != age
 
 
 def test_a_cap_asks_for_accuracy_and_no_cap_for_simplicity():
