@@ -125,7 +125,7 @@ def keywords(*classes: type, others: bool = True) -> Callable[[Function], Functi
     def listing(function: Function) -> Function:
         signature = inspect.signature(function)
         *own, rest = signature.parameters.values()
-        defaults = {name: value for cls in classes for name, value in vars(cls()).items()}
+        defaults = {name: None if value == {} else value for cls in classes for name, value in vars(cls()).items()}
         added = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
             for name, default in defaults.items()

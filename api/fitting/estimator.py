@@ -21,7 +21,8 @@ from formulafit.fitting.preparation import Prepared, find_constraints
 from formulafit.fitting.procedure import fit_prepared, usable_family
 from formulafit.fitting.scoring import scored
 
-_DEFAULTS = vars(SearchOptions())
+# scikit-learn allows no default that can be changed in place.
+_DEFAULTS = {name: None if value == {} else value for name, value in vars(SearchOptions()).items()}
 
 
 class FormulaRegressor(RegressorMixin, BaseEstimator):
