@@ -3,7 +3,7 @@
 The first run starts with an empty kernel cache, as on a new machine; the second finds it filled. Memory is the
 peak of the resident sizes of all the study's processes, added up.
 
-`--paper msand.csv` instead repeats the study of docs/paper-study.md, and prints that page's figures.
+`--paper msand.csv` instead repeats the study of docs/paper-study.md, and prints its figures.
 """
 
 import argparse
@@ -69,13 +69,13 @@ def main():
     if options.paper:
         paper(options.paper, options.keep)
         return
-    print("| Run | Wall time | CPU time | Peak memory | Goal |\n|---|---|---|---|---|")
+    print("| Run | Wall time | CPU time | Peak memory |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in ["first", "later"][: 1 if options.first_only else 2]:
             out = (options.keep or Path(scratch)) / name
             command = [sys.executable, "-m", "formulafit", "compare", str(DEMO_FILE), "--target", "strength"]
             wall, cpu, megabytes = measure([*command, "--jobs", "2", "--out", str(out)], Path(scratch, "cache"))
-            print(f"| {name} | {wall:.0f} s | {cpu:.0f} s | {megabytes:,.0f} MB | 300 s, 2,048 MB |", flush=True)
+            print(f"| {name} | {wall:.0f} s | {cpu:.0f} s | {megabytes:,.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The searches beside Operon, gplearn, Weka's M5P and XGBoost. Needs the `benchmark` extra, Java and Weka.
 
     python benchmarks/search run DATA RESULTS.jsonl --workers 2
-    python benchmarks/search report RESULTS.jsonl --plot docs/images/size_accuracy.png
+    python benchmarks/search report RESULTS.jsonl --plot size_accuracy.png
 
 DATA holds `tables/` and `feynman_equations.csv`. Each fit is appended to RESULTS as it ends, and a second
 `run` does only what is missing.
