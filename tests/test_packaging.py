@@ -96,6 +96,7 @@ def test_the_wheel_fits_and_exports_with_a_strangers_plugin(run):
     )
     assert {path.name for path in (run.home / "out").glob("m*")} == {
         "model.json",
+        "model.rows.csv",
         "model.xlsx",
         "model.tex",
         "model.py",

@@ -18,7 +18,9 @@ def forests():
     table = mixes()
     model = formulafit.fit(table, "strength", "forest", trees=5, test_fraction=0, jobs=1)
     x = table.drop(columns="strength").to_numpy()
-    return model, RandomForestRegressor(5, random_state=0).fit(x, table["strength"]), x
+    # A family gets its rows sorted, and a forest's samples depend on their order.
+    order = model.data.order
+    return model, RandomForestRegressor(5, random_state=0).fit(x[order], model.data.y[order]), x
 
 
 def test_partial_dependence_and_ice_match_scikit_learn(forests):
