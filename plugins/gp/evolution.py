@@ -20,7 +20,7 @@ from .kernels.layout import POOL, Chain
 from .shapes import write_shapes
 
 # In evaluations of a term over all rows.
-DEFAULT_WORK = 900_000
+DEFAULT_WORK = 660_000
 ISLANDS = 8
 
 

@@ -19,8 +19,8 @@ class Tuning(Record):
     in_exponent: float = 0.5  # the intricacy of a term of a product that is no power
     inner_function: float = 1.5  # that of a logarithm or exponential inside a term, or of an involved addend
     free: float = 0.5  # the chance that a round of gp explores with no regard for those trends
-    plain_price: float = 0.005  # of a node, when the simplest adequate formula is wanted
-    plain_intricacy: float = 0.012
+    plain_price: float = 0.006  # of a node, when the simplest adequate formula is wanted
+    plain_intricacy: float = 0.018
     missing_input: float = 5.0  # the price of each required input that a model lacks
     largest_power: float = 4.2
     largest_growth: float = 12.0  # of the argument of exp in a gene
