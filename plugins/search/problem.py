@@ -13,7 +13,7 @@ from formulafit.core.family import Context
 from formulafit.core.formula import IsIn
 
 from .features import choose_features
-from .guide import guess
+from .guide import Guess, guess
 from .kernels import layout
 from .kernels.layout import Workspace
 from .kernels.opcodes import ARITY, CUSTOM, MAX
@@ -74,16 +74,19 @@ class Problem:
             # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting stays mild.
             grown = found.power if self.simplest else min(found.power, 0.5)
             self.power = context.error_power = 1.0 if context.relative else grown
-        self.lawful = lawful = found.lawful and safeguarded and data.y.min() > 0
-        self.boxes = make_boxes(self._features, self.groups, lawful)
-        probes = make_probes(self._features, self.boxes[layout.WIDE], generator, lawful)
         self._guided = settings.guided and safeguarded
-        guesses, self._guide_error, upward = np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2
-        if self._guided:
-            guesses, self._guide_error, upward = guess(
-                self._features.values, y, groups, probes.values, generator, lawful, self.loss == "absolute"
-            )
-            context.record_guide(len(guesses))
+        for self.lawful in (found.lawful and safeguarded, False):
+            self.boxes = make_boxes(self._features, self.groups, self.lawful)
+            probes = make_probes(self._features, self.boxes[layout.WIDE], generator, self.lawful)
+            known = Guess(np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2)
+            if self._guided:
+                robust = self.loss == "absolute"
+                known = guess(self._features.values, y, groups, probes.values, generator, self.lawful, robust)
+                context.record_guide(len(known.values))
+            # An exact law needs no holding to a power law, and may well have a pole beyond the data.
+            if not self.lawful or known.error > _NOISELESS:
+                break
+        guesses, self._guide_error, upward = known
         # Where other inputs turn an effect around, the guide sees it.
         directions = found.directions * (found.directions * (2 * upward - 1) > 1 - 2 * _CONTRARY)
         self.trends = self._trends(directions) if context.find_trends and safeguarded else {}

@@ -47,6 +47,12 @@ def test_a_power_law_is_found_short_and_holds_far_beyond_the_data(seed, tmp_path
     assert "rises with a, b, c" in " ".join(model.export("latex").split())
 
 
+def test_an_exact_law_may_have_a_pole_beyond_the_data():
+    q, r, v = np.random.default_rng(0).uniform(1, 2, (3, 300))
+    model = fit({"q": q, "r": r, "v": v, "y": q / r / (3.5 - v)}, "y", **QUICK)
+    assert model.predict({"q": 1, "r": 1, "v": 3}) == pytest.approx([2])
+
+
 def test_trends_can_be_left_free_or_overruled():
     assert fit(slabs(0), "y", trends="none", **QUICK).trends is None
     model = fit(slabs(0), "y", decreasing="c", **QUICK)
