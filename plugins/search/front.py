@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from formulafit.core.constraints import Constraints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
 
@@ -116,14 +117,11 @@ class Front:
         """Models just past the cap that fit it through the origin. Only a small cap makes that matter."""
         found = []
         for model in self.models[self.problem.max_size + 1 :]:
-            if model.error < 0.8 * least and not (
-                model.exponential
-                or model.broken
-                or (self.problem.floor and model.loss > self.problem.tuning.nearly_exact)
-            ):
+            if model.error < 0.8 * least and not (model.exponential or model.broken or model.floored):
                 formula = self._polisher.without_intercept(to_formula(self.problem, model))
                 error = model.error + max(self._polisher.loss(formula) - model.loss, 0)
-                if error < least and (checked := certified(self.problem, formula, refitted=True)):
+                needs_floor = self.problem.floor and Constraints(lower=0).unmet(formula, self.problem.data.inputs)
+                if error < least and not needs_floor and (checked := certified(self.problem, formula, refitted=True)):
                     found.append((float(error), checked))
         return found
 
