@@ -32,8 +32,8 @@ def fit_prepared(
 ) -> Model:
     """Fit one family to prepared rows. `context` may bring constraints, a progress callback and a stop event.
 
-    The fit to all rows comes first, and each fold then gets the same count of work. So the score is of the very
-    procedure that gave the formula, and a timed run can be repeated.
+    The fit to all rows and each fold get equal shares, so the score is of the very procedure that gave the formula.
+    In a timed run the folds get the count of work that the first fit did, so that the run can be repeated.
     """
     context, runs = context or Context(), prepared.runs
     if refused := context.constraints.kinds - family.constraints:
