@@ -33,6 +33,7 @@ class Context:
     simplest: bool = False
     find_trends: bool = False
     on_progress: Progress | None = None
+    on_front: Callable[[Sequence[Formula]], None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     warnings: list[str] = field(default_factory=list)
     work_done: int | None = None
@@ -44,6 +45,11 @@ class Context:
         """Report the share that is done. None marks a stage of unknown length, such as compiling."""
         if self.on_progress:
             self.on_progress(fraction, message)
+
+    def preview(self, formulas: Callable[[], Sequence[Formula]]) -> None:
+        """Show the formulas so far, the recommended one first. They are made only if someone is watching."""
+        if self.on_front and (found := formulas()):
+            self.on_front(found)
 
     def cancelled(self) -> bool:
         """Once this is true, return the best formulas so far."""

@@ -58,6 +58,7 @@ def _fitted(prepared: Prepared, family: Family, settings: Any, options: SearchOp
     runs = prepared.runs
     first = _stage(each, 0, runs)
     front = find_front(prepared.train, family, settings, options.digits, first)
+    first.preview(lambda: [front.chosen, *front.formulas])
     work = first.work_done and first.work_done * runs
     if first.cancelled() and family.searches:
         first.warn("The search was stopped early; this is the best formula found by then.")
@@ -143,7 +144,7 @@ def _stage(each: Context, number: int, runs: int) -> Context:
 
     if number:
         progress(0, "")
-    return dataclasses.replace(each, on_progress=progress, warnings=[])
+    return dataclasses.replace(each, on_progress=progress, on_front=None if number else each.on_front, warnings=[])
 
 
 def _run(family: Family, train: Dataset, settings: Any, context: Context) -> Sequence[Formula]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, overload
 
 from formulafit.core.family import Context, Family, Progress
@@ -12,6 +12,7 @@ from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import as_names, keywords, make_settings, take
 from formulafit.core.stopping import stoppable
 from formulafit.core.table import load_table
+from formulafit.fitting.drafts import drafting
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions
 from formulafit.fitting.preparation import find_constraints, prepare
 from formulafit.fitting.procedure import fit_prepared, usable_family
@@ -29,6 +30,7 @@ def fit(
     family: str = DEFAULT_FAMILY,
     *,
     progress: Progress | None = None,
+    preview: Callable[[Model], None] | None = None,
     stop: threading.Event | None = None,
     **given: Any,
 ) -> Model | dict[str, Model]:
@@ -40,8 +42,9 @@ def fit(
     The formula is fitted to all rows. `scores["test"]` is the method's score on unseen mixes, from repeating the
     whole fit on grouped folds.
 
-    `progress(fraction, message)` is called as the search goes. Ctrl-C, or setting `stop`, ends it early with
-    the best formula so far. Other keywords, and `settings`, are the family's: see `formulafit.families()`.
+    `progress(fraction, message)` is called as the search goes, and so is `preview(draft)`, with a model whose `front`
+    is unproved and has training scores alone. Ctrl-C, or setting `stop`, ends it early with the best formula so far.
+    Other keywords, and `settings`, are the family's: see `formulafit.families()`.
     """
     options = take(FitOptions, given := {"family": family, **given})
     reading = take(ReadOptions, given)
@@ -61,7 +64,8 @@ def fit(
     models = {}
     with stoppable(stop) as stop:
         for header, (prepared, constraints) in plans.items():
-            context = Context(constraints=constraints, on_progress=progress, stop=stop)
+            on_front = preview and drafting(prepared.train, found.name, preview)
+            context = Context(constraints=constraints, on_progress=progress, on_front=on_front, stop=stop)
             models[header] = with_drift_note(fit_prepared(prepared, found, chosen, options, context), table, options)
             if stop.is_set():
                 break

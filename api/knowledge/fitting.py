@@ -28,7 +28,11 @@ def with_knowledge(run: Run, train: Dataset, context: Context) -> Sequence[Formu
     if change.data.target.low == change.data.target.high:
         return [change.written_back(Formula(fitted(change.data.y[0])))]
     context.relative = change.data.target.header != train.target.header and bool((train.y > 0).all())
-    own = {"constraints": _translated(change, demands), "max_size": _room(change, demands, context.max_size)}
+    own = {
+        "constraints": _translated(change, demands),
+        "max_size": _room(change, demands, context.max_size),
+        "on_front": context.on_front and (lambda found: context.preview(lambda: [*map(change.written_back, found)])),
+    }
     inner = dataclasses.replace(context, **own)  # type: ignore[arg-type]
     first, *others = (_bounded(change.written_back(f), change, demands) for f in run(change.data, inner))
     vars(context).update({name: value for name, value in vars(inner).items() if name not in own})

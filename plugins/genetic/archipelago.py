@@ -106,6 +106,7 @@ class Archipelago:
                     break
 
     def _report(self, fraction: float) -> None:
+        self.front.preview()
         bred = self.generations - 1
         self.context.progress(max(fraction, bred / (self.plan.generations or _ENDLESS)), f"generation {bred}")
 

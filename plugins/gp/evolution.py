@@ -75,6 +75,7 @@ class Evolution:
         return self.front.formulas()
 
     def _report(self, fraction: float) -> None:
+        self.front.preview()
         best, measure = (
             self.front.best(),
             "R²" if self.problem.loss == "squared" and not self.problem.power else "share explained",

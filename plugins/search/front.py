@@ -1,6 +1,7 @@
 """The best model of each size, and the formulas that a search hands back from it."""
 
 import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,7 @@ from .translation import to_formula
 # A loss that the kernels cannot tell from zero.
 _UNRESOLVED = 1e-6
 _INTERCEPT_SIZE = 2
+_PREVIEW_SECONDS = 0.25
 
 
 class Front:
@@ -37,6 +39,7 @@ class Front:
             self.price = max(self.price, problem.tuning.plain_price)
         self._polisher = Polisher(problem.data, problem.loss, powers=problem.operators.has_powers)
         self._exact: dict[tuple[int, float], bool] = {}
+        self._previewed = -math.inf
 
     def blank(self) -> Models:
         """An empty front for an island to fill."""
@@ -71,6 +74,21 @@ class Front:
             refitted = self._polisher.refit(to_formula(self.problem, model))
             self._exact[key] = self._polisher.loss(refitted) < EXACT
         return self._exact[key]
+
+    def preview(self) -> None:
+        """Show whoever is watching the front as it stands, a few times a second. It changes nothing."""
+        if time.monotonic() - self._previewed > _PREVIEW_SECONDS:
+            self.problem.context.preview(self._unproved)
+            self._previewed = time.monotonic()
+
+    def _unproved(self) -> list[Formula]:
+        found, least = [], math.inf
+        for model in self.models[: self.problem.max_size + 1]:
+            if model.error < least:
+                with suppress(FormulaFitError):
+                    found.append((math.log(model.error) + self.price * model.size, to_formula(self.problem, model)))
+                    least = model.error
+        return [formula for _, formula in sorted(found, key=lambda pair: pair[0])]
 
     def _certified(self, write: Callable[[Model], Formula], broken: int = -1) -> list[tuple[float, Formula]]:
         """The models that keep every promise and beat all smaller ones, with their errors.
