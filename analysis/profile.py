@@ -210,6 +210,6 @@ def profile(table: DataTable, target: str | None = None) -> Profile:
         groups=None,
         collinear=collinear,
         inflation=inflation,
-        ambiguities=tuple(ambiguities(table, table.columns)),
+        ambiguities=tuple(map(str, ambiguities(table, table.columns))),
         notes=tuple(str(note) for note in (table.encoding_note, *table.notes) if note),
     )

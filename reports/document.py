@@ -67,7 +67,7 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     yield Heading("Summary")
     yield text(" ".join([*verdict(findings), recommended.model.conditions_text]).strip())
     if is_one_equation(recommended.model):
-        yield from equation_blocks(recommended, unicode=unicode)
+        yield from equation_blocks(recommended.model, recommended.label, unicode=unicode)
     if comparison:
         yield summary_table(findings, comparison)
         if absent := absences(comparison):

@@ -24,10 +24,9 @@ def is_one_equation(model: Model) -> bool:
     return model.size <= _MOST_DRAWN and not isinstance(model.formula.result, Branch)
 
 
-def equation_blocks(entry: Entry, *, unicode: bool) -> Iterator[Block]:
-    model = entry.model
-    layout = make_layout(model.formula, model.symbols, model.target.symbol, TEXT_WIDTH, unicode=unicode)
-    found = Statement(model.formula, layout, model.errors, _MOST_RULES, _MOST_PRINTED, entry.label)
+def equation_blocks(model: Model, label: str, *, unicode: bool, width: float = TEXT_WIDTH) -> Iterator[Block]:
+    layout = make_layout(model.formula, model.symbols, model.target.symbol, width, unicode=unicode)
+    found = Statement(model.formula, layout, model.errors, _MOST_RULES, _MOST_PRINTED, label)
     if found.equations:
         yield Equations(found.equations)
     if found.left_out:
@@ -45,7 +44,7 @@ def formula_blocks(entry: Entry, name: str, *, unicode: bool) -> Iterator[Block]
         drawn, whole = trees.decision_tree(model)
         caption = f"The {'conditions' if whole else 'first conditions'} of {entry.label}, with rounded numbers."
         yield Figure(f"tree-{name}", caption, partial(trees.draw, [drawn], 1.3))
-    yield from equation_blocks(entry, unicode=unicode)
+    yield from equation_blocks(model, entry.label, unicode=unicode)
     tabled = is_tree or linear(result) or neurons(model.formula)
     if model.size <= _MOST_DRAWN and not tabled and (expressions := trees.expression_trees(model)):
         caption = f"The expression tree of {entry.label}. An operator's arguments are read from the top down."

@@ -17,16 +17,21 @@ from formulafit.templates import render
 
 
 def page(title: str, blocks: Sequence[Block], figures: Mapping[str, Rendered]) -> str:
-    return render(
-        "report/report.html.j2",
-        title=title,
-        blocks=[(type(block).__name__, block) for block in blocks],
-        images={
-            name: (data_uri(figure), min(100, round(100 * figure.inches / WIDTH))) for name, figure in figures.items()
-        },
-        inline=_inline,
-        mathml=mathml,
-    )
+    body = Markup(fragment(blocks, figures))
+    return render("report/report.html.j2", title=title, blocks=_by_kind(blocks), body=body)
+
+
+def fragment(blocks: Sequence[Block], figures: Mapping[str, Rendered] | None = None) -> str:
+    """The blocks alone, to stand in another page."""
+    images = {
+        name: (data_uri(figure), min(100, round(100 * figure.inches / WIDTH)))
+        for name, figure in (figures or {}).items()
+    }
+    return render("report/blocks.html.j2", blocks=_by_kind(blocks), images=images, inline=_inline, mathml=mathml)
+
+
+def _by_kind(blocks: Sequence[Block]) -> list[tuple[str, Block]]:
+    return [(type(block).__name__, block) for block in blocks]
 
 
 def data_uri(figure: Rendered) -> str:

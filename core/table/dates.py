@@ -16,7 +16,7 @@ from formulafit.core.table.roles.bookkeeping import Role, bookkeeping
 from formulafit.core.table.table import DataTable
 from formulafit.core.table.values.cells import cell_text, level_key, tidy
 from formulafit.core.table.vocabulary import MADE, MONTHS
-from formulafit.core.wording.messages import option
+from formulafit.core.wording.messages import Question, option
 
 # Where the year, the month and the day stand.
 _ORDERS = {"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)}
@@ -83,10 +83,10 @@ def _days(texts: Sequence[str], rows: Ints, column: str, order: str | None) -> F
     for other, found in others:
         if (differing := np.flatnonzero(found != days)).size:
             at = differing[0]
-            raise FormulaFitError(
-                f"In {column}, {distinct[at]!r} could be {day_text(days[at])} or {day_text(found[at])}. "
-                f"Give {option('date_order', first)} or {option('date_order', other)}."
-            )
+            readings = {day_text(days[at]): {"date_order": first}, day_text(found[at]): {"date_order": other}}
+            asked = f"In {column}, {distinct[at]!r} could be {' or '.join(readings)}."
+            advice = f"Give {option('date_order', first)} or {option('date_order', other)}."
+            raise FormulaFitError(Question(asked, advice, readings))
     # A spreadsheet set for the other order converts the dates up to the 12th, wrongly, and leaves the rest as text.
     converted = np.array([bool(re.match(r"\d{4}", text)) for text in distinct])
     early = np.array([dt.date.fromordinal(int(day)).day <= 12 for day in days])

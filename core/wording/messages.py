@@ -7,18 +7,44 @@ joined, stored in a model file and read as it is.
 import ast
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, Self
 
 # An interface's text for an option's name and value. The value is None where a message gives none.
 Spelling = Callable[[str, Any], str]
 
 _MARK = re.compile(r"`([a-z_]+)=([^`]{0,1000})`")
+_MARKS = re.compile(rf"{_MARK.pattern}(?: {_MARK.pattern})*")
+
+
+class Question(str):
+    """A message about what could be read in several ways, which an interface with buttons can ask as it is.
+
+    `readings` has the options that each reading stands for, by its label. `advice` says the same in a sentence.
+    """
+
+    asked: str
+    readings: Mapping[str, Mapping[str, Any]]
+
+    def __new__(cls, asked: str, advice: str = "", readings: Mapping[str, Mapping[str, Any]] | None = None) -> Self:
+        question = super().__new__(cls, f"{asked} {advice}".strip())
+        question.asked, question.readings = asked, readings or {}
+        return question
 
 
 def option(name: str, value: Any = None) -> str:
     """An option by its keyword, to go in a message. `value` is text, a number, True, or a list or dict of those."""
     literal = "" if value is None else repr(value).replace("`", r"\x60")
     return f"`{name}={literal}`"
+
+
+def advised(message: str) -> list[dict[str, Any]]:
+    """The options that a message gives with their values. Those side by side go together."""
+    found = []
+    for marks in _MARKS.finditer(message):
+        with suppress(ValueError, SyntaxError, TypeError):
+            found.append({name: ast.literal_eval(literal) for name, literal in _MARK.findall(marks[0])})
+    return found
 
 
 def show(value: Any) -> str:

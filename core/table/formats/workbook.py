@@ -31,7 +31,7 @@ from formulafit.core.table.limits import (
 from formulafit.core.table.names import name_key
 from formulafit.core.table.units import is_unit
 from formulafit.core.table.values.cells import UNCOMPUTED, Kind
-from formulafit.core.wording.messages import option
+from formulafit.core.wording.messages import Question, option
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -142,10 +142,9 @@ def _choose(source: str, book: CalamineWorkbook, facts_of: Facts, sheet: str | N
     if best is None:
         raise FormulaFitError(f"{source} is empty: none of its visible sheets holds a table.")
     if len(tied) > 1:
-        raise FormulaFitError(
-            f"{source} has {'tables on several sheets' if most > 1 else 'no clear table on its sheets'}: "
-            f"{', '.join(map(repr, tied))}. Choose one with {option('sheet')}."
-        )
+        trouble = "tables on several sheets" if most > 1 else "no clear table on its sheets"
+        asked, readings = f"{source} has {trouble}: {', '.join(map(repr, tied))}.", {n: {"sheet": n} for n in tied}
+        raise FormulaFitError(Question(asked, f"Choose one with {option('sheet')}.", readings))
     return best
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from formulafit.core.columns import Floats
 from formulafit.core.table.values.cells import DOUBTFUL, cell_text
 from formulafit.core.table.values.scan import Scan
-from formulafit.core.wording.messages import option
+from formulafit.core.wording.messages import Question, option
 
 
 def proved_marks(scan: Scan) -> set[str]:
@@ -70,7 +70,10 @@ def decimal_question(subject: str, examples: Sequence[str], places: Iterable[str
     decimal, thousands = ("comma", "point") if "," in digits else ("point", "comma")
     cells = ", ".join(f"{place} ({text.strip()})" for place, text in zip(places, examples, strict=False))
     more = f" and {count - len(examples):,} more" if count > len(examples) else ""
-    return (
-        f"{subject} has numbers that can be read in two ways: {cells}{more}. "
-        f"Give {option('decimal', decimal)} if {digits} is {small}, or {option('decimal', thousands)} if it is {large}."
+    readings = {f"{digits} is {small}": {"decimal": decimal}, f"{digits} is {large}": {"decimal": thousands}}
+    return Question(
+        f"{subject} has numbers that can be read in two ways: {cells}{more}.",
+        f"Give {option('decimal', decimal)} if {digits} is {small}, "
+        f"or {option('decimal', thousands)} if it is {large}.",
+        readings,
     )

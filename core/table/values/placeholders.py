@@ -9,7 +9,7 @@ from formulafit.core.columns import Floats
 from formulafit.core.table.names import shown
 from formulafit.core.table.table import DataTable
 from formulafit.core.table.values.columns import numbers_among
-from formulafit.core.wording.messages import option
+from formulafit.core.wording.messages import Question, option
 from formulafit.core.wording.notes import name_rows
 
 _NINES = re.compile(r"-?9+(\.9+|\.25)?")
@@ -59,9 +59,11 @@ def ambiguities(table: DataTable, headers: Iterable[str]) -> list[str]:
         # Where another column holds the value as a measurement, the option must name its column.
         shared = any((table[header] == value).any() for header in used if header not in suspect)
         markers = [f"{' '.join(header.split())}={value:g}" for header in found] if shared else f"{value:g}"
-        questions.append(
-            f"{value:g} stands apart from the other values in {', '.join(places)}{more}. Give "
-            f"{option('missing', markers)} if it marks a missing value, or {option('not_missing', f'{value:g}')} "
-            "if it is a measurement."
+        question = Question(
+            f"{value:g} stands apart from the other values in {', '.join(places)}{more}.",
+            f"Give {option('missing', markers)} if it marks a missing value, or {option('not_missing', f'{value:g}')} "
+            "if it is a measurement.",
+            {"It marks a missing value": {"missing": markers}, "It is a measurement": {"not_missing": f"{value:g}"}},
         )
+        questions.append(question)
     return questions

@@ -10,7 +10,7 @@ from formulafit.core.table.names import header_words, shown
 from formulafit.core.table.table import TableColumn
 from formulafit.core.table.units import is_unit, unit_key
 from formulafit.core.table.vocabulary import SIZES, UNIT_HEADER, UNIT_SYSTEM
-from formulafit.core.wording.messages import option
+from formulafit.core.wording.messages import Question, option
 
 
 def _sizes(units: list[str]) -> dict[str, float]:
@@ -58,10 +58,12 @@ def _applied(column: TableColumn, columns: list[TableColumn]) -> list[TableColum
         return []
     elif len(owners) == 1 and not owners[0].unit and (not several or _sizes(units)):
         return _converted(owners[0], column, _sizes(units)) if several else [replace(owners[0], unit=units[0])]
-    question = (
+    question = Question(
         f"{shown(column.header)} gives the rows different units ({', '.join(units[:4])}), so the numbers of "
         f"{', '.join(shown(owner.header) for owner in owners[:6])} cannot be compared. Convert each quantity to one "
-        f"unit and delete that column. If they are in one unit already, give {option('categories', column.header)}."
+        "unit and delete that column.",
+        f"If they are in one unit already, give {option('categories', column.header)}.",
+        {"They are in one unit already": {"categories": column.header}},
     )
     return [replace(owner, ambiguity=question) for owner in owners if several]
 
