@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from formulafit.core.columns import Column
 from formulafit.core.formula.latex import Equation
 from formulafit.core.wording.tabular import Cell, Table
+from formulafit.reports.figures.options import FigureOptions
+from formulafit.reports.figures.style import Rendered, render
 
 # The text's width in em: 160 mm at 10 pt.
 TEXT_WIDTH = 45.5
@@ -53,3 +56,10 @@ def captioned(
 ) -> Table:
     """A table for every format of the report. With a `sheet`, it is in the workbook too."""
     return Table(sheet, [caption], columns, rows, strong)
+
+
+def rendered(blocks: Sequence[Block], options: FigureOptions, columns: Sequence[Column]) -> dict[str, Rendered]:
+    """The figures among `blocks` by name, drawn as the user asked. The options name some of `columns`."""
+    figures = {block.name: block.draw for block in blocks if isinstance(block, Figure)}
+    wishes = options.wishes(columns, figures)
+    return {name: render(draw, wishes[name]) for name, draw in figures.items()}

@@ -10,10 +10,11 @@ from formulafit.core.wording.numbers import digits
 from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports import html, tex, word
 from formulafit.reports.accuracy import accuracy_section, definitions
-from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
+from formulafit.reports.blocks import Block, Bullets, Heading, captioned, rendered, text
 from formulafit.reports.comparison import absences, comparison_section, summary_rows, summary_table, verdict
 from formulafit.reports.data import data_section
-from formulafit.reports.figures.style import Rendered, file_name, render
+from formulafit.reports.figures.options import FigureOptions
+from formulafit.reports.figures.style import Rendered, file_name
 from formulafit.reports.findings import Findings
 from formulafit.reports.formulas import equation_blocks, formula_blocks, is_one_equation
 from formulafit.reports.influence import influence_section
@@ -21,8 +22,8 @@ from formulafit.reports.reviews import review_section, review_sheets, review_sum
 
 
 class Report:
-    def __init__(self, findings: Findings) -> None:
-        self.findings = findings
+    def __init__(self, findings: Findings, figures: FigureOptions | None = None) -> None:
+        self.findings, self._options = findings, figures or FigureOptions()
         kind = "A comparison of formulas" if findings.comparison else "A formula"
         self.title = f"{kind} for {' '.join(findings.data.target.header.split())}"
 
@@ -59,7 +60,7 @@ class Report:
 
     @cached_property
     def _rendered(self) -> dict[str, Rendered]:
-        return {block.name: render(block.draw) for block in self._blocks if isinstance(block, Figure)}
+        return rendered(self._blocks, self._options, [*self.findings.data.inputs, self.findings.data.target])
 
 
 def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:

@@ -55,7 +55,7 @@ def _chart(check: Check) -> Any:
     x, errors = np.arange(len(check.rows)), check.measured - check.predicted
     top.plot(x, errors, "o", color=GREY, markersize=2.5 if len(x) < 1000 else 1, markeredgewidth=0)
     top.set_ylabel(in_unit("Measured − predicted", check.target).replace(" (", "\n("))
-    top.set_title(textwrap.fill(check.verdict, 100), fontweight="bold")
+    top.set_title(textwrap.fill(check.verdict, 100), fontweight="bold", parse_math=False)
     lines = [*bottom.plot(x, sums.above, color=BLUE), *bottom.plot(x, -sums.below, color=ORANGE)]
     lines += [bottom.axhline(side * sums.limit, color=INK, linestyle="--", linewidth=0.7) for side in (1, -1)][:1]
     names = ["Results running high", "Results running low", "Limit"]

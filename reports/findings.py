@@ -118,6 +118,11 @@ class Entry:
     parts: Mapping[str, Mask]
     unseen: Floats | None = None
 
+    @property
+    def name(self) -> str:
+        """What a legend or a column's heading calls the model."""
+        return self.label
+
     @cached_property
     def pairs(self) -> dict[str, tuple[Floats, Floats]]:
         """The measured and predicted values behind each score."""

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from markupsafe import Markup, escape
 
 from formulafit.core.wording.numbers import Number
-from formulafit.core.wording.tabular import Cell, Math, shown
+from formulafit.core.wording.tabular import Cell, Math, Phrase, Symbol, shown
 from formulafit.reports.blocks import Block
 from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.templates import render
@@ -41,7 +41,14 @@ def data_uri(figure: Rendered) -> str:
 def _inline(cell: Cell) -> Markup:
     if isinstance(found := shown(cell), Math):
         return Markup(", ").join(map(mathml, found.pieces))
+    if isinstance(found, Phrase):
+        return Markup().join(part if isinstance(part, str) else _symbol(part) for part in found.parts)
     return escape(found.text if isinstance(found, Number) else found)
+
+
+def _symbol(symbol: Symbol) -> Markup:
+    stem = Markup("<var>{}</var>" if symbol.is_letter else "{}").format(symbol.stem)
+    return stem + "′" * symbol.primed + Markup("<sub>{}</sub>" if symbol.index else "").format(symbol.index)
 
 
 def mathml(tex: str, display: bool = False) -> Markup:

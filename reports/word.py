@@ -14,7 +14,7 @@ from typing import Any
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.latex.fitting import GAP, Part, fitted
 from formulafit.core.wording.numbers import Number
-from formulafit.core.wording.tabular import Cell, Math, Table, shown
+from formulafit.core.wording.tabular import Cell, Math, Phrase, Symbol, Table, shown
 from formulafit.reports.blocks import Block, Bullets, Equations, Figure, Heading, Paragraph
 from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.reports.html import data_uri
@@ -74,9 +74,17 @@ def _inlines(*cells: Cell) -> list[Element]:
         if isinstance(cell, Math):
             for position, piece in enumerate(cell.pieces):
                 found += [*_inlines(", " * bool(position)), _math("InlineMath", piece)]
+        elif isinstance(cell, Phrase):
+            found += [run for part in cell.parts for run in (_inlines(part) if isinstance(part, str) else _runs(part))]
         elif words := cell.text if isinstance(cell, Number) else cell:
             found.append(_element("Str", "".join(sign if sign.isprintable() else " " for sign in words)))
     return found
+
+
+def _runs(symbol: Symbol) -> list[Element]:
+    """As ordinary text, which takes the size and weight of its line."""
+    stem = [_element("Emph", _inlines(symbol.stem))] if symbol.is_letter else _inlines(symbol.stem)
+    return stem + _inlines("′" * symbol.primed) + [_element("Subscript", _inlines(symbol.index))] * bool(symbol.index)
 
 
 def _elements(block: Block, figures: Mapping[str, Rendered], numbers: Counter[str]) -> Iterator[Element]:

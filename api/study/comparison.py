@@ -92,7 +92,7 @@ def compare(
         results = {header: _result(study) for header, study in studies.items()}
         places = target_folders(folder, targets)
         written = write_reports(
-            {place: studies[header].findings for header, place in places.items()}, folder, word=word,
+            {place: studies[header].findings for header, place in places.items()}, folder, documents=running,
             protect=protect, extra={records.NAME: msgspec.structs.replace(record, results=results).dumps()},
             earlier=_earlier_places(folder), progress=progress,
         )  # fmt: skip

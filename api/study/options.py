@@ -11,6 +11,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.settings import Names, Options, Pairs, as_names, pairs, setting
 from formulafit.core.wording.messages import option, show
 from formulafit.fitting.options import MAX_FOLDS, Cores, Demands, Meanings, RowOptions, one_column
+from formulafit.reports.figures.options import FigureOptions
 
 Trials = list[dict[str, Any]] | dict[str, list[Any]]
 
@@ -140,7 +141,7 @@ class StudyOptions(Demands, Meanings, Contenders, StudyRows):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Documents(Options):
+class Documents(FigureOptions):
     word: bool | None = setting(None, "Write report.docx; by default if the extra `word` is installed.")
 
 

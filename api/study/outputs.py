@@ -15,6 +15,7 @@ from formulafit.core.wording.messages import some
 from formulafit.reports.document import Report
 from formulafit.reports.findings import Findings
 from formulafit.storing.folder import Outputs
+from formulafit.study.options import Documents
 
 
 def wants_word(word: bool | None) -> bool:
@@ -32,7 +33,7 @@ def write_reports(
     reports: Mapping[Path, Findings],
     folder: Path,
     *,
-    word: bool,
+    documents: Documents,
     protect: Sequence[PathLike],
     extra: Mapping[str, bytes] | None = None,
     earlier: Iterable[Path] = (),
@@ -46,7 +47,7 @@ def write_reports(
     for place, findings in reports.items():
         if progress:
             progress(None, f"Writing the report on {findings.recommended.model.target.header.strip()}")
-        _add_report(outputs, findings, "" if place == folder else f"{place.name}/", word)
+        _add_report(outputs, findings, "" if place == folder else f"{place.name}/", documents)
     contents = {**outputs.contents, **(extra or {})}
     written = write_folder(folder, "report", contents, protect=protect, earlier=_listed_apart(folder, earlier))
     outputs.raise_failures(folder)
@@ -61,17 +62,17 @@ def strays(place: Path, written: Sequence[Path]) -> list[str]:
     return [f"In the folder, but not results of this run: {some(stale, 5)}."] * bool(stale)
 
 
-def _add_report(outputs: Outputs, findings: Findings, prefix: str, word: bool) -> None:
+def _add_report(outputs: Outputs, findings: Findings, prefix: str, documents: Documents) -> None:
     if findings.comparison:
         for entry in findings.entries:
             outputs.add_model_file(entry.model, f"{prefix}models/{entry.label}.json")
         outputs.add_model(findings.recommended.model, f"{prefix}recommended/")
-    report = Report(findings)
+    report = Report(findings, documents)
     outputs.contents |= {f"{prefix}figures/{name}": content for name, content in report.figures.items()}
     outputs.add(f"{prefix}report.html", report.html)
     outputs.add(f"{prefix}report.tex", report.tex)
     outputs.add(f"{prefix}study.xlsx", partial(_workbook, findings, report))
-    if word:
+    if wants_word(documents.word):
         outputs.add(f"{prefix}report.docx", report.word)
 
 

@@ -58,7 +58,7 @@ def report(
     fitted = {"Family": model.family, "Settings": settings, "seed": model.seed, "work": model.work}
     facts |= {name: str(value) for name, value in fitted.items() if value not in (None, "")}
     facts |= {"SHA-256 of the formula": records.formula_hash(model), "Versions": records.listed(records.all_versions())}
-    return write_reports({folder: replace(findings, record=facts)}, folder, word=word, protect=protect)
+    return write_reports({folder: replace(findings, record=facts)}, folder, documents=documents, protect=protect)
 
 
 def findings_on(model: Model, table: Any, target: str | None = None) -> Findings:

@@ -14,7 +14,36 @@ class Math(NamedTuple):
     pieces: tuple[str, ...]
 
 
-Cell = str | float | Number | Math | None
+class Symbol(NamedTuple):
+    """A letter, which is set in italics, or an upright word; with any subscript and prime."""
+
+    stem: str
+    index: str = ""
+    primed: bool = False
+
+    @property
+    def is_letter(self) -> bool:
+        return len(self.stem) == 1 and self.stem.isalpha() and self.stem < "Ѐ"
+
+    def __str__(self) -> str:
+        return self.stem + "′" * self.primed + f"_{self.index}" * bool(self.index)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Text with symbols in it, which each format typesets. `core/wording/symbols.py` makes those of columns."""
+
+    parts: tuple[str | Symbol, ...]
+
+    @property
+    def has_symbols(self) -> bool:
+        return any(isinstance(part, Symbol) for part in self.parts)
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.parts))
+
+
+Cell = str | float | Number | Math | Phrase | None
 
 
 @dataclass(frozen=True)
@@ -60,10 +89,23 @@ def maths(tex: str) -> Math:
     return Math((tex,))
 
 
-def shown(cell: Cell) -> str | Number | Math:
+def phrase(*parts: str | Symbol | Phrase) -> Phrase:
+    """The parts one after another, with neighbouring texts joined."""
+    found: list[str | Symbol] = []
+    for piece in (piece for part in parts for piece in (part.parts if isinstance(part, Phrase) else [part]) if piece):
+        if isinstance(piece, str) and found and isinstance(found[-1], str):
+            found[-1] += piece
+        else:
+            found.append(piece)
+    return Phrase(tuple(found))
+
+
+def shown(cell: Cell) -> str | Number | Math | Phrase:
     """A bare number gets up to six digits, and None is a blank."""
     if isinstance(cell, Real) and not isinstance(cell, bool):
         return exact(float(cell))
+    if isinstance(cell, Phrase) and cell.has_symbols:
+        return cell
     return cell if isinstance(cell, Number | Math) else "" if cell is None else str(cell)
 
 
@@ -77,5 +119,5 @@ def stacked(tables: Iterable[Table]) -> list[list[str | float]]:
     return [row + [""] * (width - len(row)) for row in rows[:-1]]
 
 
-def _plain(cell: str | Number | Math) -> str:
+def _plain(cell: str | Number | Math | Phrase) -> str:
     return ", ".join(cell.pieces) if isinstance(cell, Math) else str(cell)

@@ -70,9 +70,8 @@ def parity(entries: Sequence[Entry]) -> Any:
     style.legend(
         figure, [*handles, *ideal, *bands[::-1]], [*map(named, entries[0].plotted), "1:1", "±10%", "±20%"], 1.7
     )
-    name = style.axis_label(data.target, 38).replace("\n", " ") if len(grid) > 1 else style.axis_label(data.target, 38)
-    figure.supxlabel(f"Measured {name}")
-    figure.supylabel(f"Predicted {style.axis_label(data.target, 38 if len(grid) > 3 else 26)}", ma="center")
+    figure.supxlabel(style.axis_label(data.target, 48, "Measured"))
+    figure.supylabel(style.axis_label(data.target, 48 if len(grid) > 3 else 34, "Predicted"), ma="center")
     return figure
 
 
@@ -87,7 +86,7 @@ def residuals(entries: Sequence[Entry]) -> Any:
         box = _limits(data.y, predicted), (-reach, reach)
         handles = _points(axes, {part: (p, y - p) for part, (y, p) in entry.plotted.items()}, box)
     style.legend(figure, handles, map(named, entries[0].plotted), 1.7)
-    figure.supxlabel(f"Predicted {style.axis_label(data.target, 38)}")
+    figure.supxlabel(style.axis_label(data.target, 48, "Predicted"))
     figure.supylabel(style.in_unit("Residual", data.target))
     return figure
 

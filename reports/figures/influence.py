@@ -57,7 +57,7 @@ def _finish(figure: Any, grid: Sequence[Any], target: Column) -> Any:
     limits = max(low, least - (most - least) / 2), min(high, most + (most - least) / 2)
     if limits[0] < limits[1]:
         grid[0].set_ylim(limits)
-    figure.supylabel(f"Predicted {style.axis_label(target, 38 if len(grid) > 4 else 22)}", ma="center")
+    figure.supylabel(style.axis_label(target, 48 if len(grid) > 4 else 30, "Predicted"), ma="center")
     return figure
 
 

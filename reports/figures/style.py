@@ -5,11 +5,16 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar, copy_context
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from formulafit.core.columns import Column, Mask
+from formulafit.core.wording import symbols
+from formulafit.core.wording.numbers import exact
+from formulafit.core.wording.tabular import Phrase, Symbol, phrase
+from formulafit.reports.figures.options import MM, Wishes
 
 T = TypeVar("T")
 
@@ -33,9 +38,15 @@ _SETTINGS = {
     "lines.markersize": 4, "axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False,
     "axes.titlelocation": "left", "axes.formatter.useoffset": False, "axes.formatter.limits": (-4, 6),
     "axes.axisbelow": True, "grid.color": "#e4e4e4", "grid.linewidth": 0.5,
-    # Journals refuse Type 3 fonts, and a header's dollar signs are not mathematics.
-    "pdf.fonttype": 42, "text.parse_math": False,
+    # Journals refuse Type 3 fonts.
+    "pdf.fonttype": 42,
 }  # fmt: skip
+# In inches: the narrowest panel that can be read, and an average letter of a label.
+_LEAST_PANEL, _LETTER = 1.4, 0.066
+# What matplotlib's mathematics can set. On a line with any other letter, it would not look in the other fonts.
+_SETTABLE = re.compile("[ -ԯḀ-⏿]*")
+# The wishes for the figure that is being drawn. Like matplotlib's own settings, they reach every function.
+_wishes: ContextVar[Wishes] = ContextVar("wishes", default=Wishes())  # noqa: B039
 
 
 class Rendered(NamedTuple):
@@ -44,7 +55,7 @@ class Rendered(NamedTuple):
     inches: float
 
 
-def render(draw: Callable[[], Any]) -> Rendered:
+def render(draw: Callable[[], Any], wishes: Wishes | None = None) -> Rendered:
     """The figure as a vector PDF and a PNG. The user's own matplotlib settings neither matter nor change."""
     import matplotlib.style
     from matplotlib.font_manager import fontManager
@@ -54,7 +65,9 @@ def render(draw: Callable[[], Any]) -> Rendered:
     pdf, png = io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(["default", _SETTINGS | fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = draw()
+        context = copy_context()
+        context.run(_wishes.set, wishes or Wishes())
+        figure = context.run(draw)
         figure.savefig(png, format="png", dpi=DPI)
         figure.set_layout_engine("none")
         figure.savefig(pdf, format="pdf", dpi=DPI, metadata={"CreationDate": None})
@@ -62,20 +75,26 @@ def render(draw: Callable[[], Any]) -> Rendered:
 
 
 def new_figure(width: float, height: float) -> Any:
+    """Of this size in inches, unless the user set another."""
     from matplotlib.figure import Figure
 
-    return Figure((width, min(height, TALLEST)), layout="constrained")
+    wide, high = _wishes.get().size
+    return Figure((wide / MM if wide else width, high / MM if high else min(height, TALLEST)), layout="constrained")
+
+
+def figure_width(usual: float = WIDTH) -> float:
+    return (_wishes.get().size[0] or usual * MM) / MM
 
 
 def panels(count: int, aspect: float = 0.85, most_across: int = 4, **sharing: Any) -> tuple[Any, list[Any]]:
     """A figure with `count` panels in reading order."""
-    down = -(-count // most_across)
+    down = -(-count // max(1, min(most_across, int(figure_width() / _LEAST_PANEL))))
     across = -(-count // down)
-    width = 3.5 if across == 1 else WIDTH
+    width = figure_width(3.5 if across == 1 else WIDTH)
     figure = new_figure(width, down * aspect * (width - 0.4) / across + 0.6)
     grid = figure.subplots(down, across, squeeze=False, **sharing).ravel().tolist()
     for position, axes in enumerate(grid):
-        axes.locator_params(nbins=4 if across > 2 else 6)
+        axes.locator_params(nbins=4 if width / across < 2.5 else 6)
         if position >= count:
             grid[position - across].tick_params(labelbottom=True)
             axes.remove()
@@ -89,10 +108,11 @@ def pages(name: str, items: Sequence[T], most: int = MOST_PANELS) -> list[tuple[
     return [(name if total == 1 else f"{name}-{n + 1}", items[n * step : (n + 1) * step]) for n in range(total)]
 
 
-def legend(figure: Any, handles: Sequence[Any], labels: Iterable[str], scale: float = 1) -> None:
+def legend(figure: Any, handles: Sequence[Any], labels: Iterable[str | Phrase], scale: float = 1) -> None:
     """One legend above the panels. Given outright, a label may start with an underscore."""
-    names = list(labels)
-    fitting = max(1, int(figure.get_figwidth() / (0.55 + 0.058 * max(map(len, names)))))
+    given = list(labels)
+    names = list(map(lettered, given))
+    fitting = max(1, int(figure.get_figwidth() / (0.55 + 0.058 * max(len(str(name)) for name in given))))
     rows = -(-len(names) // fitting)
     figure.legend(
         handles, names, loc="outside upper center", ncols=-(-len(names) // rows), columnspacing=1.4, markerscale=scale
@@ -131,29 +151,98 @@ def distinct(names: Sequence[str], most: int) -> list[str]:
     return [clipped(name, most) for name in names]
 
 
+def lettered(text: str | Phrase, width: int = 0) -> str:
+    """Text for matplotlib, in lines of about `width` letters. Symbols are typeset, and all else stays text.
+
+    Every name from a table must pass through here, as matplotlib takes what is between dollar signs for mathematics.
+    """
+    parts = phrase(text).parts
+    found = (part for part in parts if isinstance(part, Symbol))
+    # While the lines are broken, each symbol is a run of as many marks as it is wide.
+    marked = "".join(p.replace("\0", "") if isinstance(p, str) else "\0" * len(p.stem + p.index) for p in parts)
+    lines = textwrap.wrap(marked, width, break_long_words=False) if width else marked.split("\n")
+    spell = _mathematics if _SETTABLE.fullmatch(str(text).replace("\n", "")) else str
+    # A backslash just before a symbol would escape its dollar sign.
+    escaped = "\n".join(lines).replace("$", r"\$").replace("\\\0", "\\ \0")
+    return re.sub("\0+", lambda _: spell(next(found)), escaped)
+
+
+def _mathematics(symbol: Symbol) -> str:
+    stem = symbol.stem if symbol.is_letter else rf"\mathrm{{{symbol.stem}}}"
+    return (
+        f"${stem}"
+        + rf"_{{\mathrm{{{symbol.index.replace(',', '{,}')}}}}}" * bool(symbol.index)
+        + "'" * symbol.primed
+        + "$"
+    )
+
+
 def short_names(columns: Sequence[Column]) -> list[str]:
-    """The headers if all are short, and else the symbols."""
-    headers = [" ".join(column.header.split()) for column in columns]
-    return headers if max(map(len, headers)) <= 25 else distinct([column.symbol for column in columns], 25)
+    """For ticks: each column's symbol, or the words that it abridges if all those are short."""
+    full = [symbols.described(column) for column in columns]
+    short = [symbols.symbol(column) for column in columns]
+    words = [s if str(f).endswith(f", {s}") else f for f, s in zip(full, short, strict=True)]
+    names = words if max(len(str(name)) for name in words) <= 25 and len(set(words)) == len(words) else short
+    cut = distinct(list(map(str, names)), 25)
+    return [lettered(name if str(name) == text else text) for name, text in zip(names, cut, strict=True)]
 
 
-def axis_label(column: Column, width: int = 24) -> str:
-    """The header with its unit on at most two lines, or else the whole symbol: clipped, two could read the same."""
-    header = " ".join(column.header.split())
-    unit = f" ({column.unit})" if column.unit else ""
-    lines = textwrap.wrap(header if column.unit in header else header + unit, width, break_long_words=False)
-    if len(lines) > 2 or max(map(len, lines), default=0) > width:
-        lines = textwrap.wrap(column.symbol + unit, width)
-    return "\n".join(lines)
+def axis_label(column: Column, width: int = 24, before: str = "") -> str:
+    """The user's label; else the quantity, its symbol and its unit on at most two lines, or just the last two.
+
+    `before` is a word such as "Measured".
+    """
+    if given := _wishes.get().labels.get(column.header):
+        return lettered(phrase(before and f"{before} ", symbols.within(given, column)), width)
+    full = symbols.in_unit(symbols.described(column), column)
+    lines = textwrap.wrap(f"{before} {full}".strip(), width, break_long_words=False)
+    label = full if len(lines) <= 2 and max(map(len, lines), default=0) <= width else symbols.labelled(column)
+    if before and isinstance(first := label.parts[0], str) and re.match("[A-Z][a-z]{3}", first):
+        label = phrase(first[0].lower() + first[1:], *label.parts[1:])
+    return lettered(phrase(before and f"{before} ", label), width)
 
 
 def label_panel(axes: Any, column: Column) -> None:
-    """Name the x axis in no more than the panel's width."""
-    axes.set_xlabel(axis_label(column, {1: 44, 2: 38, 3: 26}.get(axes.get_gridspec().ncols, 19)))
+    """Name the x axis in no more than the panel's width, and scale it."""
+    inches = axes.figure.get_figwidth() / axes.get_gridspec().ncols
+    axes.set_xlabel(axis_label(column, min(44, int((inches - 0.3) / _LETTER))))
+    scale(axes, x=column)
+
+
+def is_log(column: Column) -> bool:
+    return column.header in _wishes.get().log
+
+
+def scale(axes: Any, x: Column | None = None, y: Column | None = None) -> None:
+    """Make these axes logarithmic, if the user asked that for their columns."""
+    for name, column in (("x", x), ("y", y)):
+        if column and is_log(column):
+            log_axis(axes, name)
+
+
+def log_axis(axes: Any, name: str) -> None:
+    """With plain numbers, at as many of 1, 2 and 5 as there is room for."""
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+
+    class Sparse(LogLocator):
+        def tick_values(self, vmin: float, vmax: float) -> Any:
+            decades = np.log10(vmax / vmin)
+            if decades < 0.7:
+                return MaxNLocator(4).tick_values(vmin, vmax)
+            return LogLocator(
+                subs=(1, 2, 5) if decades < 1.6 else (1, 3) if decades < 2.4 else (1,), numticks=7
+            ).tick_values(vmin, vmax)
+
+    axes.set(**{f"{name}scale": "log"})
+    axis = getattr(axes, f"{name}axis")
+    axis.set_major_locator(Sparse())
+    axis.set_major_formatter(lambda value, _: exact(value).text)
+    axis.set_minor_formatter(NullFormatter())
 
 
 def in_unit(quantity: str, column: Column) -> str:
-    return f"{quantity} ({column.unit})" if column.unit else quantity
+    """`RMSE (kN)`."""
+    return lettered(symbols.in_unit(quantity, column))
 
 
 def level_ticks(axes: Any, levels: Sequence[str]) -> None:
@@ -161,7 +250,7 @@ def level_ticks(axes: Any, levels: Sequence[str]) -> None:
     step = -(-len(levels) // 10)
     names = distinct(levels[::step], 14)
     slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(len(n) + 2 for n in names) > 20 else {}
-    axes.set_xticks(range(0, len(levels), step), names, **slanted)
+    axes.set_xticks(range(0, len(levels), step), list(map(lettered, names)), **slanted)
     axes.set_xlim(-0.6, len(levels) - 0.4)
 
 

@@ -144,5 +144,5 @@ def _draw(axes: Any, twig: Twig, left: float, places: Iterator[float]) -> float:
         if branch.edge:
             axes.annotate(branch.edge, (fork, end), (2, 1.8), textcoords="offset points", size=6, color="#444444")
     box = {"boxstyle": "round,pad=0.22", "facecolor": _FILLS[twig.kind], "edgecolor": "#666666", "linewidth": 0.5}
-    axes.text(left + twig.width / 2, row, twig.text, ha="center", va="center", size=_FONT, bbox=box)
+    axes.text(left + twig.width / 2, row, twig.text, ha="center", va="center", size=_FONT, bbox=box, parse_math=False)
     return row

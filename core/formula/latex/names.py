@@ -1,16 +1,14 @@
 """The mathematical symbol of everything that a formula names. No two things share one."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count
 
 from formulafit.core.formula.formula import Formula
-from formulafit.core.formula.latex.text import GREEK, can_set, math_text
+from formulafit.core.formula.latex.text import can_set, math_symbol, upright
 from formulafit.core.formula.latex.width import width
 from formulafit.core.formula.nodes import Const, Node, Ref
-
-_LETTERS = GREEK | {command[1:]: command for command in GREEK.values()}
+from formulafit.core.wording.symbols import read_symbol
 
 
 class Names:
@@ -26,9 +24,9 @@ class Names:
         self._taken: set[str] = set()
         self._parts = (f"P_{{{number}}}" for number in count(1))
         used = set(formula.headers)
-        self.inputs = {header: self._name(symbol, "x") for header, symbol in symbols.items() if header in used}
-        self.target = self._name(target, "y")
-        self.steps = {step.name: self._step(step.name) for step in formula.steps}
+        self.inputs = {header: self._ratio(symbol, "x") for header, symbol in symbols.items() if header in used}
+        self.target = self._ratio(target, "y")
+        self.steps = {step.name: self._ratio(step.name, "s") for step in formula.steps}
         values = {node.name: node.value for node in formula.nodes() if isinstance(node, Const) and node.name}
         self.constants = {name: (self._name(name, "c"), value) for name, value in values.items()}
         self.sets: dict[tuple[str, ...], str] = {}
@@ -47,13 +45,13 @@ class Names:
             self.sets[levels] = self._first_free(f"S_{{{number}}}" for number in count(1))
         return self.sets[levels]
 
-    def _step(self, name: str) -> str:
+    def _ratio(self, name: str, letter: str) -> str:
         """A ratio such as w/b has brackets, so that it stays one thing in a product."""
         sides = [next(self._spellings(side), "") for side in name.split("/")]
         ratio = f"({'/'.join(sides)})"
         if len(sides) == 2 and all(sides) and width(ratio) <= self.limit and ratio not in self._taken:
             return self._first_free([ratio])
-        return self._name(name.replace("/", "_"), "s")
+        return self._name(name.replace("/", "_"), letter)
 
     def _name(self, symbol: str, letter: str) -> str:
         spelt = (tex for tex in self._spellings(symbol) if width(tex) <= self.limit)
@@ -70,27 +68,9 @@ class Names:
         symbol = unicodedata.normalize("NFKC", symbol)
         if not symbol.strip("_") or not (self.unicode or can_set(symbol)):
             return
-        indexed = re.fullmatch(r"([^\W\d_]+)_?([0-9]+)", symbol)
-        if not indexed and (split := re.fullmatch(r"([^\W\d_]+)_([^\W_]+)", symbol)):
-            indexed = split if len(split[1]) == 1 or split[1] in _LETTERS else None
-        if indexed:
-            index = indexed[2] if re.fullmatch("[0-9]+", indexed[2]) else self._upright(indexed[2])
-            yield f"{self._stem(indexed[1])}_{{{index}}}"
-        else:
-            yield self._stem(symbol)
-        yield self._upright(symbol)
+        yield math_symbol(read_symbol(symbol), unicode=self.unicode)
+        yield upright(symbol, unicode=self.unicode)
         words = [word for word in symbol.split("_") if word]
         if len(words) > 1 and words[0][0].isalpha():
-            yield self._upright("".join(word if word.isdigit() else word[0].upper() for word in words))
-        yield self._upright(symbol[:5].rstrip("_") or "x")
-
-    def _stem(self, word: str) -> str:
-        if word in _LETTERS:
-            return _LETTERS[word]
-        return word if re.fullmatch("[A-Za-z]", word) else self._upright(word)
-
-    def _upright(self, word: str) -> str:
-        """Several letters are one name, not a product, so they are not set in italics."""
-        if re.fullmatch(r"\w+", word, re.ASCII):
-            return r"\mathrm{" + word.replace("_", r"\_") + "}"
-        return math_text(word, unicode=self.unicode)
+            yield upright("".join(word if word.isdigit() else word[0].upper() for word in words), unicode=self.unicode)
+        yield upright(symbol[:5].rstrip("_") or "x", unicode=self.unicode)

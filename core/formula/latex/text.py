@@ -6,6 +6,8 @@ from itertools import groupby
 
 from pylatexenc.latexencode import get_builtin_conversion_rules, get_builtin_uni2latex_dict
 
+from formulafit.core.wording.tabular import Symbol
+
 _KNOWN = {chr(code): command for code, command in get_builtin_uni2latex_dict().items()}
 # The library also lists commands that need a package, or that no package has. These need none.
 _PLAIN = "ßæÆœŒøØłŁı–—‘’“”€£¥§‰©®†¿¡‐′″−±⋅≤≥≠≈∞∆→•"
@@ -94,6 +96,20 @@ def math_text(text: str, *, unicode: bool = False) -> str:
     if not set(text) & (_IN_MATH.keys() - {" "}):
         return rf"\text{{{text}}}"
     return rf"\mathrm{{{''.join(_IN_MATH.get(sign, sign) for sign in text)}}}"
+
+
+def math_symbol(symbol: Symbol, *, unicode: bool = False) -> str:
+    stem, index, primed = symbol
+    letter = GREEK.get(stem) or (stem if re.fullmatch("[A-Za-z]", stem) else upright(stem, unicode=unicode))
+    below = index if re.fullmatch("[0-9]*", index) else upright(index, unicode=unicode)
+    return letter + f"_{{{below}}}" * bool(index) + r"^{\prime}" * primed
+
+
+def upright(word: str, *, unicode: bool = False) -> str:
+    """Several letters are one name, not a product, so they are not set in italics."""
+    if re.fullmatch(r"[\w,]+", word, re.ASCII):
+        return r"\mathrm{" + word.replace("_", r"\_") + "}"
+    return math_text(word, unicode=unicode)
 
 
 def can_set(text: str) -> bool:
