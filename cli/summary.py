@@ -14,6 +14,7 @@ from formulafit.core.model import Model
 from formulafit.core.table import split_unit
 from formulafit.core.wording.account import held
 from formulafit.core.wording.numbers import count, digits, exact, fixed, whole, with_spread
+from formulafit.core.wording.ratios import ratio_table
 from formulafit.core.wording.tabular import Cell, Table
 
 # Past this size a formula is for the exports, not for the screen.
@@ -96,6 +97,8 @@ def _show_scores(model: Model) -> None:
     show_table(Table("Scores", (), ["", "rows", "R²", "RMSE", "MAE", "MAPE (%)"], rows))
     for remark in filter(None, remarks):
         say(remark, "  ")
+    if ratios := ratio_table({model.validation.label(part): found for part, found in model.scores.items()}):
+        show_table(ratios)
 
 
 def _show_front(model: Model, every: bool) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from formulafit.analysis.statistics import agreement
 from formulafit.analysis.taylor import taylor
 from formulafit.core.model import Model
-from formulafit.core.scoring.metrics import METRICS
+from formulafit.core.scoring.metrics import COUNTS, METRICS
 from formulafit.core.wording.numbers import Number, count, digits, fixed
 from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
@@ -15,8 +15,7 @@ from formulafit.reports.figures.comparison import size_and_accuracy
 from formulafit.reports.figures.style import pages
 from formulafit.reports.findings import Entry, Findings, named
 
-_AMOUNTS = {"rmse", "mae", "mape", "sse", "mse"}
-_COUNTS = {"rows", "undefined", "mape_left_out"}
+_AMOUNTS = {"rmse", "mae", "mape", "sse", "mse", "unsafe"}
 _FURTHER = {
     "Slope": "of the least-squares line of p on y",
     "Intercept": "of that line",
@@ -107,7 +106,7 @@ def _scores(entry: Entry, part: str) -> list[Number]:
     y, p = entry.pairs[part]
     line, spread, scores = agreement(y, p), taylor(y, p), entry.scores[part]
     return [
-        *((count if name in _COUNTS else digits if name in _AMOUNTS else fixed)(scores[name]) for name in METRICS),
+        *((count if name in COUNTS else digits if name in _AMOUNTS else fixed)(scores[name]) for name in METRICS),
         fixed(line.slope),
         digits(line.intercept, 3) if abs(line.intercept) > 1e-9 * spread.measured_sd else fixed(line.intercept),
         fixed(line.ratio_mean),

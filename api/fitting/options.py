@@ -184,6 +184,13 @@ class Meanings(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Errors(Options):
+    loss: Literal["squared", "relative"] = setting(
+        "squared", "The error by which typed constants are fitted and a study is ranked: relative is the ln error."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Sharing(Options):
     """For the interfaces that save a model as they make it. Python has `Model.without_rows`."""
 
@@ -212,7 +219,7 @@ class RecalibrateOptions(Period, Rounding, Scoring):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FormulaOptions(Rounding, Scoring, Columns, Meanings):
+class FormulaOptions(Rounding, Scoring, Columns, Errors, Meanings):
     """Of `fit_formula`."""
 
     keep_constants: bool = setting(False, "Score the constants as they are given, instead of fitting them.")

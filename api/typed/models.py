@@ -15,7 +15,7 @@ from formulafit.analysis.ranges import read_span, with_ranges
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Const, Formula, IsIn, Node, Var, parse
-from formulafit.core.formula.constants import Constants, fit_constants
+from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.naming import with_levels
 from formulafit.core.formula.tokens import NAME
 from formulafit.core.model import Model
@@ -29,6 +29,7 @@ from formulafit.fitting.options import Digits, FormulaOptions, RowOptions
 from formulafit.fitting.preparation import Prepared, prepare
 from formulafit.fitting.scoring import scored, with_fold_intervals
 from formulafit.typed.binding import bind
+from formulafit.typed.constants import best_constants, check_positive
 
 
 def from_text(
@@ -84,9 +85,9 @@ def fit_formula(
     inputs = tuple(header for header in headers if header in bound.headers)
     rows = options.part(RowOptions, inputs=inputs, test_fraction=options.test_fraction if fitting else 0)
     prepared = prepare(table, target, rows)
+    model = _fitted(prepared, bound, fitting, options.digits, options.loss, notes, options.seed)
     if fitting or options.split_by:
-        return _fitted(prepared, bound, fitting, options.digits, notes, options.seed)
-    model = _fitted(prepared, bound, False, options.digits, notes, options.seed)
+        return model
     return dataclasses.replace(
         model,
         scores={"test": model.scores["train"]},
@@ -102,12 +103,12 @@ def fit_typed(
     constants: Mapping[str, Any] | None = None,
     *,
     columns: Mapping[str, str] | None = None,
-    keep_constants: bool = False,
     digits: Digits = "auto",
+    loss: str = "squared",
 ) -> Model:
     """`fit_formula` on rows that are already split, for a study, which runs the folds itself."""
     bound, _, notes = _read(formula, constants, columns, list(prepared.data.inputs))
-    return _fitted(prepared, bound, len(Constants(bound)) > 0 and not keep_constants, digits, notes, 0, own_folds=False)
+    return _fitted(prepared, bound, len(Constants(bound)) > 0, digits, loss, notes, 0, own_folds=False)
 
 
 def _fitted(
@@ -115,6 +116,7 @@ def _fitted(
     formula: Formula,
     fitting: bool,
     digits: Digits,
+    loss: str,
     notes: list[str],
     seed: int,
     own_folds: bool = True,
@@ -122,8 +124,10 @@ def _fitted(
     data, train = prepared.data, prepared.train
     formula = with_levels(formula, data.inputs)
     errors: dict[str, float] = {}
+    if relative := fitting and loss == "relative":
+        check_positive(data)
     if fitting:
-        formula, errors, remarks = fit_constants(formula, train.values, train.y)
+        formula, errors, remarks = best_constants(formula, train, relative)
         formula, notes = rounded(formula, train, digits)[0], [*notes, *remarks]
     predicted = predictions(formula, data)
     if np.isnan(predicted).all():
@@ -132,11 +136,13 @@ def _fitted(
         notes = [*notes, f"The formula is undefined in {name_rows(undefined)}."]
 
     def refit(part: Prepared) -> Front:
-        again = fit_constants(formula, part.train.values, part.train.y, restarts=0).formula
+        again = best_constants(formula, part.train, relative, restarts=0).formula
         return Front.of(rounded(again, part.train, digits)[0])
 
     notes = [*notes, *_absent_levels(formula, data.inputs)]
-    model = scored(Front.of(formula), prepared, refit, notes=tuple(notes), errors=errors, seed=seed)
+    model = scored(
+        Front.of(formula), prepared, refit, notes=tuple(notes), errors=errors, seed=seed, error_power=float(relative)
+    )
     if fitting:
         return with_fold_intervals(model, prepared, refit) if own_folds else model
     calibration = from_errors(data.y, predicted, data.groups)

@@ -16,7 +16,7 @@ from formulafit.core.formula.nodes import Compare, Const, Node, walk
 from formulafit.core.formula.projection import Projection
 from formulafit.core.formula.slopes import slopes_by_constants
 
-_RESTARTS = 8
+RESTARTS = 8
 # A direction that changes the predictions this much less than the strongest is not fixed by the data.
 # The constants of a linear formula are solved exactly, so more of its digits can be trusted.
 _RANK_TOLERANCE, _LINEAR_RANK_TOLERANCE = 1e-7, 1e-14
@@ -95,7 +95,7 @@ class Fit(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def fit_constants(formula: Formula, values: Mapping[str, Values], y: Floats, *, restarts: int = _RESTARTS) -> Fit:
+def fit_constants(formula: Formula, values: Mapping[str, Values], y: Floats, *, restarts: int = RESTARTS) -> Fit:
     """The least-squares constants, from the values that they have and from a few scattered starts."""
     constants = Constants(formula)
     if not len(constants):

@@ -7,6 +7,8 @@ import numpy as np
 from formulafit.core.columns import Floats
 
 Scores = dict[str, float]
+# In the ln error, a prediction counts as at least this share of the measurement.
+LEAST_SHARE = 0.1
 
 
 class Metric(NamedTuple):
@@ -32,10 +34,19 @@ METRICS = {
     "k_prime": Metric("k′", "Σyp/Σp²; good from 0.85 to 1.15"),
     "r0_squared": Metric("R0²", "1 - Σ(y-k′p)²/Σ(y-ȳ)²"),
     "rm": Metric("Rm", "r²·(1 - √|r² - R0²|); good above 0.5"),
+    "ratio_mean": Metric("Mean y/p", "measured/predicted, for a positive target, over rows where p is above 0"),
+    "ratio_cov": Metric("CoV of y/p", "its sample standard deviation over its mean"),
+    "ratio_fractile": Metric("5% fractile of y/p", "the ratio that 5% of those rows fall below"),
+    "unsafe": Metric("Unsafe (%)", "share of rows with p above y, for a positive target"),
+    "ln_error": Metric("ln error", "root mean square of ln(y/p), with p taken as at least y/10"),
     "rows": Metric("Rows", "rows scored"),
     "undefined": Metric("Undefined rows", "rows without a prediction; each counts as a blind guess"),
     "mape_left_out": Metric("Rows not in MAPE", "rows where y is 0"),
+    "ratio_left_out": Metric("Rows not in y/p", "rows of a positive target where p is 0 or less"),
 }
+COUNTS = ("rows", "undefined", "mape_left_out", "ratio_left_out")
+# Those that only a positive target has.
+RELATIVE = ("ratio_mean", "ratio_cov", "ratio_fractile", "unsafe", "ln_error", "ratio_left_out")
 
 
 def score(measured: Floats, predicted: Floats) -> Scores:
@@ -69,8 +80,26 @@ def score(measured: Floats, predicted: Floats) -> Scores:
             "r0_squared": r0_squared,
             "rm": r**2 * (1 - np.sqrt(abs(r**2 - r0_squared))),
         }
+        found |= _relative(y, p)
     counts = {"rows": len(y), "undefined": int((~defined).sum()), "mape_left_out": int((~nonzero).sum())}
-    return {name: float(value) if np.isfinite(value) else np.nan for name, value in found.items()} | counts
+    counts["ratio_left_out"] = int((p <= 0).sum() * (y > 0).all())
+    scores = {name: float(value) if np.isfinite(value) else np.nan for name, value in found.items()} | counts
+    return {name: scores[name] for name in METRICS}
+
+
+def _relative(y: Floats, p: Floats) -> Scores:
+    found = dict.fromkeys(RELATIVE, np.nan)
+    if len(y) and (y > 0).all() and np.isfinite(p).all():
+        found |= {"unsafe": 100 * np.mean(p > y), "ln_error": np.sqrt(np.mean(ln_errors(y, p) ** 2))}
+        if len(ratio := y[p > 0] / p[p > 0]) > 1:
+            found |= {"ratio_mean": ratio.mean(), "ratio_cov": ratio.std(ddof=1) / ratio.mean()}
+            found["ratio_fractile"] = float(np.quantile(ratio, 0.05))
+    return found
+
+
+def ln_errors(y: Floats, p: Floats) -> Floats:
+    """ln(measured/predicted) for a positive target. The floor gives a prediction of 0 or less an error too."""
+    return np.log(y / np.maximum(p, LEAST_SHARE * y))
 
 
 def with_guesses(y: Floats, p: Floats) -> Floats:

@@ -22,6 +22,8 @@ def method(model: Model) -> list[str]:
     sentences = [f"The formula {sentence}."]
     if model.origin == "fitted":
         sentences += held(model)
+    elif model.origin == "typed" and model.error_power:
+        sentences.append("They minimise the squares of ln(measured/predicted).")
     if model.guide_rows:
         sentences.append(
             f"Beside the measured rows, the search fitted {model.guide_rows:,} synthetic rows, predicted by a Gaussian "

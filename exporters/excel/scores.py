@@ -5,7 +5,7 @@ import math
 import numpy as np
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from formulafit.core.scoring.metrics import METRICS, Metric, score, with_guesses
+from formulafit.core.scoring.metrics import COUNTS, METRICS, Metric, score, with_guesses
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.data import DataSheet, Predictions
 
@@ -32,14 +32,28 @@ _FORMULAS = {
     "k_prime": "SUMPRODUCT({on}*{y}*{p})/SUMPRODUCT({on}*{p}^2)",
     "r0_squared": "1-SUMPRODUCT({on}*({y}-{k_prime}*{p})^2)/{spread}",
     "rm": "{r_squared}*(1-SQRT(ABS({r_squared}-{r0_squared})))",
+    "ratio_mean": "SUMPRODUCT({ratio})/{ratios}",
+    "ratio_cov": "SQRT(SUMPRODUCT({on}*({p}>0)*({ratio}-{ratio_mean})^2)/({ratios}-1))/{ratio_mean}",
+    # The rows that are left out have a ratio of 0, and so sort below all others.
+    "ratio_fractile": "SUMPRODUCT(PERCENTILE({ratio},1-0.95*({ratios}-1)/(ROWS({y})-1)))",
+    "unsafe": "100*SUMPRODUCT({on}*({p}>{y}))/{rows}/{positive}",
+    "ln_error": "SQRT(SUMPRODUCT({on}*LN({share}*({share}>0.1)+0.1*({share}<=0.1))^2)/{rows})/{positive}",
     "rows": "SUMPRODUCT({on}*1)",
     "undefined": '{rows}-COUNTIFS({part},{raw},">=0")-COUNTIFS({part},{raw},"<0")',
     "mape_left_out": "SUMPRODUCT({on}*({y}=0))",
+    "ratio_left_out": "SUMPRODUCT({on}*({p}<=0))*{positive}",
     "mean": "SUMPRODUCT({on}*{y})/{rows}",
     "mean_p": "SUMPRODUCT({on}*{p})/{rows}",
     # Equal numbers can differ from their own mean by rounding; the second term takes that out again.
     "spread": "SUMPRODUCT({on}*({y}-{mean})^2)-SUMPRODUCT({on}*({y}-{mean}))^2/{rows}",
     "spread_p": "SUMPRODUCT({on}*({p}-{mean_p})^2)-SUMPRODUCT({on}*({p}-{mean_p}))^2/{rows}",
+}
+# Parts of several formulas. Dividing by `positive`, or by a count of 0, makes a score undefined.
+_PARTS = {
+    "positive": "(SUMPRODUCT({on}*({y}<=0))=0)",
+    "ratio": "{on}*({p}>0)*{y}/({p}+({p}=0))",
+    "ratios": "(({rows}-{ratio_left_out})/{positive}/({rows}-{ratio_left_out}>1))",
+    "share": "({p}/({y}+({y}=0)))",
 }
 _SUMS = {
     "mean": Metric("ȳ", "mean of y"),
@@ -105,6 +119,8 @@ def _live(sheet: Sheet, column: int, data: DataSheet, found: Predictions, part: 
     names = {name: xl_rowcol_to_cell(row, column) for name, row in _ROWS.items()}
     names |= {"y": data.column(data.measured), "p": data.column(found.scored), "raw": data.column(found.column)}
     names |= {"on": f'({data.column(1)}="{part}")', "part": f'{data.column(1)},"{part}"'}
+    for name, text in _PARTS.items():
+        names[name] = text.format(**names)
     for name, row in _ROWS.items():
         text, value = f'IFERROR({_FORMULAS[name].format(**names)},"{_UNDEFINED}")', values[name]
         shown = value if math.isfinite(value) else _UNDEFINED
@@ -116,6 +132,6 @@ def _style(name: str) -> str:
 
 
 def _digits(name: str, value: float) -> str:
-    if name in ("rows", "undefined", "mape_left_out") or 1e3 <= abs(value) < 1e9:
+    if name in COUNTS or 1e3 <= abs(value) < 1e9:
         return "#,##0"
     return "0.000E+00" if abs(value) >= 1e9 or 0 < abs(value) < 0.01 else "0.000"

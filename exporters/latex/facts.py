@@ -11,6 +11,7 @@ from formulafit.core.scoring.metrics import METRICS
 from formulafit.core.table import split_unit
 from formulafit.core.wording.messages import some
 from formulafit.core.wording.numbers import count, digits, exact, fixed, whole
+from formulafit.core.wording.ratios import RATIO_SCORES, left_out_of_ratios
 from formulafit.core.wording.tabular import Cell, Table, maths
 
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
@@ -56,9 +57,13 @@ def score_table(model: Model) -> Table | None:
         rows.append([title, *(digits(v, 3) if key in ("rmse", "mae", "mape") else fixed(v) for v in values)])
         if key == "r2" and (sd := model.validation.spread(model.folds)) is not None:
             rows.append(["SD of R² among folds", *(fixed(sd if part == "test" else math.nan) for part in model.scores)])
+    for key, title, decimals in RATIO_SCORES:
+        if any(math.isfinite(scores.get(key, math.nan)) for scores in parts):
+            rows.append([f"Measured/predicted: {title}", *(fixed(scores[key], decimals) for scores in parts)])
     caption = [model.validation.meaning(model.folds) or "Accuracy of the formula as it is printed."]
     if left_out := max(scores.get("mape_left_out", 0) for scores in parts):
         caption.append(f"MAPE leaves out the rows with a measured value of zero ({left_out:.0f}).")
+    caption += left_out_of_ratios(model.scores.values())
     return Table("", caption, ["", *(model.validation.label(part).capitalize() for part in model.scores)], rows)
 
 

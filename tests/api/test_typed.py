@@ -110,3 +110,19 @@ def test_a_range_stands_for_its_columns(mixes):
 def test_a_name_that_is_really_notation_is_explained(mixes, text, cure):
     with pytest.raises(FormulaFitError, match=cure):
         fit_formula(mixes, "fc", text)
+
+
+def test_a_relative_fit_is_least_squares_in_logarithms():
+    from scipy.stats import linregress
+
+    rng = np.random.default_rng(0)
+    x = np.exp(rng.uniform(0, 6, 60))
+    table = {"x": x, "y": 3 * x**1.5 * rng.lognormal(0, 0.2, 60)}
+    line = linregress(np.log(x), np.log(table["y"]))
+    model = formulafit.fit_formula(table, "y", "A*x^B", {"A": -1, "B": 1}, loss="relative", digits="full")
+    assert model.predict(table) == pytest.approx(np.exp(line.intercept) * x**line.slope, rel=1e-6)
+    assert model.errors["B"] == pytest.approx(line.stderr, rel=1e-4)
+    squared = formulafit.fit_formula(table, "y", "A*x^B", {"A": 1, "B": 1})
+    assert model.scores["test"]["ln_error"] < 0.25 < squared.scores["test"]["ln_error"]
+    with pytest.raises(formulafit.FormulaFitError, match=r"above 0.*row 2"):
+        formulafit.fit_formula({"x": x[:6], "y": [1, 0, 2, 3, 5, 4]}, "y", "A*x", {"A": 1}, loss="relative")
