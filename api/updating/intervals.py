@@ -1,7 +1,7 @@
 """New prediction intervals for a model, from new results or from folds of its own rows."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from formulafit.analysis.intervals import from_errors
 from formulafit.core.errors import FormulaFitError
@@ -14,9 +14,9 @@ from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import DataTable, load_table
 from formulafit.core.wording.numbers import digits, fixed
 from formulafit.fitting.front import Front, predictions
-from formulafit.fitting.options import Cores, Grouping
+from formulafit.fitting.options import Grouping, SearchOptions
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.procedure import refitter, usable_family
+from formulafit.fitting.procedure import refitter, run_context, usable_family
 from formulafit.fitting.scoring import Refit, in_folds, scored
 from formulafit.updating.new_rows import new_rows
 
@@ -79,16 +79,10 @@ def fitted_again(model: Model, prepared: Prepared, progress: Progress | None) ->
     """The model's own fit, for one fold of `prepared` after another."""
     family = usable_family(model.family)
     settings: Any = make_settings(family.settings, model.settings, family.name)
-    each = Context(
-        model.seed or 0,
-        model.max_size or family.default_max_size,
-        work=model.work and model.work // (len(model.folds) + 1),
-        simplest=model.max_size is None,
-        find_trends=model.trends is not None,
-        jobs=Cores().cores,
-        constraints=model.constraints,
-        on_progress=progress,
-    )
+    trends: Literal["auto", "none"] = "none" if model.trends is None else "auto"
+    options = SearchOptions(seed=model.seed or 0, max_size=model.max_size, work=model.work, trends=trends)
+    context = Context(constraints=model.constraints, on_progress=progress)
+    each = run_context(context, family, options, len(model.folds) + 1)
     refit = refitter(family, settings, "auto", each, prepared.runs)
     # `model` may have been picked from its front, so each formula is matched by its size.
     return lambda part: _at_size(refit(part), model.size)
