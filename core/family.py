@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
-from formulafit.core.formula import Formula
+from formulafit.core.formula import Formula, Node
 from formulafit.core.settings import NoSettings
 
 Progress = Callable[[float | None, str], None]
@@ -80,7 +80,8 @@ class Family:
     and returns at once; `fit` must work without it. `loss` gives, for the settings, the error by which the front
     is ordered. `single_tree` says that its formulas have leaves, even one that never branches.
     `short_constants` says, for the settings, that `digits="auto"` may move its constants to short values.
-    `concurrent` says that two of its fits may run in threads at once.
+    `concurrent` says that two of its fits may run in threads at once. A family that fits a weighted sum by
+    ordinary least squares gives `terms`, all those that it offers for these rows; its models get their statistics.
     """
 
     name: str
@@ -97,3 +98,4 @@ class Family:
     single_tree: bool = False
     short_constants: Callable[[Any], bool] = lambda settings: False
     concurrent: bool = False
+    terms: Callable[[Dataset, Any], Sequence[Node]] | None = None

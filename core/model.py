@@ -22,6 +22,7 @@ from formulafit.core.region import FEWEST_MIXES, Region
 from formulafit.core.saving.files import PathLike, write_file, write_files
 from formulafit.core.scoring.calibration import Calibration, required_limit
 from formulafit.core.scoring.metrics import Scores
+from formulafit.core.scoring.regression import Regression
 from formulafit.core.scoring.validation import Fold, Origin, Validation
 from formulafit.core.settings import make_settings
 from formulafit.core.stored.modelformat import FACTS, Member, ModelFile, checksum
@@ -56,6 +57,7 @@ class Model:
 
     `trends` are those that a search found in the data and kept, if it looked, and `error_power` is as in `Context`.
     `conditions` are the table's constant columns. `region` and `marks` stand in for the rows where there are none.
+    `regressions` has the tests of each least-squares formula on the front, by the formula's checksum.
     """
 
     formula: Formula
@@ -81,6 +83,7 @@ class Model:
     conditions: tuple[Column, ...] = ()
     region: Region | None = None
     marks: tuple[Marks, ...] = ()
+    regressions: dict[str, Regression] = field(default_factory=dict)
     data: Dataset | None = None
     held_out: Mask | None = None
     unseen: Floats | None = None
@@ -131,6 +134,11 @@ class Model:
     def flag_region(self) -> Region | None:
         """The region over the inputs in use, outside which a row is flagged as far."""
         return self.region and self.region.over(self.formula.headers)
+
+    @property
+    def regression(self) -> Regression | None:
+        """The tests of this formula's terms on the rows that it was fitted to, if least squares gave it."""
+        return self.regressions.get(checksum(self.formula)) if self.regressions else None
 
     @property
     def training(self) -> Dataset | None:
@@ -207,6 +215,7 @@ class Model:
             candidates=tuple(c._replace(folds=bare(c.folds), unseen=None) for c in self.candidates),
             folds=bare(self.folds),
             notes=storable(self.notes),
+            regressions={checksum(m.formula): m.regression for m in self.front if m.regression},
             data=None,
             held_out=None,
             unseen=None,

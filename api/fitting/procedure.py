@@ -17,6 +17,7 @@ from formulafit.fitting.front import Front, choose, measure_of, rounded, with_sh
 from formulafit.fitting.options import Digits, SearchOptions
 from formulafit.fitting.preparation import Prepared
 from formulafit.fitting.scoring import Refit, scored
+from formulafit.fitting.significance import with_regressions
 from formulafit.knowledge.fitting import with_knowledge
 
 
@@ -43,7 +44,7 @@ def fit_prepared(
         )
     each = run_context(context, family, options, runs)
     with _own_threads() if family.concurrent else nullcontext():
-        return _fitted(prepared, family, settings, options, each)
+        return with_regressions(_fitted(prepared, family, settings, options, each), family, settings, prepared.train)
 
 
 def _own_threads() -> AbstractContextManager[object]:

@@ -14,6 +14,7 @@ from formulafit.core.formula import Formula
 from formulafit.core.marks import Marks
 from formulafit.core.region import Region
 from formulafit.core.scoring.calibration import Calibration
+from formulafit.core.scoring.regression import Regression
 from formulafit.core.scoring.validation import Fold, Origin, Validation
 
 FORMAT = "formulafit-model"
@@ -53,6 +54,7 @@ class Facts(Struct, kw_only=True, forbid_unknown_fields=True):
     notes: tuple[str, ...]
     region: Region | None = None
     marks: tuple[Marks, ...] = ()
+    regressions: dict[str, Regression] = msgspec.field(default_factory=dict)
 
 
 FACTS = Facts.__struct_fields__[2:]

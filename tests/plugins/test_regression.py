@@ -6,7 +6,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import formulafit
+from formulafit.core.formula import Formula, to_text
 from formulafit.core.formula.leaves import coefficients
+from formulafit.core.formula.terms import terms_of
+
+
+def names(model):
+    return {to_text(Formula(term)) for term in terms_of(model.formula)}
 
 
 @pytest.mark.parametrize(("family", "degree"), [("linear", 1), ("rsm", 2)])
@@ -29,8 +35,27 @@ def test_elimination_finds_the_true_terms():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.uniform(-1, 1, (200, 4)), columns=list("abcd"))
     table["y"] = 2 * table.a * table.b - 3 * table.c**2 + 1 + rng.normal(0, 0.05, 200)
-    model = formulafit.fit(table, "y", "rsm", eliminate="bic", test_fraction=0)
+    model = formulafit.fit(table, "y", "rsm", eliminate="bic", test_fraction=0, hierarchy=False)
     assert sorted(coefficients(model.formula.result).values()) == pytest.approx([-3, 1, 2], abs=0.03)
+    model = formulafit.fit(table, "y", "rsm", eliminate="bic", test_fraction=0)
+    assert names(model) == {"a", "b", "c", "a*b", "c^2"}
+    assert all(set(other.formula.headers) <= names(other) for other in model.front) and len(model.front) > 8
+    exact = formulafit.fit(table.assign(y=2 * table.a * table.b + 1), "y", "rsm", test_fraction=0)
+    assert exact.text == "2*a*b + 1"
+
+
+def test_a_mixture_keeps_the_products_of_the_parts_that_it_keeps():
+    table = pd.DataFrame(np.random.default_rng(0).dirichlet([2, 2, 2], 30), columns=list("abc"))
+    table["y"] = np.exp(table.a * table.c) + table.b**3
+    assert names(formulafit.fit(table, "y", "rsm", test_fraction=0)) == {"a", "b", "a^2", "b^2", "a*b"}
+
+
+def test_blocks_enter_no_product():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(size=(30, 2)), columns=["a", "y"]).assign(shift=[1, 2] * 15)
+    model = formulafit.fit(table, "y", "rsm", blocks="shift", categories="shift", test_fraction=0)
+    assert names(model) == {"a", "a^2", 'shift == "2"'}
+    with pytest.raises(formulafit.FormulaFitError, match="labels, not amounts"):
+        formulafit.fit(table, "y", "rsm", blocks="shift")
 
 
 def test_a_collinear_input_is_left_out_with_a_note():
