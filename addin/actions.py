@@ -70,7 +70,7 @@ def add_column(document: Document, table: Area, block: Area) -> str:
         raise FormulaFitError("The inputs' headers are not all in one row. Put them in one, and try again.")
     formula = str(model.export("excel-formula", cells=references, **document.syntax))
     column = document.empty_column(table._replace(bottom=table.top - 1 + int(read.rows[-1])))
-    document.fill_column(column._replace(top=table.top - 1 + first), training.PREDICTED + model.target.header, formula)
+    document.fill_column(column._replace(top=table.top - 1 + first), f"Predicted {model.target.header}", formula)
     return f"The predictions are in {column.address}. They work without the add-in."
 
 
@@ -99,7 +99,7 @@ def compare(document: Document, table: Area, target: str, options: str) -> str:
 
     given = read_options(as_cells(options), *COMPARING)
     chosen = vars(made(StudyOptions, given)) | vars(made(Running, given))
-    read, _ = training.training_table(document.table(table), given)
+    read = load_cells(document.table(table), made(ReadOptions, given))
     out = free_path(document.folder() / "formulafit study")
     study = compare(read, target.strip(), out, progress=_Status(document).progress, **chosen)
     webbrowser.open((out / "report.html").as_uri())

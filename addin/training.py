@@ -13,7 +13,7 @@ import msgspec
 from formulafit.addin.background import Job, patiently
 from formulafit.addin.block import to_block
 from formulafit.addin.cells import Cells, as_text, filled
-from formulafit.addin.options import Given, joined, made, pairs_of, peek, read_options
+from formulafit.addin.options import joined, made, pairs_of, peek, read_options
 from formulafit.addin.places import home
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.formula import parse
@@ -22,12 +22,11 @@ from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.saving.files import replace_file
 from formulafit.core.stored.modelfile import load
-from formulafit.core.table import DataTable, load_cells
+from formulafit.core.table import load_cells
 from formulafit.core.wording.messages import option
 from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions, FormulaOptions, Sharing
 from formulafit.fitting.workflow import fit
 
-PREDICTED = "Predicted "
 TRAINING = (FitOptions, ReadOptions, Sharing)
 TYPING = (FormulaOptions, ReadOptions, Sharing)
 
@@ -53,26 +52,16 @@ def training_request(
         raise FormulaFitError("The family is given twice, as an argument and as an option. Keep one.")
 
     def work(job: Job) -> Model:
-        table, notes = training_table(data, given)
+        table = load_cells(data, made(ReadOptions, given))
         keywords: dict[str, Any] = vars(fitting) | {
             "family": found.name,
             "settings": {**fitting.settings, **joined(given, found.settings)},
         }
         model = fit(table, target, progress=job.progress, stop=job.stop, **keywords)
-        model = replace(model, notes=(*model.notes, *notes))
         return model.without_rows() if sharing.no_rows else model
 
     decisive = {name: values for name, values in given.items() if name != "jobs"}
     return fingerprint("train", data, target, family and found.name, decisive), work
-
-
-def training_table(data: Cells, given: Given) -> tuple[DataTable, list[str]]:
-    """The table without the predictions that the Add column button put beside it, which would give the answer away."""
-    table = load_cells(data, made(ReadOptions, given))
-    marks = () if "inputs" in given else tuple(PREDICTED + header for header in table.columns)
-    kept = {header: column for header, column in table.columns.items() if not header.startswith(marks)}
-    notes = [f"{header!r} is left out: it holds predictions." for header in table.columns if header not in kept]
-    return replace(table, columns=kept), notes
 
 
 def typed(

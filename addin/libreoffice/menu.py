@@ -11,10 +11,9 @@ from formulafit.addin import actions
 from formulafit.addin.cells import Cells
 from formulafit.addin.document import Area, Document
 from formulafit.addin.functions import explain
-from formulafit.addin.training import training_table
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.host import host
-from formulafit.core.table import bookkeeping
+from formulafit.core.table import bookkeeping, load_cells
 from formulafit.fitting.options import DEFAULT_FAMILY
 
 _EXPORTERS = {"workbook": "excel", "latex": "latex", "python": "python"}
@@ -97,7 +96,7 @@ class Spreadsheet(Document):
 
 def _search(document: Spreadsheet, item: str) -> str:
     area = document.selected_table()
-    table, _ = training_table(document.table(area), {})
+    table = load_cells(document.table(area))
     others = bookkeeping(table)
     numbers = tuple(h for h, column in table.columns.items() if not column.is_text and h not in others)
     target = Question("target", f"The column of {area.address} to predict", "".join(numbers[-1:]), numbers)

@@ -120,6 +120,9 @@ def _role(table: DataTable, column: TableColumn) -> Role | None:
         return Role.UNITS if column.is_text and len(values[0]) > 1 and is_unit(values[0]) else Role.CONSTANT
     if column.is_text:
         return _text_role(name, values, [c.values[present] for c in table.columns.values() if not c.is_text])
+    predictions = (f"predicted {header_words(other)} " for other in table.columns)
+    if name.startswith("predicted ") and f"{name} ".startswith(tuple(predictions)):
+        return Role.PREDICTION
     # With no header anywhere, a column's lack of one says nothing.
     nameless = words.COUNTER.fullmatch(name) or (not column.heading and table.header_rows)
     return _number_role(name, values, column.unit, bool(nameless))

@@ -43,7 +43,7 @@ def test_train_then_add_a_column_of_native_formulas(excel, block, small, ff):
     excel.sheet.range("A1").select()
     excel.press("FormulaFitTrain", "strength", "linear", "")
     summary = str(excel.book.sheets["Model 2"].used_range.value)
-    assert "holds predictions" in summary and "Predicted_" not in summary
+    assert "an earlier prediction" in summary and "Predicted_" not in summary
 
 
 def test_no_cell_that_holds_something_is_overwritten(excel):

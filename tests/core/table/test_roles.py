@@ -21,6 +21,7 @@ def inputs(columns):
         {"Cube 1": CUBES[0], "Cube 2": CUBES[1], "Cube 3": CUBES[2]},
         {"predicted": CUBES[0], "lower_90": CUBES[0] - 3, "lower_bound_95": CUBES[0] - 3, "Residual": NOISE[0]},
         {"Mix no.": 1.1 + np.arange(24) // 3, "Job No": 2201 + np.arange(24) // 8, "Std": np.arange(24) * 7 % 24 + 1},
+        {"Predicted strength (MPa)": CUBES[0], "predicted_Strength 2": CUBES[1]},
         {"Cast": 45352 + np.arange(24) // 3},
     ],
 )
@@ -35,6 +36,7 @@ def test_what_gives_the_target_away_or_labels_it_is_no_input(columns):
         {"Core": CUBES[0]},
         {"E": 4700 * np.sqrt(CUBES[0] + 15).round(2)},
         {"Residual": 20 + NOISE[0]},
+        {"Predicted slump": CUBES[0]},
     ],
 )
 def test_other_measurements_stay_however_close_they_are(columns):
