@@ -19,6 +19,9 @@ class Check(NamedTuple):
     finding: str
     cure: str = ""
 
+    def __str__(self) -> str:
+        return f"PROBLEM  {self.finding}\n         {self.cure}" if self.cure else f"ok       {self.finding}"
+
 
 def python_checks() -> Iterator[Check]:
     try:

@@ -86,8 +86,8 @@ def doctor(host: str) -> None:
     from formulafit.addin.checks import python_checks
 
     problems = 0
-    for finding, cure in chain(python_checks(), _installation(host).checks()):
-        click.echo(f"PROBLEM  {finding}\n         {cure}" if cure else f"ok       {finding}")
-        problems += bool(cure)
+    for check in chain(python_checks(), _installation(host).checks()):
+        click.echo(str(check))
+        problems += bool(check.cure)
     if problems:
         sys.exit(1)

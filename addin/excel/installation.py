@@ -52,7 +52,7 @@ def install() -> list[str]:
             replace_file(path, content)
     except FormulaFitError as error:
         raise FormulaFitError(f"{error} {_INSTALL}") from None
-    problems = [" ".join(check) for check in _environment_checks() if check.cure]
+    problems = [str(check) for check in _environment_checks() if check.cure]
     return [*(f"Wrote {path}" for path in contents), *problems, "Restart Excel: it will have a formulafit tab."]
 
 
