@@ -63,6 +63,8 @@ def _show(study: formulafit.Study, out: Path) -> None:
     rows = [(*row, "<- recommended" * (number in found.strong)) for number, row in enumerate(found.rows)]
     legend = ["Tied: the folds cannot tell it from the best."]
     show_table(replace(found, title=f"Models of {model.target.header.strip()}", summary=legend, rows=rows))
+    if ratios := study.ratios:
+        show_table(ratios)
     heading("Recommendation")
     for sentence in study.reason:
         say(sentence, "  ")

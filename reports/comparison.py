@@ -30,7 +30,7 @@ def summary_rows(findings: Findings) -> list[dict[str, Any]]:
         contender = findings.comparison.contenders[entry.label]
         folds = contender.validation
         row: dict[str, Any] = {"model": entry.label, "size": entry.model.size}
-        for metric, name in (("r2", "R²"), ("rmse", "RMSE")):
+        for metric, name in {"r2": "R²", "rmse": "RMSE", folds.metric: findings.comparison.error_name}.items():
             row[f"folds {name}"], row[f"folds {name} SD"] = folds.spread(metric)
         row |= {"folds R² pooled": folds.pooled["r2"], "p": contender.standing.p_value}
         row |= {"tied with the best": contender.standing.tied, "training R²": entry.scores["train"]["r2"]}
@@ -58,8 +58,8 @@ def verdict(findings: Findings) -> list[str]:
 
     def scored(label: str) -> str:
         size = next(other.model.size for other in findings.entries if other.label == label)
-        error = _spread(comparison.contenders[label].validation, "rmse").text
-        return f"{label} (size {size:,}; RMSE {error} in the folds)"
+        error = _spread(comparison.contenders[label].validation, comparison.metric).text
+        return f"{label} (size {size:,}; {comparison.error_name} {error} in the folds)"
 
     if len(findings.entries) == 1:
         why = "It is the only model."
@@ -156,19 +156,19 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
         contender = comparison.contenders[entry.label]
         tied = "best" if entry.label == comparison.best else "yes" if contender.standing.tied else "no"
         row: list[Cell] = [entry.label, count(entry.model.size), _spread(contender.validation, "r2")]
-        row += [_spread(contender.validation, "rmse"), tied]
+        row += [_spread(contender.validation, comparison.metric), tied]
         if tested:
             (low, high), scores = entry.intervals["r2"], entry.scores["test"]
             interval = f"{fixed(low, 2).text} to {fixed(high, 2).text}" if np.isfinite(low) else "–"
-            row += [fixed(scores["r2"]), Number(low, interval), digits(scores["rmse"], 3)]
+            row += [fixed(scores["r2"]), Number(low, interval), digits(scores[comparison.metric], 3)]
         rows.append(row)
     header = [
         "Model",
         "Size",
         "R², folds",
-        "RMSE, folds",
+        f"{comparison.error_name}, folds",
         "Tied",
-        *["R², held-out", "95% interval", "RMSE, held-out"] * tested,
+        *["R², held-out", "95% interval", f"{comparison.error_name}, held-out"] * tested,
     ]
     caption = (
         "The models, most accurate in the folds first; the recommended one is in bold. Fold scores are the mean ± "
@@ -192,7 +192,8 @@ def comparison_section(findings: Findings, comparison: Comparison) -> Iterator[B
         "training rows with the same settings and budget. The folds alone chose the settings and the recommendation."
     )
     yield text(
-        "The best model has the least mean RMSE in the folds. Another is tied with it if a one-sided paired t-test, "
+        f"The best model has the least mean {comparison.error_name} in the folds. Another is tied with it if a "
+        "one-sided paired t-test, "
         "corrected as by Nadeau and Bengio (2003), does not find it worse at the 5% level, and it lies within one "
         "standard deviation of the best model's fold errors. Tied means that these data cannot tell the two apart, "
         "not that they are equal. Being picked from several, the best model's fold score is a little optimistic; "
@@ -202,7 +203,7 @@ def comparison_section(findings: Findings, comparison: Comparison) -> Iterator[B
     if gaps := [f"{label} ({counted(rows, 'row')})" for label, rows in undefined.items() if rows]:
         yield text(f"Rows without a prediction in their fold count as blind guesses: {', '.join(gaps)}.")
     yield Figure("folds", "Each model's error in each fold.", partial(figures.fold_errors, comparison, target))
-    for metric, name in (("r2", "R²"), ("rmse", "RMSE"), ("mae", "MAE")):
+    for metric, name in {"r2": "R²", "rmse": "RMSE", "mae": "MAE", comparison.metric: comparison.error_name}.items():
         yield _fold_table(comparison, metric, name)
     caption = (
         "Size against accuracy. Left: R² over all folds, with each family's model filled and its other trials open. "
@@ -224,7 +225,7 @@ def _fold_table(comparison: Comparison, metric: str, name: str) -> Table:
     ]
     rows += [[title, *(cell(v.spread(metric)[i]) for v in found)] for i, title in enumerate(("Mean", "SD"))]
     rows.append(["All folds", *(cell(v.pooled[metric]) for v in found)])
-    if metric == "rmse":
+    if metric == comparison.metric:
         rows.append(["p, against best", *(_p_value(comparison, label) for label in comparison.contenders)])
     header = ["Source" if folds.kind == "source" else "Fold", *comparison.contenders]
     return captioned(f"{name} in each fold, and over the rows of all folds together.", header, rows, f"Folds {name}")
@@ -241,33 +242,34 @@ def _sweeps(findings: Findings, comparison: Comparison) -> Iterator[Block]:
         return
     yield Heading("Trials", 2)
     yield text(
-        "Each family's model is its trial with the least mean RMSE in the folds. A winner owes part of that to "
-        "luck, so it is not the score given above. There, each fold is scored with the trial that the other folds "
-        "would have chosen, which removes most of that bias. The trials' held-out scores are shown, but chose nothing."
+        f"Each family's model is its trial with the least mean {comparison.error_name} in the folds. A winner owes "
+        "part of that to luck, so it is not the score given above. There, each fold is scored with the trial that the "
+        "other folds would have chosen, which removes most of that bias. The trials' held-out scores are shown, but "
+        "chose nothing."
     )
     for name, shown in pages("trials", swept, 12):
-        yield Figure(name, "The error of each trial.", partial(figures.sweeps, shown, findings.data.target))
+        yield Figure(name, "The error of each trial.", partial(figures.sweeps, shown, comparison, findings.data.target))
     for label, contender in swept:
-        yield _trial_table(label, contender, tested="test" in findings.parts)
+        yield _trial_table(label, contender, comparison, tested="test" in findings.parts)
         if failed := [
             f"Trial {n} failed. {spell(trial.error)}" for n, trial in enumerate(contender.trials, 1) if trial.error
         ]:
             yield Bullets(failed)
 
 
-def _trial_table(label: str, contender: Contender, *, tested: bool) -> Table:
+def _trial_table(label: str, contender: Contender, comparison: Comparison, *, tested: bool) -> Table:
     first, *others = (trial.settings for trial in contender.trials)
     common = {name: value for name, value in first.items() if all(o.get(name, ...) == value for o in others)}
     names = list(dict.fromkeys(name for trial in contender.trials for name in trial.settings if name not in common))
     parts = ["train", "test"] if tested else ["train"]
-    header = ["Trial", *(name.replace("_", " ") for name in names), "Size", "RMSE, folds"]
+    header = ["Trial", *(name.replace("_", " ") for name in names), "Size", f"{comparison.error_name}, folds"]
     header += [f"{metric}, {named(part)}" for part in parts for metric in ("R²", "RMSE", "MAE")]
     rows: list[list[Cell]] = []
     for number, trial in enumerate(contender.trials, 1):
         values = {**(trial.model.settings if trial.model else {}), **trial.settings}
         row: list[Cell] = [str(number), *(_setting(values.get(name, "default")) for name in names)]
         if trial.model and trial.validation:
-            row += [count(trial.model.size), _spread(trial.validation, "rmse")]
+            row += [count(trial.model.size), _spread(trial.validation, comparison.metric)]
             for scores in (trial.model.scores[part] for part in parts):
                 row += [fixed(scores["r2"]), digits(scores["rmse"], 3), digits(scores["mae"], 3)]
         rows.append(row + ["–"] * (len(header) - len(row)))

@@ -1,66 +1,42 @@
 """A whole report, in each of its formats."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import spell
 from formulafit.core.wording.numbers import digits
 from formulafit.core.wording.tabular import Cell, Table
-from formulafit.reports import html, tex, word
 from formulafit.reports.accuracy import accuracy_section, definitions
-from formulafit.reports.blocks import Block, Bullets, Heading, captioned, rendered, text
+from formulafit.reports.blocks import Block, Bullets, Heading, captioned, text
 from formulafit.reports.comparison import absences, comparison_section, summary_rows, summary_table, verdict
 from formulafit.reports.data import data_section
 from formulafit.reports.figures.options import FigureOptions
-from formulafit.reports.figures.style import Rendered, file_name
+from formulafit.reports.figures.style import file_name
 from formulafit.reports.findings import Findings
 from formulafit.reports.formulas import equation_blocks, formula_blocks, is_one_equation
 from formulafit.reports.influence import influence_section
+from formulafit.reports.printing import Document
+from formulafit.reports.ratios import ratio_section
 from formulafit.reports.reviews import review_section, review_sheets, review_summaries
 
 
-class Report:
+class Report(Document):
     def __init__(self, findings: Findings, figures: FigureOptions | None = None) -> None:
-        self.findings, self._options = findings, figures or FigureOptions()
+        self.findings, data = findings, findings.data
         kind = "A comparison of formulas" if findings.comparison else "A formula"
-        self.title = f"{kind} for {' '.join(findings.data.target.header.split())}"
-
-    @property
-    def figures(self) -> dict[str, bytes]:
-        """Each figure's PDF and PNG, by file name."""
-        return {
-            f"{name}.{kind}": getattr(found, kind) for name, found in self._rendered.items() for kind in ("pdf", "png")
-        }
-
-    def html(self) -> str:
-        return html.page(self.title, self._blocks, self._rendered)
-
-    def tex(self) -> str:
-        # pdflatex lacks letters that browsers and Word have, so its equations may name an input differently.
-        return tex.document(self.title, list(_blocks(self.findings, unicode=False)), self._rendered)
-
-    def word(self) -> bytes:
-        return word.document(self.title, self._blocks, self._rendered)
+        title = f"{kind} for {' '.join(data.target.header.split())}"
+        super().__init__(title, partial(_blocks, findings), [*data.inputs, data.target], figures)
 
     def sheets(self) -> list[Table | list[Table]]:
         """The tables for the workbook, in order of use. The report's own share the last sheet."""
-        details = [block for block in self._blocks if isinstance(block, Table) and block.title]
         found = review_sheets(self.findings.entries)
         if comparison := self.findings.comparison:
             rows = summary_rows(self.findings)
             cells = [list(map(_cell, row.values())) for row in rows]
             found.insert(0, Table("Comparison", [*verdict(self.findings), *absences(comparison)], [*rows[0]], cells))
-        return [*found, details]
-
-    @cached_property
-    def _blocks(self) -> list[Block]:
-        return list(_blocks(self.findings, unicode=True))
-
-    @cached_property
-    def _rendered(self) -> dict[str, Rendered]:
-        return rendered(self._blocks, self._options, [*self.findings.data.inputs, self.findings.data.target])
+        return [*found, self.tables]
 
 
 def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
@@ -77,6 +53,7 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     if comparison:
         yield from comparison_section(findings, comparison)
     yield from accuracy_section(findings)
+    yield from ratio_section(findings, unicode=unicode)
     yield Heading("The models" if comparison else "The model")
     yield text("Inputs and results are in the table's units. No formula has been tested outside the table's ranges.")
     entries = sorted(findings.entries, key=lambda entry: entry is not recommended)

@@ -15,7 +15,7 @@ from formulafit.core.columns import Column, Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.scoring.metrics import Scores, score
+from formulafit.core.scoring.metrics import METRICS, Scores, score
 from formulafit.core.scoring.validation import HELD_OUT, TRAINING
 from formulafit.core.wording.tabular import Table
 
@@ -42,15 +42,21 @@ class Folds(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class OutOfFold:
-    """Each training row predicted by a fit that did not see it. `undefined` rows count as blind guesses."""
+    """Each training row predicted by a fit that did not see it. `undefined` rows count as blind guesses.
+
+    `metric` names the score that models are ranked by, and `errors` has it for each fold.
+    """
 
     measured: Floats
     predicted: Floats
     undefined: Mask
     folds: Ints
+    metric: Literal["rmse", "ln_error"] = "rmse"
 
     @cached_property
     def errors(self) -> Floats:
+        if self.metric == "ln_error":
+            return np.array([scores["ln_error"] for scores in self.by_fold])
         return fold_errors(self.measured, self.predicted, self.folds)
 
     @cached_property
@@ -59,7 +65,7 @@ class OutOfFold:
 
     @cached_property
     def by_fold(self) -> list[Scores]:
-        return [score(self.measured[self.folds == k], self.predicted[self.folds == k]) for k in range(len(self.errors))]
+        return [score(self.measured[self.folds == k], self.predicted[self.folds == k]) for k in np.unique(self.folds)]
 
     def spread(self, metric: str) -> tuple[float, float]:
         """The mean and standard deviation over the folds in which the metric is defined."""
@@ -102,6 +108,14 @@ class Comparison:
     best: str
     failures: Mapping[str, str]
     left_out: Mapping[str, str]
+
+    @property
+    def metric(self) -> str:
+        return self.contenders[self.best].validation.metric
+
+    @property
+    def error_name(self) -> str:
+        return METRICS[self.metric].label
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +183,10 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`data` has the rows as they were measured, gaps included. `record` is a list of names and values."""
+    """`data` has the rows as they were measured, gaps included. `record` is a list of names and values.
+
+    `codes` are typed formulas that stand beside the entries in measured/predicted alone.
+    """
 
     data: Dataset
     parts: Mapping[str, Mask]
@@ -180,6 +197,7 @@ class Findings:
     outliers: Sequence[Outlier] = ()
     comparison: Comparison | None = None
     record: Mapping[str, str] = field(default_factory=dict)
+    codes: Sequence[Entry] = ()
 
     @property
     def judged_on(self) -> str:

@@ -24,7 +24,7 @@ from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import describe, make_settings, names_of
 from formulafit.core.wording.messages import option, spell
 from formulafit.fitting.options import FitOptions, FormulaOptions, Grouping, Period, RecalibrateOptions, SearchOptions
-from formulafit.study.options import Documents, Running, StudyOptions
+from formulafit.study.options import Beside, Documents, Running, StudyOptions
 from formulafit.tidying.options import TidyOptions
 
 ROOT = Path(__file__).parents[1]
@@ -41,7 +41,7 @@ WORKFLOWS = [
     ("check", "check", (Period, ReadOptions), CHECKING),
     ("tidy", "tidy", (TidyOptions, ReadOptions), TIDYING),
     ("calibrate", "calibrate", (Grouping, ReadOptions), None),
-    ("report", "report", (Documents, ReadOptions), None),
+    ("report", "report", (Beside, Documents, ReadOptions), None),
 ]
 # As a user would type them in a cell. A field that is not here gets a value by its type.
 TYPED = {

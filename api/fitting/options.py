@@ -166,7 +166,17 @@ class Method(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Meanings(Options):
+class Naming(Options):
+    columns: Pairs = setting(
+        {},
+        "What names or cells stand for: W=water D2=age wc=water/cement.",
+        metavar="NAME=COL ...",
+        flags=("columns", "column"),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Meanings(Naming):
     """What the names in a typed formula stand for."""
 
     constants: Pairs = setting(
@@ -174,12 +184,6 @@ class Meanings(Options):
         "Constants to fit, each with a start and, if wanted, bounds: A=100 B=8:1..20.",
         metavar="NAME=START ...",
         flags=("constants", "constant"),
-    )
-    columns: Pairs = setting(
-        {},
-        "What names or cells stand for: W=water D2=age wc=water/cement.",
-        metavar="NAME=COL ...",
-        flags=("columns", "column"),
     )
 
 

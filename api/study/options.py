@@ -10,7 +10,7 @@ import msgspec
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.settings import Names, Options, Pairs, as_names, pairs, setting
 from formulafit.core.wording.messages import option, show
-from formulafit.fitting.options import MAX_FOLDS, Cores, Demands, Meanings, RowOptions, one_column
+from formulafit.fitting.options import MAX_FOLDS, Cores, Demands, Errors, Meanings, Naming, RowOptions, one_column
 from formulafit.reports.figures.options import FigureOptions
 
 Trials = list[dict[str, Any]] | dict[str, list[Any]]
@@ -66,6 +66,24 @@ def _labelled(given: Any) -> Mapping[str, str]:
     return found
 
 
+def _with_labels(found: Mapping[str, str]) -> list[str]:
+    return [f"{label}: {text}" for label, text in found.items()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Beside(Naming):
+    """Of `report`."""
+
+    formulas: Pairs = setting(
+        {},
+        "A formula, such as a design code's, to set beside the model by measured/predicted.",
+        metavar="[LABEL:]TEXT",
+        flags=("formula",),
+        parse=_labelled,
+        words=_with_labels,
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Contenders(Options):
     families: Names | None = setting(
@@ -98,7 +116,7 @@ class Contenders(Options):
         metavar="[LABEL:]TEXT",
         flags=("formula",),
         parse=_labelled,
-        words=lambda found: [f"{label}: {text}" for label, text in found.items()],
+        words=_with_labels,
     )
     # A study makes about a hundred searches.
     work: int = setting(500_000, "The budget of each search, as a count of work.", low=1)
@@ -136,7 +154,7 @@ class StudyRows(RowOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class StudyOptions(Demands, Meanings, Contenders, StudyRows):
+class StudyOptions(Demands, Errors, Meanings, Contenders, StudyRows):
     """All that a study's results depend on."""
 
 

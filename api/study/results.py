@@ -8,6 +8,7 @@ from formulafit.core.model import Model
 from formulafit.core.wording.tabular import Table
 from formulafit.reports.comparison import summary_rows, summary_table, verdict
 from formulafit.reports.findings import Comparison, Findings
+from formulafit.reports.ratios import compared_ratios
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +56,11 @@ class Study:
     def summary(self) -> Table:
         """The report's table of the models."""
         return summary_table(self.findings, self.comparison)
+
+    @property
+    def ratios(self) -> Table | None:
+        """The report's table of measured/predicted, if the target is positive."""
+        return compared_ratios(self.findings)
 
     @property
     def table(self) -> "pd.DataFrame":

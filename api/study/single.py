@@ -21,7 +21,8 @@ from formulafit.fitting.front import predictions
 from formulafit.fitting.grouping import grouped
 from formulafit.reports.findings import Entry, Findings
 from formulafit.study import record as records
-from formulafit.study.options import Documents
+from formulafit.study.codes import code_entries
+from formulafit.study.options import Beside, Documents
 from formulafit.study.outputs import main_paths, wants_word, write_reports
 from formulafit.study.plan import outliers_of
 
@@ -29,7 +30,7 @@ from formulafit.study.plan import outliers_of
 _ROUNDING = 0.005
 
 
-@keywords(Documents, ReadOptions)
+@keywords(Beside, Documents, ReadOptions)
 def report(
     model: Model | PathLike,
     table: Any = None,
@@ -43,7 +44,13 @@ def report(
     The rows are those of `table`, or else the model's own. Rows of mixes that it was fitted on count as
     training rows, and all others as test rows. `target` names the measured column if its header has changed.
     """
-    documents, reading = take(Documents, given), make_settings(ReadOptions, given)
+    return reported(model, table, out, target, given)[1]
+
+
+def reported(
+    model: Model | PathLike, table: Any, out: PathLike, target: str | None, given: dict[str, Any]
+) -> tuple[Findings, list[Path]]:
+    beside, documents, reading = take(Beside, given), take(Documents, given), make_settings(ReadOptions, given)
     protect = [] if isinstance(model, Model) else [Path(model)]
     model = model if isinstance(model, Model) else load(model)
     table = None if table is None else load_table(table, reading)
@@ -53,12 +60,14 @@ def report(
         raise FormulaFitError(f"{folder} holds a study, whose report would be overwritten. Choose another folder.")
     check_writable(main_paths(folder, word), protect=protect)
     findings = findings_on(model, table, target)
+    findings = replace(findings, codes=code_entries(findings, table, beside))
     facts = {} if table is None else records.source_facts(records.source_of(table, {}, folder))
     settings = ", ".join(f"{name}={show(value)}" for name, value in model.settings.items())
     fitted = {"Family": model.family, "Settings": settings, "seed": model.seed, "work": model.work}
     facts |= {name: str(value) for name, value in fitted.items() if value not in (None, "")}
     facts |= {"SHA-256 of the formula": records.formula_hash(model), "Versions": records.listed(records.all_versions())}
-    return write_reports({folder: replace(findings, record=facts)}, folder, documents=documents, protect=protect)
+    findings = replace(findings, record={**facts, **beside.formulas, **beside.columns})
+    return findings, write_reports({folder: findings}, folder, documents=documents, protect=protect)
 
 
 def findings_on(model: Model, table: Any, target: str | None = None) -> Findings:
@@ -67,13 +76,13 @@ def findings_on(model: Model, table: Any, target: str | None = None) -> Findings
     if table is None:
         if (data := model.data) is None:
             raise FormulaFitError("This model holds no rows. Give a table of measurements too.")
-        fitted, unseen, split = _own_parts(model, data)
+        fitted, unseen, split = own_parts(model, data)
     else:
-        data, left_out = _rows(model, load_table(table), target)
+        data, left_out = measured_rows(model, load_table(table), target)
         if len(left_out):
             rows = counted(len(left_out), "row")
             notes.append(f"Left out {rows} with a blank or an unknown level: {name_rows(left_out)}.")
-        fitted, unseen, split = _parts(model, data)
+        fitted, unseen, split = parts_of(model, data)
         data = replace(data, inputs=tuple(c for c in data.inputs if not c.blank(data.values[c.header]).any()))
     if unseen is not None and fitted is not None and np.isnan(unseen[fitted]).sum() > model.scores["test"]["undefined"]:
         # The scoring was stopped before the last folds, or some fitted rows are not the model's own.
@@ -93,7 +102,7 @@ def findings_on(model: Model, table: Any, target: str | None = None) -> Findings
     return Findings(data, parts, [entry], entry, split, notes, outliers_of(data))
 
 
-def _rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
+def measured_rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
     """The rows that have a measurement and every input in use, and the numbers of the others."""
     headers = [*model.symbols, model.target.header]
     wanted = model.target if target is None else Column(target, model.target.symbol, model.target.unit)
@@ -125,7 +134,7 @@ def _rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
     return replace(data, groups=grouped(table, whole, "auto")[0].groups) if whole.inputs else data, numbers[~keep]
 
 
-class _Parts(NamedTuple):
+class Parts(NamedTuple):
     """Which rows were fitted, if that can be told; their predictions by the folds; and a sentence on them."""
 
     fitted: Mask | None
@@ -133,36 +142,36 @@ class _Parts(NamedTuple):
     split: str
 
 
-_TYPED = _Parts(
+_TYPED = Parts(
     None, None, "The formula was typed, not fitted, so every row tests it unless its authors used these rows."
 )
 _EDITED = "The formula was edited, perhaps with these rows in view, so no score on them is sure to be fair."
 
 
-def _unsplit(model: Model) -> _Parts | None:
+def _unsplit(model: Model) -> Parts | None:
     if model.origin == "edited":
-        return _Parts(None, None, _EDITED)
+        return Parts(None, None, _EDITED)
     return None if "train" in model.scores else _TYPED
 
 
-def _own_parts(model: Model, own: Dataset) -> _Parts:
+def own_parts(model: Model, own: Dataset) -> Parts:
     fitted = np.ones(len(own), dtype=bool) if model.held_out is None else ~model.held_out
     sample = fitted.sum() < model.scores.get("train", {}).get("rows", 0)
-    return _unsplit(model) or _Parts(
+    return _unsplit(model) or Parts(
         fitted, model.unseen, model.split + " These are a sample of the rows." * bool(sample)
     )
 
 
-def _parts(model: Model, data: Dataset) -> _Parts:
+def parts_of(model: Model, data: Dataset) -> Parts:
     if unsplit := _unsplit(model):
         return unsplit
     caveat = "If this table has any of them, the scores are too high."
     if not model.marks:
-        return _Parts(None, None, f"The model file is too old to know the rows that it was fitted on. {caveat}")
+        return Parts(None, None, f"The model file is too old to know the rows that it was fitted on. {caveat}")
     try:
         fitted = model.was_fitted(data)
     except FormulaFitError as error:
-        return _Parts(None, None, f"{error} {caveat}")
+        return Parts(None, None, f"{error} {caveat}")
     unseen, split = None, ""
     if (own := model.data) is not None and model.held_out is not None:
         source, same = _sources(own, data)
@@ -172,7 +181,7 @@ def _parts(model: Model, data: Dataset) -> _Parts:
         if model.unseen is not None and fitted.any():
             unseen = np.where(found, model.unseen[source], np.nan)
         split = model.split if len(set(source)) == len(own) == same.sum() == len(data) else ""
-    return _Parts(fitted, unseen, split or f"{fitted.sum():,} of the {len(data):,} rows are of mixes that were fitted.")
+    return Parts(fitted, unseen, split or f"{fitted.sum():,} of the {len(data):,} rows are of mixes that were fitted.")
 
 
 def _sources(own: Dataset, data: Dataset) -> tuple[Ints, Mask]:

@@ -21,6 +21,7 @@ from formulafit.study.options import StudyOptions
 from formulafit.study.plan import Plan
 from formulafit.study.running import Runner
 from formulafit.study.trials import Trial, TypedTrial, list_trials
+from formulafit.typed.constants import check_positive
 
 # Errors that differ by less than this share of the target's standard deviation differ by rounding alone.
 _NEGLIGIBLE = 1e-3
@@ -33,6 +34,9 @@ class Tournament:
         self.plan = plan
         self.trials, self.left_out = list_trials(options, plan.constraints)
         prepared = plan.prepared
+        self._relative = options.loss == "relative"
+        if self._relative:
+            check_positive(prepared.data)
         for trial in self.trials:
             if isinstance(trial, TypedTrial):
                 trial.check(prepared)
@@ -71,7 +75,8 @@ class Tournament:
             finished = replace(result, model=self._finished(result.model, picked))
             sweeps[label] = [(t, finished if r is result else r) for t, r in sweeps[label]]
             chosen[label] = trial, finished, validation
-        negligible = _NEGLIGIBLE * float(self.plan.training.y.std())
+        y = self.plan.training.y
+        negligible = _NEGLIGIBLE * float(np.std(np.log(y) if self._relative else y))
         ranks = standings({label: found.errors for label, found in validations.items()}, negligible)
         contrasts = self._contrasts(runner, {label: found[0] for label, found in chosen.items()})
         contenders = {
@@ -144,7 +149,7 @@ class Tournament:
         for fit in fits:
             predicted[fit.held_out] = np.array(runner.outcome(fit).member().predicted, dtype=float)
         guessed = np.nan_to_num(with_guesses(y, predicted), nan=y.max() + np.ptp(y))
-        return OutOfFold(y, guessed, np.isnan(predicted), folds.numbers)
+        return OutOfFold(y, guessed, np.isnan(predicted), folds.numbers, "ln_error" if self._relative else "rmse")
 
     def _contrasts(self, runner: Runner, trials: dict[str, Trial]) -> dict[str, OutOfFold]:
         if (folds := self.plan.contrast) is None:
@@ -178,4 +183,4 @@ def _picked(trials: list[OutOfFold], by_fold: Ints) -> OutOfFold:
     rows = np.arange(len(picks))
     predicted = np.array([trial.predicted for trial in trials])[picks, rows]
     undefined = np.array([trial.undefined for trial in trials])[picks, rows]
-    return OutOfFold(first.measured, predicted, undefined, first.folds)
+    return replace(first, predicted=predicted, undefined=undefined)

@@ -65,15 +65,16 @@ class TypedTrial:
     constants: Mapping[str, Any]
     columns: Mapping[str, str]
     digits: Any
+    loss: str
     given: Mapping[str, Any] = field(default_factory=dict)
     searches: bool = False
 
     def identity(self) -> Any:
-        return self.text, self.constants, self.columns, self.digits
+        return self.text, self.constants, self.columns, self.digits, self.loss
 
     def check(self, prepared: Prepared) -> Model:
         """A typing error is raised here, before any time is spent on the families."""
-        return fit_typed(prepared, self.text, self.constants, columns=self.columns, digits=self.digits)
+        return fit_typed(prepared, self.text, self.constants, columns=self.columns, digits=self.digits, loss=self.loss)
 
     def fit(self, prepared: Prepared, constraints: Constraints) -> Model:
         model = self.check(prepared)
@@ -159,15 +160,15 @@ def _typed_trials(options: StudyOptions, taken: list[str]) -> list[TypedTrial]:
                 "no family or other formula has."
             )
         taken = [*taken, label]
-        columns = {name: meaning for name, meaning in options.columns.items() if _mentions(text, name)}
-        constants = {name: start for name, start in options.constants.items() if _mentions(text, name)}
-        trials.append(TypedTrial(label, text, constants, columns, options.digits))
+        constants, columns = mentioned(options.constants, text), mentioned(options.columns, text)
+        trials.append(TypedTrial(label, text, constants, columns, options.digits, options.loss))
     used = {name for trial in trials for name in (*trial.constants, *trial.columns)}
     if unused := [name for name in (*options.constants, *options.columns) if name not in used]:
         raise FormulaFitError(f"No formula uses {unused[0]!r}. Check its spelling, or leave it out.")
     return trials
 
 
-def _mentions(text: str, name: str) -> bool:
+def mentioned(meanings: Mapping[str, Any], text: str) -> dict[str, Any]:
     """Several formulas share one list of constants and columns, and each takes those that it names."""
-    return bool(re.search(rf"(?<![^\W\d]){re.escape(name)}(?!\w)", text.replace("$", "")))
+    text = text.replace("$", "")
+    return {k: v for k, v in meanings.items() if re.search(rf"(?<![^\W\d]){re.escape(k)}(?!\w)", text)}

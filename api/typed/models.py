@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from xlsxwriter.utility import xl_col_to_name
 from formulafit.analysis.intervals import from_errors
 from formulafit.analysis.ranges import read_span, with_ranges
 from formulafit.core.columns import Column
+from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Const, Formula, IsIn, Node, Var, parse
 from formulafit.core.formula.constants import Constants
@@ -55,6 +56,18 @@ def from_text(
     formula = with_levels(formula, inputs)
     inputs = [replace(column, levels=(), named=column.levels) if column.levels else column for column in inputs]
     return Model(formula, with_ranges(inputs, ranges), target)
+
+
+def in_columns(text: str, columns: Mapping[str, str], data: Dataset, others: Sequence[Column]) -> Model:
+    """A formula without constants to fit, in the inputs of `data` and in `others`, which are known only by name."""
+    formula, _, _ = _read(text, None, columns, [*data.inputs, *others])
+    further = [
+        replace(c, levels=(), named=_tested_levels(formula, c)) if (c.header, True) in formula.uses else c
+        for c in others
+        if c.header in formula.headers
+    ]
+    formula = with_levels(formula, inputs := (*data.inputs, *further))
+    return Model(formula, inputs, data.target, notes=tuple(_absent_levels(formula, data.inputs)))
 
 
 def _tested_levels(formula: Formula, column: Column) -> tuple[str, ...]:
@@ -151,7 +164,7 @@ def _fitted(
 
 def _absent_levels(formula: Formula, columns: tuple[Column, ...]) -> list[str]:
     known = {column.header: column.levels or () for column in columns}
-    tests = [node for node in formula.nodes() if isinstance(node, IsIn)]
+    tests = [node for node in formula.nodes() if isinstance(node, IsIn) and node.header in known]
     absent = [(test.header, level) for test in tests for level in test.levels if level not in known[test.header]]
     return [f"No row has {level!r} for {header!r}; check its spelling." for header, level in dict.fromkeys(absent)]
 

@@ -41,13 +41,19 @@ def fold_errors(comparison: Comparison, target: Column) -> Any:
             paint = {"color": style.ORANGE, "marker": "D"} if tied else {"color": style.BLUE, "marker": "s"}
             name = "mean: tied" if tied else "mean: behind"
             handles[name] = axes.plot(errors.mean(), row, linestyle="none", markersize=4.5, **paint)[0]
-    axes.set_xlabel(style.in_unit("RMSE in the folds", target))
+    axes.set_xlabel(_error_label(comparison, target, " in the folds"))
     style.legend(figure, list(handles.values()), handles)
     return figure
 
 
 def _spread(comparison: Comparison) -> float:
-    return float(comparison.contenders[comparison.best].validation.measured.std())
+    measured = comparison.contenders[comparison.best].validation.measured
+    return float(np.std(measured if comparison.metric == "rmse" else np.log(measured)))
+
+
+def _error_label(comparison: Comparison, target: Column, where: str = "") -> str:
+    name = comparison.error_name + where
+    return style.in_unit(name, target) if comparison.metric == "rmse" else name
 
 
 def random_split(scores: Mapping[str, tuple[float, float]], kind: str) -> Any:
@@ -67,13 +73,13 @@ def _r2_label(least: float, label: str = "R² in the folds", floor: float = _LEA
     return label + (f" (drawn at {floor:g} if lower)".replace("-", "−") if least <= floor else "")
 
 
-def sweeps(contenders: Sequence[tuple[str, Contender]], target: Column) -> Any:
+def sweeps(contenders: Sequence[tuple[str, Contender]], comparison: Comparison, target: Column) -> Any:
     figure, grid = style.panels(len(contenders), 0.8, 3)
     for axes, (label, contender) in zip(grid, contenders, strict=True):
         done = [(n, t.model, t.validation) for n, t in enumerate(contender.trials, 1) if t.model and t.validation]
         numbers = [number for number, _, _ in done]
-        means, sds = np.array([validation.spread("rmse") for _, _, validation in done]).T
-        training = [model.scores["train"]["rmse"] for _, model, _ in done]
+        means, sds = np.array([validation.spread(comparison.metric) for _, _, validation in done]).T
+        training = [model.scores["train"][comparison.metric] for _, model, _ in done]
         handles = axes.plot(numbers, training, "o", color=style.BLUE, markersize=3)
         handles.append(axes.errorbar(numbers, means, sds, fmt="s", color=style.ORANGE, markersize=3, linewidth=0.8))
         chosen = contender.trials.index(contender.chosen) + 1
@@ -84,7 +90,7 @@ def sweeps(contenders: Sequence[tuple[str, Contender]], target: Column) -> Any:
         axes.set(title=label, xticks=range(1, total + 1, -(-total // 12)), xlim=(0.4, total + 0.6))
     style.legend(figure, handles, ["training", "folds ± SD", "chosen"])
     figure.supxlabel("Trial")
-    figure.supylabel(style.in_unit("RMSE", target))
+    figure.supylabel(_error_label(comparison, target))
     return figure
 
 

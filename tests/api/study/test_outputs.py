@@ -11,7 +11,7 @@ from formulafit.reports.figures.style import Rendered
 
 @pytest.fixture(autouse=True)
 def no_drawing(monkeypatch):
-    monkeypatch.setattr("formulafit.reports.document.render", lambda draw: Rendered(b"pdf", b"png", 1.0))
+    monkeypatch.setattr("formulafit.reports.blocks.render", lambda *_: Rendered(b"pdf", b"png", 1.0))
 
 
 def run(out, target, *families):

@@ -1,0 +1,69 @@
+"""Measured/predicted against the inputs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from formulafit.core.columns import Column, Floats, Values
+from formulafit.core.dataset import Dataset
+from formulafit.reports.figures import style
+
+# The trend joins the medians of up to so many shares of the rows, each of at least so many rows.
+_SHARES, _FEWEST = 6, 8
+_HIGHEST = 3.0
+
+
+def against_inputs(
+    data: Dataset,
+    columns: Sequence[Column],
+    series: Sequence[tuple[str, Floats]],
+    marks: Sequence[tuple[str, float]] = (),
+) -> Any:
+    """A row of panels for each input, and a column for each named series of predictions. `marks` are level lines."""
+    if len(series) == 1:
+        figure, flat = style.panels(len(columns), 0.75, 3, sharey=True)
+    else:
+        figure = style.new_figure(style.WIDTH, 0.4 + 1.1 * len(columns))
+        flat = figure.subplots(len(columns), len(series), sharex="row", sharey=True, squeeze=False).ravel().tolist()
+    ratios = [data.y / np.where(predicted > 0, predicted, np.nan) for _, predicted in series]
+    # A few wild rows must not squash the rest, but a formula that is wrong throughout is drawn where it is.
+    top = 1.06 * min(np.nanmax([*np.concatenate(ratios), 1]), max(_HIGHEST, np.nanquantile(ratios, 0.9)))
+    least = np.nanmin([*np.concatenate(ratios), 1, *(level for _, level in marks)])
+    for position, axes in enumerate(flat):
+        row, place = divmod(position, len(series))
+        axes.locator_params(nbins=4)
+        axes.axhline(1, color=style.GREY, linewidth=0.6)
+        lines = [
+            axes.axhline(level, color=style.ORANGE, linewidth=0.8, linestyle=style.look(number + 1)["linestyle"])
+            for number, (_, level) in enumerate(marks)
+        ]
+        _panel(axes, columns[row], data.values[columns[row].header], ratios[place], style.look(place)["color"], top)
+        axes.set_ylim(least - 0.05 * (top - least), top)
+        if len(series) > 1 and not row:
+            axes.set_title(style.lettered(series[place][0]))
+    if marks:
+        style.legend(figure, lines, [name for name, _ in marks])
+    figure.supylabel("Measured / predicted")
+    return figure
+
+
+def _panel(axes: Any, column: Column, values: Values, ratio: Floats, colour: str, top: float) -> None:
+    known = ~column.blank(values) & np.isfinite(ratio)
+    x, ratio = values[known], ratio[known]
+    if column.is_category:
+        levels, x = np.unique(x.astype(str), return_inverse=True)
+        style.level_ticks(axes, levels.tolist() or [""])
+        shares, line = x, "_"
+    else:
+        count = int(np.clip(len(x) // _FEWEST, 1, _SHARES))
+        # Equal values stay in one share.
+        shares, line = np.searchsorted(np.sort(x), x) * count // max(len(x), 1), "-"
+    across = x + np.random.default_rng(0).uniform(-0.2, 0.2, len(x)) if column.is_category else x
+    shown, size = style.some(ratio <= top), 2.0 if len(x) > 200 else 3.2
+    axes.plot(across[shown], ratio[shown], "o", color=colour, alpha=0.45, markersize=size, markeredgewidth=0)
+    medians = [[np.median(v[shares == share]) for share in np.unique(shares)] for v in (x, ratio)]
+    axes.plot(*medians, line, color=style.INK, linewidth=0.9, markersize=12)
+    if off := int((ratio > top).sum()):
+        axes.text(0.98, 0.98, f"{off} off the scale", transform=axes.transAxes, ha="right", va="top", fontsize=6)
+    style.label_panel(axes, column)
