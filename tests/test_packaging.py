@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-FOLDERS = ["addin", "analysis", "api", "cli", "core", "exporters", "plugins", "reports", "templates"]
+FOLDERS = ["addin", "analysis", "api", "cli", "core", "exporters", "plugins", "reports", "templates", "workbench"]
 CACHES = shutil.ignore_patterns("__pycache__", "*.egg-info", "build")
 
 

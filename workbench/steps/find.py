@@ -1,0 +1,163 @@
+"""Step 2: the search, and its front as it grows."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from nicegui import ui
+
+import formulafit
+from formulafit.core.formula import to_text
+from formulafit.core.model import Model
+from formulafit.core.settings import describe
+from formulafit.core.wording.notes import counted
+from formulafit.core.wording.numbers import fixed
+from formulafit.fitting.options import FitOptions
+from formulafit.workbench import charts, forms
+from formulafit.workbench.results import Result
+from formulafit.workbench.sources import Sheet
+from formulafit.workbench.widgets import box, button, commands, empty, follow, live, notice, onward, progress, title
+from formulafit.workbench.work import FORMULA, TABLE, Work
+
+AT_HAND = ("increasing", "decreasing", "define", "base")
+# The first step has the columns' roles, and the family and its settings have controls of their own.
+ELSEWHERE = ("inputs", "drop", "family", "settings")
+_MOST_WRITTEN = 300
+
+
+def show(work: Work) -> None:
+    def draw() -> None:
+        if work.sheet and work.is_ready:
+            with box("columns wide-last"):
+                _options(work, work.sheet)
+                live(lambda: work.state("find"), lambda: _search(work), "stack fill")
+        else:
+            words = "The table has a question for you." if work.sheet else "A search needs a table of test results."
+            with empty("o_table_chart", "The table comes first", words):
+                onward(work, "Go to the table", TABLE).classes("first")
+
+    live(lambda: (work.sheet, work.is_ready), draw)
+
+
+def _options(work: Work, sheet: Sheet) -> None:
+    form, families = work.forms["fit"], formulafit.families()
+
+    def family() -> str:
+        return form.get("family", FitOptions.family)
+
+    def about() -> None:
+        ui.label(families[family()].summary).classes("hint")
+        if reason := families[family()].unavailable():
+            notice(reason, "warning")
+
+    def settings() -> None:
+        if describe(cls := families[family()].settings):
+            forms.folded(f"Settings of {family()}", lambda: forms.fields(cls, work.forms[f"family {family()}"]))
+
+    def press() -> None:
+        job, running = work.state("find")
+        if job and running:
+            job.stop.set()
+        else:
+            work.find(sheet)
+
+    def relabel() -> None:
+        running = work.state("find")[1]
+        find.text, find.icon = ("Stop", "stop") if running else ("Find", "search")
+
+    with box("card side"):
+        with box("stack scroll"):
+            with box():
+                title(f"A formula for {sheet.target}")
+                ui.label(f"From {counted(len(sheet.inputs), 'input')}. Everything below is optional.").classes("muted")
+            with box("field"):
+                choice = ui.select(list(families), label="Family", value=family())
+                forms.styled(choice).on_value_change(lambda event: form.update(family=event.value))
+                live(family, about)
+            numbers = [header for header in sheet.inputs if not sheet.table.columns[header].is_text]
+            forms.fields(FitOptions, form, numbers, only=AT_HAND)
+            with box():
+                skip = (*AT_HAND, *ELSEWHERE)
+                forms.folded("More options", lambda: forms.fields(FitOptions, form, sheet.table.headers, skip=skip))
+                live(family, settings)
+        with box("foot"):
+            find = button("Find", press, "search", "unelevated").classes("first")
+            follow(lambda: work.state("find"), relabel)
+
+
+def _search(work: Work) -> None:
+    job, running = work.state("find")
+    if job and running:
+        with box("bar"):
+            progress(job)
+        live(lambda: job.draft is None, lambda: _front(lambda: job.draft) if job.draft else _waiting(True))
+    elif job and job.error:
+        notice(job.error, answer=lambda options: _again(work, options))
+        _waiting(False)
+    elif job:
+        _found(work, job.result)
+    else:
+        _waiting(False)
+
+
+def _again(work: Work, options: Mapping[str, Any]) -> None:
+    forms.apply(work.forms["fit"], options, FitOptions)
+    if work.sheet:
+        work.find(work.sheet)
+
+
+def _waiting(running: bool) -> None:
+    with box("card fill"):
+        words = "Formulas of every size appear here as they are found. Stop keeps the best so far."
+        empty("o_insights", "Looking for the first formula" if running else "Press Find", words)
+
+
+def _found(work: Work, results: list[Result]) -> None:
+    def pick(at: int) -> None:
+        work.result, work.step = results[at], FORMULA
+
+    chosen = next(result for result in results if result.chosen)
+    with box("line bar"):
+        with box("grow"):
+            title(f"{counted(len(results), 'formula')} for {chosen.model.target.header}")
+            several = "Larger ones fit better, and are harder to read. Click any to look at it."
+            ui.label(several if len(results) > 1 else "Click it to look at it.").classes("muted")
+        see = button("See the recommended one", lambda: pick(results.index(chosen)), kind="unelevated")
+        see.props("icon-right=arrow_forward")
+    if "test" not in chosen.model.scores:
+        notice(chosen.model.split, "warning")
+    _front(lambda: chosen.model, pick)
+    commands(chosen.made)
+
+
+def _front(model: Callable[[], Model | None], pick: Callable[[int], None] | None = None) -> None:
+    def plot() -> None:
+        if found := model():
+            charts.redraw(drawn, charts.front(found))
+
+    with box("card fill front"):
+        drawn = charts.chart({}, "The accuracy of each formula against its size", "front-chart")
+        follow(model, plot)
+        if pick:
+            drawn.on_point_click(lambda event: pick(event.data_index))
+        live(model, lambda: _listing(model(), pick), "scroll listing")
+
+
+def _listing(model: Model | None, pick: Callable[[int], None] | None) -> None:
+    if model is None:
+        return
+    parts = [part for part in ("train", "test") if part in model.scores]
+    with box(f"entry heads parts-{len(parts)}"):
+        for head in ("Size", *(f"R², {model.validation.label(part)}" for part in parts), "Formula"):
+            ui.label(head)
+    for at, member in enumerate(model.front):
+        with box(f"entry parts-{len(parts)} {'chosen' * (member is model)}", "button" if pick else "div") as row:
+            for cell in (str(member.size), *(fixed(member.scores[part]["r2"]).text for part in parts)):
+                ui.label(cell)
+            with box("line"):
+                if member is model:
+                    ui.label("Recommended" if pick else "Best so far").classes("badge")
+                short = member.size <= _MOST_WRITTEN and not member.formula.steps
+                ui.label(to_text(member.formula, member.symbols) if short else "In several parts").classes("clip mono")
+        if pick:
+            row.on("click", lambda at=at: pick(at), args=[])
+    ui.run_javascript("showChosen()")

@@ -1,0 +1,1 @@
+"""What the last step can do with a model."""

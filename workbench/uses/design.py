@@ -1,0 +1,121 @@
+"""The cheapest mix that meets the user's requirements."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from nicegui import ui
+
+import formulafit
+from formulafit.core.columns import Column
+from formulafit.core.wording.numbers import digits, exact
+from formulafit.design import design_tables
+from formulafit.workbench import forms
+from formulafit.workbench.results import Result
+from formulafit.workbench.sources import Source
+from formulafit.workbench.transfer import Inlet, download_button, picture, zipped_folder
+from formulafit.workbench.widgets import box, button, commands, outcome, table, title
+from formulafit.workbench.work import DRAWING, Work
+
+_PROBLEM = "problem.toml"
+_HEADS = {"cost": "Cost per unit", "co2": "CO₂ per unit", "low": "At least", "high": "At most", "fixed": "Fixed at"}
+
+
+def show(work: Work, result: Result) -> None:
+    model, key = result.model, result.job("design")
+    form, name = work.forms[f"design {list(model.symbols)} {model.target.header}"], model.target.symbol
+    aims = {"Least cost": ("minimize", "cost"), "Least CO₂": ("minimize", "co2")}
+    aims |= {f"Most {name}": ("maximize", name), f"Least {name}": ("minimize", name)}
+    usual = model.target.typical
+    form.setdefault("aim", "Least cost")
+    form.setdefault("requirements", f"{name} >= {usual:.2g}".replace("e+0", "e") if usual else "")
+
+    def solve(problem: Path, word: str, folder: Path) -> None:
+        def task(_: object) -> Any:
+            design = formulafit.optimize(model, problem)
+            with DRAWING:
+                formulafit.save_design(design, folder)
+            return design, folder, result.commands("optimize", word, "--out", "design")
+
+        work.start(key, "Designing", task)
+
+    def from_form() -> None:
+        folder = work.new_folder()
+        (folder / _PROBLEM).write_text(_problem(form, aims[form["aim"]], model.inputs), encoding="utf-8")
+        solve(folder / _PROBLEM, _PROBLEM, folder)
+
+    def from_file(source: Source) -> None:
+        solve(source.path or Path(), source.word, work.new_folder())
+
+    with box("line bar"):
+        with box("grow"):
+            title("Design a mix")
+            ui.label("The best inputs that meet your requirements, near the mixes that were tested.").classes("muted")
+        Inlet(work, key, from_file).button("Open a problem file", kind="flat")
+    with box("card design"):
+        with box("amounts"):
+            for head in ("Input", "Tested", *_HEADS.values()):
+                ui.label(head).classes("hint")
+            for column in model.inputs:
+                _amounts(column, form)
+        with box("stack"):
+            forms.styled(
+                ui.select(list(aims), label="Aim", value=form["aim"], on_change=lambda e: form.update(aim=e.value))
+            )
+            with box("field"):
+                limits = ui.textarea("Requirements", value=form["requirements"]).props("rows=5 spellcheck=false")
+                forms.styled(limits).classes("mono").on_value_change(lambda e: form.update(requirements=e.value))
+                ui.label(f"One a line, with <=, >= or ==. One on {name} is met by its 95% bound.").classes("hint")
+            button("Design", from_form, "o_tune", "unelevated")
+    outcome(work, key, _draw)
+
+
+def _amounts(column: Column, form: dict[str, Any]) -> None:
+    ui.label(column.symbol).classes("clip").props["title"] = column.header
+    known = column.low is not None and column.high is not None
+    span = f"{exact(column.low or 0).text} to {exact(column.high or 0).text} {column.unit}" if known else ""
+    ui.label(span).classes("muted clip")
+    for part, head in _HEADS.items():
+        entry = f"{part} {column.header}"
+        if column.is_category and (part != "fixed" or not column.levels):
+            box()
+            continue
+        control = ui.select(list(column.levels), clearable=True) if column.levels else ui.number().props("step=any")
+        control.value = form.get(entry)
+        forms.styled(control).on_value_change(lambda event, entry=entry: form.update({entry: event.value}))
+        control.props["aria-label"] = f"{head}: {column.header}"
+
+
+def _problem(form: dict[str, Any], aim: tuple[str, str], columns: tuple[Column, ...]) -> str:
+    """The form as a problem file. TOML writes texts, numbers and lists as JSON does."""
+
+    def entered(part: str) -> dict[str, Any]:
+        return {c.symbol: value for c in columns if (value := form.get(f"{part} {c.header}")) is not None}
+
+    low, high = entered("low"), entered("high")
+    requirements = [line.strip() for line in form["requirements"].splitlines() if line.strip()]
+    requirements += [
+        f"{name} {sign} {value!r}" for sign, ends in ((">=", low), ("<=", high)) for name, value in ends.items()
+    ]
+    tables = {"": {aim[0]: aim[1], "requirements": requirements}} | {p: entered(p) for p in ("cost", "co2", "fixed")}
+    if aim[1] in ("cost", "co2") and not tables[aim[1]]:
+        tables[""].pop(aim[0])
+    lines = []
+    for heading, entries in tables.items():
+        lines += [f"\n[{heading}]"] * bool(heading and entries)
+        lines += [" = ".join(json.dumps(side, ensure_ascii=False) for side in pair) for pair in entries.items()]
+    return "\n".join([*lines, ""])
+
+
+def _draw(found: Any) -> None:
+    design, folder, lines = found
+    with box("card stack arrived"):
+        with box("line spread"):
+            title(f"{design.objective}: {digits(design.value).text}")
+            download_button("design.zip", "design.zip", lambda: zipped_folder(folder))
+        for part in design_tables(design):
+            table(part)
+        if design.tradeoff:
+            picture(folder / "tradeoff.png", "The trade-off between the two aims")
+    commands(lines)
+    ui.run_javascript("showArrived()")
