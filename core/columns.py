@@ -28,7 +28,8 @@ class Column(Struct, frozen=True, omit_defaults=True):
     `typical` is the mean, or a category's commonest level. `missing` has the numbers, such as -200, that
     stood for a missing value in the table, and so do in any table to predict; likewise `zeros` has the
     marks, such as a blank, that stood for 0. `mark` is all that is kept of the one level of a constant category:
-    one of 256 numbers, which tells most other levels from it.
+    one of 256 numbers, which tells most other levels from it. `written` is a symbol that was given with a sign,
+    such as w/b, and so is not the plain name that `symbol` must be.
     """
 
     header: str
@@ -42,6 +43,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
     missing: tuple[float, ...] = ()
     mark: int | None = None
     zeros: tuple[str, ...] = ()
+    written: str = ""
 
     @property
     def is_category(self) -> bool:

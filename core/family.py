@@ -82,6 +82,7 @@ class Family:
     `short_constants` says, for the settings, that `digits="auto"` may move its constants to short values.
     `concurrent` says that two of its fits may run in threads at once. A family that fits a weighted sum by
     ordinary least squares gives `terms`, all those that it offers for these rows; its models get their statistics.
+    `title` is its name in a paper, as within a sentence and with any abbreviation: "genetic programming (GP)".
     """
 
     name: str
@@ -99,3 +100,4 @@ class Family:
     short_constants: Callable[[Any], bool] = lambda settings: False
     concurrent: bool = False
     terms: Callable[[Dataset, Any], Sequence[Node]] | None = None
+    title: str = ""

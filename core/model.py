@@ -30,6 +30,7 @@ from formulafit.core.stored.rowsfile import rows_digest, rows_path, write_rows
 from formulafit.core.table import input_values, load_table, split_unit
 from formulafit.core.wording.notes import storable
 from formulafit.core.wording.numbers import exact
+from formulafit.core.wording.symbols import written
 
 # The heading of a formula's `unseen` in the rows file.
 UNSEEN = "Predicted unseen (size {})"
@@ -109,6 +110,11 @@ class Model:
     def symbols(self) -> dict[str, str]:
         """Each input's symbol, by header."""
         return {column.header: column.symbol for column in self.inputs}
+
+    @property
+    def written(self) -> tuple[dict[str, str], str]:
+        """The inputs' symbols by header, and the target's, with the signs that a page shows: `w/b` for `w_b`."""
+        return {column.header: written(column) for column in self.inputs}, written(self.target)
 
     @property
     def used(self) -> tuple[Column, ...]:
@@ -323,4 +329,4 @@ class Model:
     def _repr_latex_(self) -> str | None:
         from formulafit.core.formula.latex import notebook_equation
 
-        return notebook_equation(self.formula, self.symbols, self.target.symbol)
+        return notebook_equation(self.formula, *self.written)

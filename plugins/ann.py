@@ -177,4 +177,13 @@ def _refine(
 @hookimpl
 def formulafit_families() -> list[Family]:
     summary = "A neural network with one layer of tanh neurons, as explicit equations."
-    return [Family("ann", summary, fit, NetworkSettings, sweep=[{"neurons": count} for count in (2, 4, 6, 10)])]
+    return [
+        Family(
+            "ann",
+            summary,
+            fit,
+            NetworkSettings,
+            sweep=[{"neurons": count} for count in (2, 4, 6, 10)],
+            title="neural network (ANN)",
+        )
+    ]

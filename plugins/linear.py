@@ -26,4 +26,14 @@ def fit(data: Dataset, settings: LinearSettings, context: Context) -> list[Formu
 @hookimpl
 def formulafit_families() -> list[Family]:
     summary = "A weighted sum of the inputs, by least squares."
-    return [Family("linear", summary, fit, LinearSettings, constraints=frozenset({"require"}), terms=terms)]
+    return [
+        Family(
+            "linear",
+            summary,
+            fit,
+            LinearSettings,
+            constraints=frozenset({"require"}),
+            terms=terms,
+            title="linear regression",
+        )
+    ]

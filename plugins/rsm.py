@@ -54,4 +54,15 @@ def fit(data: Dataset, settings: SurfaceSettings, context: Context) -> list[Form
 def formulafit_families() -> list[Family]:
     summary = "A quadratic response surface: the inputs, their squares and their products."
     sweep = [{}, {"eliminate": "bic"}]
-    return [Family("rsm", summary, fit, SurfaceSettings, constraints=frozenset({"require"}), sweep=sweep, terms=terms)]
+    return [
+        Family(
+            "rsm",
+            summary,
+            fit,
+            SurfaceSettings,
+            constraints=frozenset({"require"}),
+            sweep=sweep,
+            terms=terms,
+            title="response surface (RSM)",
+        )
+    ]

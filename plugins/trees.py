@@ -138,8 +138,13 @@ def formulafit_families() -> list[Family]:
             TreeSettings,
             sweep=[{"max_depth": 4}, {"min_samples_leaf": 5}, {}],
             single_tree=True,
+            title="regression tree",
         ),
         Family(
-            "forest", "scikit-learn's random forest: accurate, but far too long to read.", fit_forest, ForestSettings
+            "forest",
+            "scikit-learn's random forest: accurate, but far too long to read.",
+            fit_forest,
+            ForestSettings,
+            title="random forest",
         ),
     ]

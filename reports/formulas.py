@@ -25,7 +25,7 @@ def is_one_equation(model: Model) -> bool:
 
 
 def equation_blocks(model: Model, label: str, *, unicode: bool, width: float = TEXT_WIDTH) -> Iterator[Block]:
-    layout = make_layout(model.formula, model.symbols, model.target.symbol, width, unicode=unicode)
+    layout = make_layout(model.formula, *model.written, width, unicode=unicode)
     found = Statement(model.formula, layout, model.errors, _MOST_RULES, _MOST_PRINTED, label)
     if found.equations:
         yield Equations(found.equations)

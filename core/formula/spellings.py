@@ -21,6 +21,11 @@ class Spelling(NamedTuple):
     ranges: bool = False
 
 
+def is_pi(node: Node) -> bool:
+    """Or its negative."""
+    return isinstance(node, Const) and not node.name and abs(node.value) == PI.value
+
+
 def _folded(op: str) -> Spelling:
     return Spelling(2, _MANY, lambda *args: reduce(partial(call, op), args), ranges=True)
 

@@ -7,6 +7,7 @@ from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.leaves import RulePrinter
 from formulafit.core.formula.nodes import IsIn
 from formulafit.core.formula.printer import Binding, Piece
+from formulafit.core.formula.spellings import PI
 from formulafit.core.formula.tokens import NAME
 
 _RESERVED = {"pi", "π", "in"}
@@ -20,6 +21,11 @@ class TextPrinter(RulePrinter):
     def __init__(self, formula: Formula, names: Mapping[str, str] | None = None) -> None:
         self.names = names or {}
         self.taken = _RESERVED | {step.name for step in formula.steps}
+        # A step of that name would be read in its place.
+        self._has_pi = all(step.name != "π" for step in formula.steps)
+
+    def number(self, value: float) -> str:
+        return "-" * (value < 0) + "π" if abs(value) == PI.value and self._has_pi else super().number(value)
 
     def variable(self, header: str) -> str:
         name = self.names.get(header, header)

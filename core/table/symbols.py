@@ -14,6 +14,8 @@ from formulafit.core.table.vocabulary import FILLERS, FUNCTION_CALL, GENERIC, LI
 _SHORT, _LONGEST = 18, 40
 _RIVALS = 100
 _RATIO = re.compile(r"(\w[\w ]*?)(?:[ -]to[ -]| ?[/:] ?|-)(\w[\w ]*?) ratio\b", re.IGNORECASE)
+# A ratio or a primed letter, which a page shows as it is written.
+SIGNED = re.compile(r"[^\W\d]\w{0,5}(?:/[^\W\d]\w{0,5}|['’]\w{0,4})")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
 
@@ -71,7 +73,7 @@ def _check_symbols(chosen: Mapping[str, str]) -> None:
         if not symbol.isidentifier():
             raise FormulaFitError(
                 f"{symbol!r} cannot be the symbol of {shown(header)}. "
-                "Use letters, digits and underscores, and start with a letter."
+                "Use letters, digits and underscores, and start with a letter: f_c. A ratio, w/b, and f'c work too."
             )
         if list(chosen.values()).count(symbol) > 1:
             raise FormulaFitError(f"The symbol {symbol!r} is given to two columns. Give each its own.")
@@ -86,6 +88,8 @@ def describe_headers(
     known = list(headers)
     unit = {header: split_unit(header)[1] for header in known} | _by_header(units, known)
     chosen = _by_header(symbols, known)
+    signed = {header: symbol for header, symbol in chosen.items() if SIGNED.fullmatch(symbol)}
+    chosen |= {header: _join(_words(symbol)) for header, symbol in signed.items()}
     _check_symbols(chosen)
     for header in known:
         # Python reads identifiers in this form.
@@ -112,4 +116,4 @@ def describe_headers(
         numbered = (f"{base}_{number}" if number > 1 else base for number in range(1, len(known) + 2))
         chosen[header] = next(symbol for symbol in numbered if symbol not in taken)
         taken.add(chosen[header])
-    return [Column(header, chosen[header], unit[header]) for header in known]
+    return [Column(header, chosen[header], unit[header], written=signed.get(header, "")) for header in known]

@@ -4,11 +4,12 @@ from formulafit.core.constraints import Constraints
 from formulafit.core.formula import Const
 from formulafit.core.formula.leaves import ends
 from formulafit.core.model import LEAVES, Model
+from formulafit.core.wording.models import method_name
 
 
 def method(model: Model) -> list[str]:
     """How it was made, and what besides the measured rows it was fitted to."""
-    found = f"found by the {model.family} method of formulafit"
+    found = f"found by {method_name(model.family)} of formulafit"
     typed = model.family == "typed"
     sentence = {
         "fitted": f"was {found}" + f", with seed {model.seed}" * (model.seed is not None),

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from formulafit.core.columns import Column
+from formulafit.core.table.symbols import SIGNED
 from formulafit.core.table.units import split_unit
 from formulafit.core.wording.tabular import Phrase, Symbol, phrase
 
@@ -12,7 +13,7 @@ _GREEK = dict(zip([*_NAMES.split(), "omega"], "αβγδεζηθικλμνξπρ�
 _GREEK |= {name.title(): letter.upper() for name, letter in _GREEK.items() if letter in "γδθλξπσυϕψω"}
 _GREEK |= {"varepsilon": "ε", "vartheta": "ϑ", "varphi": "φ"}
 _LETTER = rf"[A-Za-zΑ-Ωα-ωϑϕϵ]|{'|'.join(_GREEK)}"
-_PRIME = "['’′]"
+_PRIME = "['’]"
 # What the design codes write with a subscript, and a header without one.
 _CUSTOMARY = re.compile(r"f(?:c(?:[kmdut]|t[mk])?|y[kdvhwtl]?|[ut]|[ps][uy])|E(?:[csf]|cm)|A[csv]|[bt][wf]|[VP][cnu]")
 _UNITS = {unit.casefold(): unit for unit in ("MPa", "GPa", "kPa", "kN", "kNm", "kg")} | {"degc": "°C", "um": "μm"}
@@ -33,11 +34,9 @@ def read_symbol(name: str) -> Symbol:
 
 
 def written(column: Column) -> str:
-    """The column's symbol, or a header such as `w/b` or `f'c` whose signs were lost in making a plain name of it."""
+    """The column's symbol, with the sign that it had as it was given or in its header: `w/b`, `f'c`."""
     name = re.sub(r"(?i)[ _]ratio$", "", quantity(column)).replace(" ", "")
-    signed = re.fullmatch(rf"[^\W\d]\w{{0,5}}(?:/[^\W\d]\w{{0,5}}|{_PRIME}\w{{0,4}})", name)
-    plain = re.sub(_PRIME, "", name).replace("/", "_")
-    return name if signed and re.sub(r"(?i)_ratio$", "", column.symbol) == plain else column.symbol
+    return column.written or (name if SIGNED.fullmatch(name) and _bare(name) == _bare(column.symbol) else column.symbol)
 
 
 def typeset(name: str) -> Phrase:
@@ -90,11 +89,16 @@ def described(column: Column) -> Phrase:
     return found if (found := within(name, column)).has_symbols else phrase(words, ", ", short)
 
 
-def within(text: str, column: Column) -> Phrase:
-    """`text` with the column's symbol typeset wherever it stands as a word."""
-    names = "|".join(map(re.escape, dict.fromkeys([written(column), column.symbol])))
-    first, *others = re.split(rf"(?<![^\s(])(?:{names})(?![^\s),])", text)
-    return phrase(first, *(part for other in others for part in (symbol(column), other)))
+def within(text: str, *columns: Column) -> Phrase:
+    """`text` with the columns' symbols typeset wherever they stand as words, and their units after a number."""
+    for column in {column.unit: column for column in columns if unit(column)}.values():
+        text = re.sub(rf"(?<=[0-9] ){re.escape(column.unit)}(?![\w/])", unit(column).replace("\\", r"\\"), text)
+    known = {name: symbol(column) for column in columns for name in (written(column), column.symbol)}
+    # A letter after a number is a unit. `a` is an article unless a sign or one of these words follows it.
+    article = r"(?![aAI] (?!(?:up|down|as|at|to|for|and|or|is|in|by|with|rises|falls|grows|passes|held)\b|[^\w(]))"
+    names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+    pieces = re.split(rf"(?<![^\s(])(?<![0-9] ){article}({names})(?![^\s),.;:]|\.\w)", text) if known else [text]
+    return phrase(*(known[piece] if position % 2 else piece for position, piece in enumerate(pieces)))
 
 
 def _bare(name: str) -> str:

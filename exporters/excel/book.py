@@ -13,6 +13,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_range, xl_range_abs
 
+from formulafit.core.wording.tabular import Phrase
 from formulafit.exporters.excel.page import Page
 from formulafit.exporters.excel.styles import BASE, NAVY, STYLES, TEXT
 from formulafit.exporters.excel.syntax import MAX_CELL_TEXT, MAX_COLUMNS, MAX_ROWS, qualified
@@ -131,6 +132,21 @@ class Sheet:
             self.page.write_blank(row, column, None, look)
         else:
             self.page.write_number(row, column, _Exact(value), look)
+
+    def typeset(self, row: int, column: int, text: Phrase, style: str = "") -> None:
+        """With each symbol in italics, and its subscript lowered."""
+        runs = []
+        for part in text.parts:
+            if isinstance(part, str):
+                runs.append((part, ""))
+            else:
+                runs += [(part.stem + "′" * part.primed, " italic" * part.is_letter), (part.index, " lowered")]
+        runs = [run for run in runs if run[0]]
+        if len(runs) < 2:
+            self.put(row, column, str(text), style + "".join(look for _, look in runs))
+        else:
+            pieces = (piece for words, look in runs for piece in (self.book.format(style + look), words))
+            self.page.write_rich_string(row, column, *pieces, self.book.format(style))
 
     def formula(
         self, row: int, column: int, text: str, value: float | str, style: str = "", digits: str = "General"

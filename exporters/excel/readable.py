@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Sum, size_of
 from formulafit.core.formula.leaves import RulePrinter
 from formulafit.core.formula.printer import Binding, Piece
+from formulafit.core.formula.spellings import PI
 from formulafit.core.model import Model
 from formulafit.core.wording.numbers import number, whole
 from formulafit.exporters.excel.tables import tree_shape
@@ -24,7 +25,7 @@ class Readable(RulePrinter):
         self.symbols = model.symbols
 
     def number(self, value: float) -> str:
-        return whole(value).text
+        return "−" * (value < 0) + "π" if abs(value) == PI.value else whole(value).text
 
     def variable(self, header: str) -> str:
         return self.symbols[header]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from formulafit.core.wording.numbers import Number
-from formulafit.core.wording.tabular import Cell, Table
+from formulafit.core.wording.tabular import Cell, Phrase, Table, shown
 from formulafit.exporters.excel.book import Book, Sheet, column_width
 
 _MAX_WIDTH, _SHARED_WIDTH = 64, 30
@@ -49,9 +49,13 @@ def _write(sheet: Sheet, title_row: int, last: int, table: Table) -> int:
     for position, numeric in enumerate(table.numeric if rows else ()):
         side = "right" if numeric else "indent" if position else "left"
         sheet.headings(top, position, [str(headings[position])], side)
+        if isinstance(heading := shown(table.columns[position]), Phrase):
+            sheet.typeset(top, position, heading, f"heading {side}")
         for row, (values, cells) in enumerate(zip(rows, table.rows, strict=True), start=top + 1):
             value = values[position]
             sheet.put(row, position, None if value == "" else value, f"line wrap {side}", _format(cells[position]))
+            if isinstance(cell := shown(cells[position]), Phrase):
+                sheet.typeset(row, position, cell, f"line wrap {side}")
             sheet.fit(row, value if isinstance(value, str) else "", sheet.widths[position] - 1)
     return top + 1 + len(rows)
 

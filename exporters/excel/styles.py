@@ -22,6 +22,8 @@ STYLES: dict[str, dict[str, Any]] = {
     "equation": {"font_size": 12},
     "grey": {"font_color": GREY},
     "bold": {"bold": True},
+    "italic": {"italic": True},
+    "lowered": {"font_script": 2},
     "wrap": {"text_wrap": True},
     "shrink": {"shrink": True},
     "left": {"align": "left"},

@@ -13,6 +13,7 @@ from formulafit.core.formula.latex.notation import math_number
 from formulafit.core.formula.latex.statement import Statement
 from formulafit.core.formula.latex.tabular import tabular
 from formulafit.core.model import Model
+from formulafit.core.wording import symbols
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import spell
 from formulafit.exporters.latex import LatexSettings, facts
@@ -31,7 +32,7 @@ def document(model: Model, settings: LatexSettings) -> str:
     millimetres = settings.width or (_FRAGMENT_WIDTH if settings.fragment else _DOCUMENT_WIDTH)
     text_width = millimetres / _MM_PER_EM
     label = _label(model, settings.label)
-    layout = make_layout(model.formula, model.symbols, model.target.symbol, text_width)
+    layout = make_layout(model.formula, *model.written, text_width)
     names = layout.names
     body = Statement(model.formula, layout, model.errors, settings.max_rules)
     around = {
@@ -54,9 +55,9 @@ def document(model: Model, settings: LatexSettings) -> str:
         millimetres=millimetres,
         displays=list(_displays(body.equations, label)),
         target=names.target,
-        quantity=facts.quantity(model.target),
-        unit=facts.unit(model.target),
-        method=method(model),
+        quantity=symbols.within(symbols.quantity(model.target), model.target),
+        unit=symbols.unit(model.target),
+        method=symbols.within(" ".join(method(model)), *model.inputs, model.target),
         spell=spell,
         inline=inline,
         number=math_number,

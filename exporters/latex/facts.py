@@ -1,33 +1,20 @@
 """The tables around the formula: its symbols, scores and intervals."""
 
 import math
-import re
 
 from formulafit.core.columns import Column
 from formulafit.core.formula.latex.names import Names
 from formulafit.core.model import Model
 from formulafit.core.scoring.calibration import Calibration
 from formulafit.core.scoring.metrics import METRICS
-from formulafit.core.table import split_unit
 from formulafit.core.wording.messages import some
 from formulafit.core.wording.numbers import count, digits, exact, fixed, whole
 from formulafit.core.wording.ratios import RATIO_SCORES, left_out_of_ratios
+from formulafit.core.wording.symbols import quantity, unit
 from formulafit.core.wording.tabular import Cell, Table, maths
 
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
 _LISTED_LEVELS = 15
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def quantity(column: Column) -> str:
-    """The header, without the unit where that is shown apart."""
-    name, found = split_unit(column.header)
-    return (name if name and found == column.unit else column.header).strip()
-
-
-def unit(column: Column) -> str:
-    """With a typed `m^3` raised."""
-    return re.sub(r"\^(-?[0-9]+)", lambda power: power[1].translate(_RAISED), column.unit)
 
 
 def symbol_table(model: Model, names: Names) -> Table:

@@ -32,4 +32,12 @@ class EprSettings:
 @hookimpl
 def formulafit_families() -> Sequence[Family]:
     summary = "Evolutionary polynomial regression: a weighted sum of products of powers."
-    return [search_family("epr", summary, EprSettings, [{"terms": terms} for terms in (5, 10, 15, 25)])]
+    return [
+        search_family(
+            "epr",
+            "evolutionary polynomial regression",
+            summary,
+            EprSettings,
+            [{"terms": terms} for terms in (5, 10, 15, 25)],
+        )
+    ]

@@ -52,5 +52,5 @@ def formulafit_families() -> Sequence[Family]:
     summary = "Gene expression programming: a few evolved genes, each a named sub-expression."
     trials = (30, 8, 3), (50, 10, 4), (100, 8, 5), (200, 12, 6), (30, 10, 12)
     sweep = [dict(zip(("chromosomes", "head_size", "genes"), trial, strict=True)) for trial in trials]
-    family = search_family("gep", summary, GepSettings, sweep)
+    family = search_family("gep", "gene expression programming", summary, GepSettings, sweep)
     return [replace(family, short_constants=lambda settings: not settings.textbook)]

@@ -19,4 +19,4 @@ class GpSettings(SearchSettings):
 @hookimpl
 def formulafit_families() -> Sequence[Family]:
     summary = "Islands of simulated annealing over multigene formulas: a short weighted sum of terms."
-    return [search_family("gp", summary, GpSettings)]
+    return [search_family("gp", "genetic programming", summary, GpSettings)]

@@ -45,4 +45,4 @@ def fit(data: Dataset, settings: M5PSettings, context: Context) -> list[Formula]
 def formulafit_families() -> list[Family]:
     summary = "Weka's M5P: a tree of conditions with a linear equation in each leaf."
     sweep = [{"min_instances": count} for count in (4, 15, 30, 60, 120)]
-    return [Family("m5p", summary, fit, M5PSettings, sweep=sweep, single_tree=True)]
+    return [Family("m5p", summary, fit, M5PSettings, sweep=sweep, single_tree=True, title="model tree (M5P)")]

@@ -28,4 +28,4 @@ class MepSettings(ExpressionSettings):
 def formulafit_families() -> Sequence[Family]:
     summary = "Multi expression programming: a linear program whose best instructions make the formula."
     sweep = [{"population": size, "code_length": length} for size, length in ((30, 25), (30, 50), (100, 50), (30, 100))]
-    return [search_family("mep", summary, MepSettings, sweep)]
+    return [search_family("mep", "multi expression programming", summary, MepSettings, sweep)]

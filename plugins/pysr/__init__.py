@@ -34,6 +34,7 @@ def formulafit_families() -> list[Family]:
             summary,
             fit,
             PySRSettings,
+            title="symbolic regression (PySR)",
             searches=True,
             default_max_size=DEFAULT_MAX_SIZE,
             unavailable=unavailable,

@@ -43,10 +43,12 @@ def _fit(name: str, data: Dataset, settings: Any, context: Context) -> Sequence[
     return import_module(f"formulafit.plugins.{name}.evolution").evolve(data, settings, context)
 
 
-def search_family(name: str, summary: str, settings: type, sweep: Sequence[Mapping[str, Any]] = ()) -> Family:
+def search_family(
+    name: str, title: str, summary: str, settings: type, sweep: Sequence[Mapping[str, Any]] = ()
+) -> Family:
     """The family whose search is `evolve` in `plugins/NAME/evolution.py`."""
     return Family(
         name, summary, partial(_fit, name), settings, searches=True, default_max_size=DEFAULT_MAX_SIZE,
         constraints=frozenset(KINDS), sweep=sweep, warm_up=partial(warm_up, name), loss=stated_loss,
-        short_constants=lambda settings: True, concurrent=True,
+        short_constants=lambda settings: True, concurrent=True, title=f"{title} ({name.upper()})",
     )  # fmt: skip

@@ -65,7 +65,7 @@ def test_a_derived_input_is_a_named_step_in_every_export(tmp_path):
     model = fit(table, "fc", "linear", eliminate="bic", define={"binder": "cement + slag", "w/b": "water/binder"})
     assert model.text == "binder = cement + slag; [w/b] = water/binder; -100*[w/b] + 90"
     np.testing.assert_allclose(from_text(model.text).predict(table), table["fc"])
-    assert "(w/b) &= " in model.export("latex") and r"100\,(w/b)" in model.export("latex")
+    assert "w/b &= " in model.export("latex") and r"100\,(w/b)" in model.export("latex")
     module = runpy.run_path(model.export("python", tmp_path / "m.py"))
     assert module["predict"](cement=300, slag=100, water=180) == pytest.approx(45)
     loaded = formulafit.load(model.export("excel", tmp_path / "m.xlsx"))

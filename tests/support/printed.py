@@ -92,6 +92,10 @@ def _rows(body):
 
 def _worked(definitions, target, headers, values, spell):
     assert not definitions.keys() & headers.keys(), "one symbol has two meanings"
+    for number, ratio in enumerate([symbol for symbol in headers if "/" in symbol]):
+        # The table of symbols says that it is one quantity.
+        headers = {symbol.replace(ratio, f"R_{{{number}}}"): header for symbol, header in headers.items()}
+        definitions = {name: text.replace(ratio, f"R_{{{number}}}") for name, text in definitions.items()}
     parsed = {name: _Reader(text).whole() for name, text in definitions.items()}
     results = []
     for row in range(len(next(iter(values.values())))):
@@ -101,6 +105,8 @@ def _worked(definitions, target, headers, values, spell):
         def look_up(name, given=given):
             if name in parsed:
                 return parsed[name](look_up)
+            if name == r"\pi" and name not in given:
+                return math.pi
             if name not in given and name.startswith((r"\text", r"\mathrm")):
                 return name
             return spell(given[name]) if isinstance(given[name], str) else float(given[name])

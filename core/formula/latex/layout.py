@@ -12,6 +12,7 @@ from formulafit.core.formula.latex.notation import MathPrinter
 from formulafit.core.formula.latex.width import width
 from formulafit.core.formula.leaves import ends
 from formulafit.core.formula.nodes import MINUS_ONE, ONE, Branch, Call, Compare, Const, IsIn, Node, Sum, Term, children
+from formulafit.core.wording.numbers import number
 
 # In em: the equals sign and the equation's number; a continued line's indent and sign; the frame of `cases`.
 _MARGIN, _INDENT, _CASES = 4.5, 2.3, 2.5
@@ -21,6 +22,7 @@ _LEAST_ROOM = 8.0
 _STOREYS = 2
 _SMALL_PRINT = 10.0
 _MOST_CASES = 16
+_LONGEST_FRACTION = 6
 
 
 class Equation(NamedTuple):
@@ -128,6 +130,8 @@ class Layout:
 
     def _low(self, node: Node, storeys: int) -> Node:
         """`node` without branches, and with no more than `storeys` fractions or exponents within each other."""
+        if _is_fraction(node):
+            return node
         op = node.op if isinstance(node, Call) else ""
         if isinstance(node, Branch) or (op == "div" and storeys <= 0) or (op == "pow" and storeys < 0):
             return self._part(node)
@@ -148,7 +152,7 @@ class Layout:
     def _narrowed(self, node: Node, room: float) -> Node:
         while (excess := self._width(node) - room) > 0:
             parts = _below(node)
-            widths = [0 if self.names.is_part(part) else self._width(part) for part in parts]
+            widths = [0 if self.names.is_part(part) or _is_fraction(part) else self._width(part) for part in parts]
             if max(widths, default=0) <= _PART:
                 break
             widest = widths.index(max(widths))
@@ -158,6 +162,16 @@ class Layout:
 
     def _width(self, node: Node) -> float:
         return width(self.printer(node))
+
+
+def _is_fraction(node: Node) -> bool:
+    """Whether it is one short number over another, such as 1/3, which is never given a name."""
+    match node:
+        case Call("neg", (inner,)):
+            return _is_fraction(inner)
+        case Call("div", (Const(above), Const(below))):
+            return len(number(above) + number(below)) <= _LONGEST_FRACTION
+    return False
 
 
 def _below(node: Node) -> list[Node]:

@@ -1,5 +1,6 @@
 """The mathematical symbol of everything that a formula names. No two things share one."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count
@@ -8,7 +9,10 @@ from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.latex.text import can_set, math_symbol, upright
 from formulafit.core.formula.latex.width import width
 from formulafit.core.formula.nodes import Const, Node, Ref
+from formulafit.core.formula.spellings import is_pi
 from formulafit.core.wording.symbols import read_symbol
+
+_WORD = re.compile(r"(?<!_\{)\\(?:mathrm|text)")
 
 
 class Names:
@@ -21,7 +25,7 @@ class Names:
         self, formula: Formula, symbols: Mapping[str, str], target: str, limit: float, *, unicode: bool = False
     ) -> None:
         self.limit, self.unicode = limit, unicode
-        self._taken: set[str] = set()
+        self._taken: set[str] = {r"\pi"} if any(map(is_pi, formula.nodes())) else set()
         self._parts = (f"P_{{{number}}}" for number in count(1))
         used = set(formula.headers)
         self.inputs = {header: self._ratio(symbol, "x") for header, symbol in symbols.items() if header in used}
@@ -29,6 +33,8 @@ class Names:
         self.steps = {step.name: self._ratio(step.name, "s") for step in formula.steps}
         values = {node.name: node.value for node in formula.nodes() if isinstance(node, Const) and node.name}
         self.constants = {name: (self._name(name, "c"), value) for name, value in values.items()}
+        # Whether every symbol is a letter with any subscript, so that a product needs no dots.
+        self.lettered = not any(_WORD.search(symbol) for symbol in self._taken - {self.target})
         self.sets: dict[tuple[str, ...], str] = {}
 
     def new_part(self) -> Ref:
@@ -46,9 +52,9 @@ class Names:
         return self.sets[levels]
 
     def _ratio(self, name: str, letter: str) -> str:
-        """A ratio such as w/b has brackets, so that it stays one thing in a product."""
+        """The symbol of anything that may be written as a ratio, such as w/b."""
         sides = [next(self._spellings(side), "") for side in name.split("/")]
-        ratio = f"({'/'.join(sides)})"
+        ratio = "/".join(sides)
         if len(sides) == 2 and all(sides) and width(ratio) <= self.limit and ratio not in self._taken:
             return self._first_free([ratio])
         return self._name(name.replace("/", "_"), letter)

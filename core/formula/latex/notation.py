@@ -7,9 +7,10 @@ from formulafit.core.formula.latex.names import Names
 from formulafit.core.formula.latex.text import math_text
 from formulafit.core.formula.latex.width import FUNCTIONS, width
 from formulafit.core.formula.leaves import RulePrinter
-from formulafit.core.formula.nodes import ONE, Call, Compare, Const, IsIn, Node, Ref, Sum
+from formulafit.core.formula.nodes import ONE, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
 from formulafit.core.formula.operators import OPERATORS
 from formulafit.core.formula.printer import Binding, Piece
+from formulafit.core.formula.spellings import is_pi
 from formulafit.core.wording.numbers import number
 
 _TALL = re.compile(r"\\frac|\\sqrt|\\sum|\\left")
@@ -38,8 +39,11 @@ class MathPrinter(RulePrinter):
             case Const(value, name=str(name)) if self.names.constants[name][1] == value:
                 return Piece(self.names.constants[name][0])
             case Const(value):
-                text = math_number(value)
+                text = "-" * (value < 0) + r"\pi" if is_pi(node) else math_number(value)
                 return Piece(text, Binding.PRODUCT if value < 0 or " " in text else Binding.ATOM)
+            case Var() | Ref() if "/" in (symbol := super().piece(node).text):
+                # In brackets, a ratio such as w/b stays one thing in a product.
+                return Piece(symbol, Binding.SUM)
             case Compare() | IsIn():
                 self.conventions.add("brackets")
                 return Piece(_fenced("[", self.condition(node), "]"))
@@ -86,23 +90,28 @@ class MathPrinter(RulePrinter):
     def multiply(self, a: Node, b: Node) -> Piece:
         left = self.operand(a, Binding.PRODUCT)
         right = self.operand(b, Binding.PRODUCT, after_operator=True)
-        # Only a number may stand beside its factor without a dot: `2 1/3` and `A (b + c)` would be misread.
-        beside = isinstance(a, Const) and not a.name and not re.match(r"[0-9]|\\frac", right)
+        # Words need a dot between them, and `2 1/3` would be misread.
+        plain = self.names.lettered or (isinstance(a, Const) and not a.name)
+        beside = plain and not re.match(r"[0-9]|\\frac" if left[-1].isdigit() else "[0-9]", right)
         return Piece(rf"{left}\,{right}" if beside else rf"{left} \cdot {right}", Binding.PRODUCT)
 
     def divide(self, a: Node, b: Node) -> Piece:
         if isinstance(a, Sum) and isinstance(b, Const) and a.terms[0].weight == ONE and self.series(a):
             return Piece(rf"\frac{{1}}{{{self(b)}}}\,{self(a)}", Binding.SUM)
-        above, binding = self.piece(a)
+        (above, binding), below = self.piece(a), self(b)
         if binding == Binding.PRODUCT and above.startswith("-"):
-            return Piece(rf"-\frac{{{above[1:]}}}{{{self(b)}}}", Binding.PRODUCT)
-        return Piece(rf"\frac{{{above}}}{{{self(b)}}}", Binding.POWER)
+            return Piece(rf"-\frac{{{above[1:]}}}{{{below}}}", Binding.PRODUCT)
+        return Piece(rf"\frac{{{above}}}{{{below}}}", Binding.POWER)
 
     def power(self, a: Node, b: Node) -> Piece:
-        exponent = self(b)
-        if isinstance(b, Call) and b.op == "div" and exponent.count(r"\frac") == 1:
-            exponent = super().divide(*b.args).text
-        return Piece(f"{self.operand(a, Binding.ATOM)}^{{{exponent}}}", Binding.POWER)
+        base, exponent = self.operand(a, Binding.ATOM), self(b)
+        sign, ratio = ("-", b.args[0]) if isinstance(b, Call) and b.op == "neg" else ("", b)
+        if isinstance(ratio, Call) and ratio.op == "div" and exponent.count(r"\frac") == 1:
+            exponent = sign + self.operand(ratio.args[0], Binding.PRODUCT, after_operator=bool(sign))
+            exponent += "/" + self.operand(ratio.args[1], Binding.POWER)
+        # TeX takes a prime for an exponent, and allows only one.
+        base = self.bracket(base) if base.endswith(r"\prime}") else base
+        return Piece(f"{base}^{{{exponent}}}", Binding.POWER)
 
     def function(self, name: str, args: tuple[Node, ...]) -> Piece:
         inner = ", ".join([self(arg) for arg in args])

@@ -32,7 +32,7 @@ _COMMANDS = {
     for em, commands in (
         (0.0, r"\kern0pt \fontencoding{T1} \selectfont \allowbreak \- \ensuremath \textsuperscript \textsubscript"),
         (0.17, r"\,"),
-        (0.3, r"[3] \right"),
+        (0.3, r"[3] \right \prime"),
         (0.45, r"\left \lvert \rvert"),
         (0.78, r"\_"),
         (0.73, r"\cdot"),
