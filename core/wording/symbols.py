@@ -81,7 +81,7 @@ def described(column: Column) -> Phrase:
     words = name.replace("_", " ") if name.isidentifier() else name
     if _bare(name) == _bare(column.symbol):
         return short if short.has_symbols or "/" in str(short) else phrase(words)
-    known = re.findall(r"[^\W_]+", name.casefold())
+    known = [*re.findall(r"[^\W_]+", column.header.casefold()), "pct"]
     parts = column.symbol.casefold().split("_")
     abridged = all(part in known or (len(part) > 2 and any(w.startswith(part) for w in known)) for part in parts)
     if abridged and not short.has_symbols:
