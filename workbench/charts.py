@@ -13,6 +13,7 @@ from formulafit.core.model import Model
 Options = dict[str, Any]
 BLUE, ORANGE, GREY, INK = "#0b62a4", "#d95f02", "#98a4b1", "#55626f"
 _MOST_POINTS = 2000
+_FONT = {"fontFamily": "Roboto, sans-serif"}
 # Ticks of any size, such as 2e-9, which ECharts would write out in full.
 _TICK = "v => Math.abs(v) >= 1e6 || (v && Math.abs(v) < 1e-3) ? v.toExponential(1) : String(+v.toPrecision(6))"
 
@@ -38,7 +39,7 @@ def _axis(name: str = "", gap: int = 26, **more: Any) -> Options:
 
 def _frame(x: Options, y: Options, series: Sequence[Options], margins: tuple[int, int, int, int]) -> Options:
     grid = dict(zip(("top", "right", "bottom", "left"), margins, strict=True))
-    return {"animation": False, "grid": grid, "xAxis": x, "yAxis": y, "series": list(series)}
+    return {"animation": False, "textStyle": _FONT, "grid": grid, "xAxis": x, "yAxis": y, "series": list(series)}
 
 
 def _legend(series: Sequence[Options]) -> Options:
@@ -62,7 +63,7 @@ def front(model: Model) -> Options:
                 points[members.index(model)] |= {"symbolSize": 15, "itemStyle": {"color": ORANGE}}
             style = {"type": "line", "symbol": "circle", "symbolSize": 9, "showAllSymbol": True, "color": colour}
             series.append({"name": model.validation.label(part).capitalize(), "data": points, **style})
-    y = _axis("R²", 38, min=min(max(math.floor(lowest * 10) / 10, 0), 0.9), max=1)
+    y = _axis("R²", 38, min=min(max(math.floor(lowest * 5) / 5, 0), 0.8), max=1)
     tip = {"tooltip": {":formatter": "p => `Size ${p.value[0]}, R² ${p.value[1]}`"}}
     return (
         _frame(_axis("Size of the formula", min=0, minInterval=1), y, series, (28, 16, 42, 52)) | _legend(series) | tip

@@ -3,6 +3,7 @@
 A form's values are as typed, in a dict that holds only what differs from the defaults.
 """
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from formulafit.workbench.widgets import box, label_of
 
 Values = dict[str, Any]
 _STYLE = "outlined dense stack-label"
+_NEXT_PAIR = re.compile(r"[\s,;]+(?=[\w.]+=)(?![^(]*\))")
 
 
 def styled(control: Any) -> Any:
@@ -93,9 +95,18 @@ def _control(option: Described, values: Values, offered: Sequence[str], changed:
             control = ui.input(label, value=show(given or ""), on_change=lambda event: keep(event.value))
         else:
             control = ui.textarea(label, value="\n".join(given or ())).props("autogrow")
-            control.on_value_change(lambda event: keep([line for line in event.value.splitlines() if line.strip()]))
+            control.on_value_change(lambda event: keep(_items(event.value)))
         several = ", one a line" * (option.kind != "value")
         hint = option.metavar.removesuffix(" ...").lower() + several
         styled(control).props("spellcheck=false").on("change", changed, args=[])
         control.props["placeholder"] = default or (hint if several or " " in hint else "")
     ui.label(option.help.replace("`", "")).classes("hint")
+
+
+def _items(typed: str) -> list[str]:
+    """One a line, or several pairs on a line as in an option's help: `A=100 B=8`."""
+    items = []
+    for name, sign, rest in (line.strip().partition("=") for line in typed.splitlines() if line.strip()):
+        value, *others = _NEXT_PAIR.split(rest)
+        items += [name + sign + value, *others]
+    return items

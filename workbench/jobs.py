@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -19,7 +20,7 @@ class Job:
         self.fraction: float | None = None
         self.draft: Model | None = None
         self.result: Any = None
-        self.stop = threading.Event()
+        self.stop, self.began = threading.Event(), time.monotonic()
         self.thread = threading.Thread(target=self._run, args=(task, done, asyncio.get_running_loop()), daemon=True)
         self.thread.start()
 

@@ -48,6 +48,6 @@ def show(work: Work, end: Callable[[], None]) -> None:
             follow(lambda: work.step, lambda: steps.set_value(work.step))
             with box("line end"):
                 button("Quit", asking.open, "o_power_settings_new", "flat")
-        Inlet(work, "read", work.open)
+        Inlet(work, work.open)
         with box("main", "main").props("tabindex=-1"):
             live(lambda: work.step, lambda: _VIEWS[work.step](work))

@@ -33,3 +33,10 @@ class Result:
     def job(self, name: str) -> str:
         """The key of a job on this model, so that no other model shows its outcome."""
         return f"{name} {id(self)}"
+
+
+def results_of(
+    model: Model, title: str, path: str, made: tuple[str, ...] = (), sheet: Sheet | None = None
+) -> list[Result]:
+    """One for each formula on the model's front."""
+    return [Result(member, title, path, made, member is model, sheet) for member in model.front]

@@ -13,47 +13,43 @@ from formulafit.core.stored.rowsfile import rows_path
 from formulafit.core.table.limits import MAX_FILE_BYTES, check_limit
 from formulafit.workbench.sources import Source
 from formulafit.workbench.widgets import box, button
-from formulafit.workbench.work import TABLE, Work
+from formulafit.workbench.work import Work
 
 
 class Inlet:
-    """Hands `take` a file that is chosen. The page's last `open` inlet also gets what is dropped or pasted.
+    """Hands `take` a file that is chosen. The page's last inlet for `drops` also gets what is dropped or pasted.
 
-    A refusal is shown as the job `key`. A rows file that comes with a model file is kept beside it.
+    A rows file that comes with a model file is kept beside it.
     """
 
-    def __init__(self, work: Work, key: str, take: Callable[[Source], None], *, open: bool = True) -> None:
+    def __init__(self, work: Work, take: Callable[[Source], None], *, drops: bool = True) -> None:
         async def arrived(event: events.MultiUploadEventArguments) -> None:
             folder = work.new_folder()
             paths = [folder / (file.name or "table") for file in event.files]
-            self._upload.reset()
+            rows = {rows_path(path) for path in paths if path.suffix.lower() == ".json"}
+            if len(main := [path for path in paths if path not in rows]) > 1:
+                return refuse("Give one file at a time, or a model file together with its rows file.")
             try:
                 for file, path in zip(event.files, paths, strict=True):
                     await file.save(path)
             except OSError as error:
-                return refuse(FormulaFitError(f"{path.name} could not be received: {error.strerror}."))
-            rows = {rows_path(path) for path in paths if path.suffix.lower() == ".json"}
-            if len(main := [path for path in paths if path not in rows]) > 1:
-                return refuse(FormulaFitError("Give one file at a time, or a model file together with its rows file."))
+                return refuse(f"{path.name} could not be received: {error.strerror}.")
+            self._upload.reset()
             return take(Source.of_upload(main[0]))
 
         def too_large(event: events.GenericEventArguments) -> None:
             try:
                 check_limit(str(event.args["name"]), int(event.args["size"]), MAX_FILE_BYTES, "bytes")
             except FormulaFitError as error:
-                refuse(error)
+                refuse(str(error))
 
-        def refuse(error: FormulaFitError) -> None:
-            work.refuse(key, error)
-            if key == "read":
-                work.step = TABLE
-
-        def failed() -> None:
+        def refuse(message: str) -> None:
             self._upload.reset()
-            refuse(FormulaFitError("The browser could not read that. Give a file, and close it in other programs."))
+            ui.notify(message, type="negative", position="top", multi_line=True, timeout=15_000)
 
+        unread = "The browser could not read that. Give a file, not a folder, and close it in other programs."
         self._upload = ui.upload(multiple=True, auto_upload=True, max_file_size=MAX_FILE_BYTES, on_multi_upload=arrived)
-        self._upload.classes("inlet open" if open else "inlet").on("failed", failed, args=[])
+        self._upload.classes("inlet drops" if drops else "inlet").on("failed", lambda: refuse(unread), args=[])
         self._upload.on("rejected", too_large, js_handler="([{file}]) => emit({name: file.name, size: file.size})")
 
     def button(self, words: str, icon: str = "o_folder_open", kind: str = "outline") -> ui.button:

@@ -1,34 +1,25 @@
 """All that one tab is working on. It knows nothing of the page, which draws it afresh after a reload."""
 
-import dataclasses
 import os
 import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import formulafit
-from formulafit.core.commandline import command_line
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.model import Model
-from formulafit.core.settings import changed, make_settings
-from formulafit.fitting.options import FitOptions, FormulaOptions
-from formulafit.tidying.options import TidyOptions
 from formulafit.workbench import warming
 from formulafit.workbench.jobs import Job
-from formulafit.workbench.results import Result
-from formulafit.workbench.sources import Sheet, Source, options_in
+from formulafit.workbench.results import Result, results_of
+from formulafit.workbench.sources import Sheet, Source
 
 TABLE, FIND, FORMULA, USE = STEPS = ("Table", "Find", "Formula", "Use")
 # The folder that is served to the browser. Uploads stay outside it.
 RESULTS = "results"
 _CLOSING_SECONDS = 3
-# Held by a fit that cannot share the process with another of its kind.
-_TURNS: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 # Held while figures are drawn, as matplotlib's style is the whole process's.
 DRAWING = threading.Lock()
 
@@ -40,6 +31,7 @@ class Work:
         self.folder, self.step, self.use = folder, TABLE, ""
         self.source: Source | None = None
         self.sheet: Sheet | None = None
+        self.earlier: tuple[Source, dict[str, Any]] | None = None
         self.results: list[Result] = []
         self.result: Result | None = None
         self.forms: defaultdict[str, dict[str, Any]] = defaultdict(dict)
@@ -83,14 +75,6 @@ class Work:
             if job := self.jobs.pop(key, None):
                 job.stop.set()
 
-    def refuse(self, key: str, error: FormulaFitError) -> None:
-        """Show an error where the job's result would be."""
-
-        def fail(_: Job) -> None:
-            raise error
-
-        self.start(key, "", fail)
-
     def new_folder(self, *, served: bool = False) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder / RESULTS if served else self.folder))
 
@@ -100,17 +84,16 @@ class Work:
         for job in jobs:
             job.thread.join(max(deadline - time.monotonic(), 0))
 
-    def open(self, source: Source) -> None:
-        """A new table, or a model file. Formulas found so far stay."""
+    def open(self, source: Source, form: Mapping[str, Any] | None = None) -> None:
+        """A new table, or a model file. Formulas found so far stay, and the last table is kept as `earlier`."""
         if source.path and source.path.suffix.lower() == ".json":
-            self.open_model(source)
-        else:
-            self.source, self.sheet, self.step = source, None, TABLE
-            self.forms["fit"].clear()
-            self.forms["study"].clear()
-            if not self.state("find")[1]:
-                self.forget("find")
-            self.read()
+            return self.open_model(source)
+        if self.sheet:
+            self.earlier = self.sheet.source, self.forms["fit"]
+        self.source, self.sheet, self.step = source, None, TABLE
+        self.forms["fit"], self.forms["study"] = dict(form or {}), {}
+        self.forget(*(key for key in ("find", "study") if not self.state(key)[1]))
+        return self.read()
 
     def read(self) -> None:
         source, form, earlier = self.source, dict(self.forms["fit"]), self.sheet
@@ -133,72 +116,13 @@ class Work:
         self.step = USE
         self.start("open", f"Opening {source.name}", load, self.add)
 
-    def add(self, results: list[Result]) -> None:
+    def add(self, results: list[Result], *, choose: bool = True) -> None:
         if results[0] not in self.results:
             self.results[:0] = results
-        self.result = next(result for result in results if result.chosen)
+        if choose or not self.result:
+            self.result = next(result for result in results if result.chosen)
 
     def out(self, name: str) -> str:
         """A folder for a command's results that no earlier command uses."""
         self._folders[name] += 1
         return name if self._folders[name] == 1 else f"{name}-{self._folders[name]}"
-
-    def find(self, sheet: Sheet) -> None:
-        form, out = dict(self.forms["fit"]), self.out("result")
-        name = form.get("family", FitOptions.family)
-        form["settings"] = dict(self.forms[f"family {name}"])
-
-        def search(job: Job) -> list[Result]:
-            options, family = options_in(FitOptions, form), formulafit.families()[name]
-            settings = changed(make_settings(family.settings, options.settings, name))
-            options = dataclasses.replace(options, settings=settings)
-            with nullcontext() if family.concurrent else _TURNS[name]:
-                model = formulafit.fit(
-                    sheet.table,
-                    sheet.target,
-                    progress=job.progress,
-                    preview=job.preview,
-                    stop=job.stop,
-                    **vars(options),
-                )
-            if model.work and (options.seconds or job.stop.is_set()):
-                options = dataclasses.replace(options, seconds=None, work=model.work)
-            words = ["fit", sheet.source.word, "--target", sheet.target, "--out", out]
-            made = (command_line(words, options, sheet.reading),)
-            title = f"{model.target.symbol} by {name}{out.removeprefix('result').replace('-', ', run ')}"
-            return results_of(model, title, f"{out}/model.json", made, sheet)
-
-        self.start("find", "Searching", search, self.add)
-
-    def tidy(self, result: Result) -> None:
-        form, out = dict(self.forms["tidy"]), self.out("tidied")
-
-        def shorten(job: Job) -> list[Result]:
-            options = options_in(TidyOptions, form)
-            model, steps = formulafit.tidy_with_steps(result.model, progress=job.progress, **vars(options))
-            made = result.commands("tidy", "--out", out, options=(options,))
-            title = f"Tidied from size {result.model.size}"
-            return [Result(model, title, f"{out}/model.json", made, True, result.sheet, result, steps)]
-
-        self.start("tidy", "Tidying", shorten, self.add)
-
-    def type(self, sheet: Sheet, beside: Result | None) -> None:
-        """The search's own folds score it, so that the two can be compared."""
-        form = (self.forms["fit"] if self.sheet and self.sheet.source is sheet.source else {}) | self.forms["typed"]
-        text, out = form.get("formula", ""), self.out("typed")
-
-        def score(_: Job) -> list[Result]:
-            options = options_in(FormulaOptions, form)
-            model = formulafit.fit_formula(sheet.table, sheet.target, text, **vars(options))
-            words = ["formula", f" {text}" if text.startswith("-") else text, sheet.source.word]
-            made = (command_line([*words, "--target", sheet.target, "--out", out], options, sheet.reading),)
-            return [Result(model, "Your own", f"{out}/model.json", made, True, sheet, beside)]
-
-        self.start("typed", "Scoring your formula", score, self.add)
-
-
-def results_of(
-    model: Model, title: str, path: str, made: tuple[str, ...] = (), sheet: Sheet | None = None
-) -> list[Result]:
-    """One for each formula on the model's front."""
-    return [Result(member, title, path, made, member is model, sheet) for member in model.front]

@@ -1,7 +1,7 @@
 // What only the browser can do: take a dropped file or pasted cells, and move the focus.
 
 function takeFiles(files) {
-  const inlet = [...document.querySelectorAll(".inlet.open")].pop();
+  const inlet = [...document.querySelectorAll(".inlet.drops")].pop();
   if (inlet && files.length) getElement(inlet).$refs.qRef.addFiles(files);
 }
 
@@ -15,7 +15,7 @@ async function pasteCells() {
 }
 
 document.addEventListener("paste", (event) => {
-  if (event.target.closest("input, textarea")) return;
+  if (event.target.closest("input, textarea") || !document.querySelector(".dropzone, .grid")) return;
   const text = event.clipboardData.getData("text/plain");
   if (text.trim().includes("\n")) takeCells(text);
   else takeFiles([...event.clipboardData.files]);

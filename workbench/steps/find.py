@@ -1,5 +1,6 @@
 """Step 2: the search, and its front as it grows."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,7 +13,7 @@ from formulafit.core.settings import describe
 from formulafit.core.wording.notes import counted
 from formulafit.core.wording.numbers import fixed
 from formulafit.fitting.options import FitOptions
-from formulafit.workbench import charts, forms
+from formulafit.workbench import charts, forms, making
 from formulafit.workbench.results import Result
 from formulafit.workbench.sources import Sheet
 from formulafit.workbench.widgets import box, button, commands, empty, follow, live, notice, onward, progress, title
@@ -22,6 +23,7 @@ AT_HAND = ("increasing", "decreasing", "define", "base")
 # The first step has the columns' roles, and the family and its settings have controls of their own.
 ELSEWHERE = ("inputs", "drop", "family", "settings")
 _MOST_WRITTEN = 300
+_DOUBLE_CLICK_SECONDS = 0.5
 
 
 def show(work: Work) -> None:
@@ -55,14 +57,15 @@ def _options(work: Work, sheet: Sheet) -> None:
 
     def press() -> None:
         job, running = work.state("find")
-        if job and running:
+        if not job or not running:
+            making.find(work, sheet)
+        elif time.monotonic() - job.began > _DOUBLE_CLICK_SECONDS:
             job.stop.set()
-        else:
-            work.find(sheet)
 
     def relabel() -> None:
-        running = work.state("find")[1]
-        find.text, find.icon = ("Stop", "stop") if running else ("Find", "search")
+        job, running = work.state("find")
+        find.text, find.icon = ("Stop", "stop") if running else ("Find again" if job else "Find", "search")
+        find.props.set_bool("outline", job and not running and not job.error)
 
     with box("card side"):
         with box("stack scroll"):
@@ -94,7 +97,7 @@ def _search(work: Work) -> None:
         notice(job.error, answer=lambda options: _again(work, options))
         _waiting(False)
     elif job:
-        _found(work, job.result)
+        _found(work, job.result, job.stop.is_set())
     else:
         _waiting(False)
 
@@ -102,7 +105,7 @@ def _search(work: Work) -> None:
 def _again(work: Work, options: Mapping[str, Any]) -> None:
     forms.apply(work.forms["fit"], options, FitOptions)
     if work.sheet:
-        work.find(work.sheet)
+        making.find(work, work.sheet)
 
 
 def _waiting(running: bool) -> None:
@@ -111,7 +114,7 @@ def _waiting(running: bool) -> None:
         empty("o_insights", "Looking for the first formula" if running else "Press Find", words)
 
 
-def _found(work: Work, results: list[Result]) -> None:
+def _found(work: Work, results: list[Result], stopped: bool) -> None:
     def pick(at: int) -> None:
         work.result, work.step = results[at], FORMULA
 
@@ -121,10 +124,14 @@ def _found(work: Work, results: list[Result]) -> None:
             title(f"{counted(len(results), 'formula')} for {chosen.model.target.header}")
             several = "Larger ones fit better, and are harder to read. Click any to look at it."
             ui.label(several if len(results) > 1 else "Click it to look at it.").classes("muted")
-        see = button("See the recommended one", lambda: pick(results.index(chosen)), kind="unelevated")
+        words = "See the recommended one" if len(results) > 1 else "See the formula"
+        see = button(words, lambda: pick(results.index(chosen)), kind="unelevated")
         see.props("icon-right=arrow_forward")
-    if "test" not in chosen.model.scores:
-        notice(chosen.model.split, "warning")
+    if stopped and (sheet := chosen.sheet) and chosen.model.work:
+        with box("line"):
+            with box("grow"):
+                notice("You stopped the search, so these formulas are not fully scored on unseen rows.", "warning")
+            button("Score them", lambda: making.find(work, sheet, work.forms["again"]))
     _front(lambda: chosen.model, pick)
     commands(chosen.made)
 

@@ -1,5 +1,6 @@
 """Step 3: one formula, with all that speaks for and against it."""
 
+from functools import partial
 from itertools import groupby
 
 from nicegui import ui
@@ -12,7 +13,7 @@ from formulafit.core.wording.numbers import digits, fixed, with_spread
 from formulafit.core.wording.tabular import Table
 from formulafit.fitting.options import FitOptions, FormulaOptions, Meanings
 from formulafit.tidying.options import TidyOptions
-from formulafit.workbench import charts, forms
+from formulafit.workbench import charts, forms, making
 from formulafit.workbench.results import Result
 from formulafit.workbench.steps.sliders import Sliders
 from formulafit.workbench.widgets import (
@@ -33,7 +34,8 @@ from formulafit.workbench.widgets import (
 from formulafit.workbench.work import FIND, USE, Work
 
 # In em, of the card that holds the equation.
-_WIDTH = 54
+_WIDTH = 40
+_UNTIDIED = "This formula cannot be made shorter at a small cost. To allow more, see Options of Tidy below."
 
 
 def show(work: Work) -> None:
@@ -89,28 +91,31 @@ def _formula(work: Work, result: Result) -> None:
         with box("grow"):
             title(f"Formula for {model.target.header}")
             ui.label(f"{result.title}, size {model.size:,}").classes("muted")
-        button("Tidy", lambda: work.tidy(result), "o_auto_fix_high").tooltip("Shorter constants, fewer terms")
+        button("Tidy", lambda: making.tidy(work, result), "o_auto_fix_high").tooltip("Shorter constants, fewer terms")
         _typing(work, result)
         onward(work, "Use this formula", USE).classes("first")
     with box("stack scroll"):
-        outcome(work, "tidy")
-        with box("card stack"):
-            ui.html(typeset(model, _WIDTH), sanitize=False).classes("typeset equation")
-            _scores(model)
-            if result.beside:
-                _beside(work, result.beside)
+        outcome(work, result.job("tidy"), lambda found: found or notice(_UNTIDIED, "good"))
+        work.start("audit", "Auditing", lambda _: host().reviews(model))
         with box("plots"):
+            with box("card stack grow"):
+                ui.html(typeset(model, _WIDTH), sanitize=False).classes("typeset equation")
+                _scores(model)
+                if result.beside:
+                    _beside(work, result.beside)
+            with box("card audit"), box("stack tight scroll").props("tabindex=0"):
+                outcome(work, "audit", _audit)
+        with box("plots"):
+            if model.used and all(column.typical is not None for column in model.used):
+                with box("card stack tight grow"):
+                    Sliders(model, work.forms[f"point {result.path} {model.inputs}"])
             if scored_pairs(model):
                 with box("card parity"):
                     title("Measured against predicted", 3)
                     charts.chart(charts.parity(model), "Measured against predicted values", "parity-chart")
-            if model.used and all(column.typical is not None for column in model.used):
-                with box("card stack tight grow"):
-                    Sliders(model, work.forms[f"point {id(result.sheet)} {result.title}"])
         if result.steps and result.steps.rows:
             with box("card stack"):
                 table(result.steps)
-        _audit(work, result)
         with box("card stack"):
             title("How it was made and scored", 3)
             remarks([model.validation.meaning(model.folds), model.split, *held(model), *model.notes])
@@ -127,7 +132,7 @@ def _scores(model: Model) -> None:
         facts.append((f"RMSE, {label}", digits(found["rmse"], 3).text + unit))
         if len(facts) == 2:
             facts.append((f"MAPE, {label}", f"{fixed(found['mape'], 1).text} %"))
-    figures([*facts, ("Size", f"{model.size:,}")])
+    figures(facts)
     if "test" not in model.scores:
         notice(model.split or "It has no score on unseen rows.", "warning")
     elif not model.scores["test"]["r2"] > 0:
@@ -146,18 +151,23 @@ def _beside(work: Work, other: Result) -> None:
             ui.html(typeset(other.model, _WIDTH), sanitize=False).classes("typeset")
 
 
-def _audit(work: Work, result: Result) -> None:
-    def draw(reviews: list[Table]) -> None:
-        for review in reviews:
-            title(review.title, 3)
-            remarks(review.summary)
-            if review.rows:
-                details = Table("", (), review.columns, review.rows)
-                forms.folded("Every finding, with its evidence", lambda details=details: table(details))  # type: ignore[misc]
+def _audit(reviews: list[Table]) -> None:
+    def details(review: Table) -> None:
+        with body.clear():
+            with box("line spread"):
+                title(review.title)
+                button("Close", dialog.close, kind="flat").props("autofocus")
+            table(Table("", (), review.columns, review.rows))
+        dialog.open()
 
-    work.start("audit", "Auditing", lambda _: host().reviews(result.model))
-    with box("card stack tight audit"):
-        outcome(work, "audit", draw)
+    with ui.dialog() as dialog:
+        body = box("card stack dialog large")
+    for review in reviews:
+        with box("line spread"):
+            title(review.title, 3)
+            if review.rows:
+                button("Evidence", partial(details, review), kind="flat").classes("small")
+        remarks(review.summary)
 
 
 def _typing(work: Work, beside: Result | None) -> None:
@@ -167,9 +177,10 @@ def _typing(work: Work, beside: Result | None) -> None:
         return
 
     def score() -> None:
-        work.type(sheet, beside)
+        making.typed(work, sheet, beside)
 
     def fill() -> None:
+        work.forget("typed")
         with body.clear():
             title(f"Your own formula for {sheet.target}")
             typed = ui.input("Formula", value=form.get("formula", ""), on_change=lambda e: form.update(formula=e.value))

@@ -26,7 +26,7 @@ _DEMO = Source.of_file(Path(str(DEMO_FILE)))
 
 
 def show(work: Work) -> None:
-    inlet = Inlet(work, "read", work.open)
+    inlet = Inlet(work, work.open)
     live(lambda: work.sheet, lambda: _loaded(work, work.sheet, inlet) if work.sheet else _welcome(work, inlet))
 
 
@@ -44,6 +44,8 @@ def _welcome(work: Work, inlet: Inlet) -> None:
     def second_try() -> None:
         if work.source and (job := work.jobs.get("read")) and job.error:
             forms.folded("Read it another way", lambda: _reading_form(work))
+            if earlier := work.earlier:
+                button(f"Go back to {earlier[0].name}", lambda: work.open(*earlier), "undo", "flat")
 
     with box("scroll"), box("stack welcome"):
         title("From lab results to a short formula", 1)
@@ -64,7 +66,7 @@ def _welcome(work: Work, inlet: Inlet) -> None:
             with box("line muted"):
                 ui.icon("o_lock")
                 ui.label("Nothing leaves this computer.")
-            Inlet(work, "open", work.open_model, open=False).button("Open a saved model", "o_history", "flat")
+            Inlet(work, work.open_model, drops=False).button("Open a saved model", "o_history", "flat")
 
 
 def _loaded(work: Work, sheet: Sheet, inlet: Inlet) -> None:

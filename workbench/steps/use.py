@@ -1,6 +1,8 @@
 """Step 4: taking the formula away, and putting it to work."""
 
-from nicegui import ui
+from typing import Any
+
+from nicegui import events, ui
 
 from formulafit.workbench.steps.formula import headline
 from formulafit.workbench.transfer import Inlet
@@ -19,7 +21,7 @@ _STUDY = "Run a study"
 
 
 def show(work: Work) -> None:
-    inlet = Inlet(work, "open", work.open_model, open=False)
+    inlet = Inlet(work, work.open_model, drops=False)
 
     def in_use() -> None:
         if result := work.result:
@@ -27,6 +29,11 @@ def show(work: Work) -> None:
             title(result.model.target.header, 3)
             ui.label(f"{result.title}, size {result.model.size:,}").classes("muted")
             ui.label(" ".join(headline(result.model))).classes("muted")
+
+    def turn(event: events.ValueChangeEventArguments[Any]) -> None:
+        work.use = event.value
+        if not work.state("open")[1]:
+            work.forget("open")
 
     def panel() -> None:
         if work.use == _STUDY:
@@ -40,7 +47,7 @@ def show(work: Work) -> None:
     work.use = work.use or next(iter(_USES))
     with box("columns narrow-first"):
         with box("card side uses"):
-            with ui.tabs(value=work.use, on_change=lambda event: setattr(work, "use", event.value)) as tabs:
+            with ui.tabs(value=work.use, on_change=turn) as tabs:
                 tabs.props("vertical no-caps inline-label aria-label=Uses")
                 for name, (icon, _) in _USES.items():
                     ui.tab(name, icon=icon)

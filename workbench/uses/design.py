@@ -8,7 +8,7 @@ from nicegui import ui
 
 import formulafit
 from formulafit.core.columns import Column
-from formulafit.core.wording.numbers import digits, exact
+from formulafit.core.wording.numbers import digits, exact, number
 from formulafit.design import design_tables
 from formulafit.workbench import forms
 from formulafit.workbench.results import Result
@@ -28,7 +28,7 @@ def show(work: Work, result: Result) -> None:
     aims |= {f"Most {name}": ("maximize", name), f"Least {name}": ("minimize", name)}
     usual = model.target.typical
     form.setdefault("aim", "Least cost")
-    form.setdefault("requirements", f"{name} >= {usual:.2g}".replace("e+0", "e") if usual else "")
+    form.setdefault("requirements", f"{name} >= {number(float(f'{usual:.2g}'))}" if usual else "")
 
     def solve(problem: Path, word: str, folder: Path) -> None:
         def task(_: object) -> Any:
@@ -40,8 +40,13 @@ def show(work: Work, result: Result) -> None:
         work.start(key, "Designing", task)
 
     def from_form() -> None:
-        folder = work.new_folder()
-        (folder / _PROBLEM).write_text(_problem(form, aims[form["aim"]], model.inputs), encoding="utf-8")
+        aim, folder = aims[form["aim"]], work.new_folder()
+        if aim[1] in _HEADS and not any(form.get(f"{aim[1]} {header}") for header in model.symbols):
+            ui.notify(
+                f"Fill in “{_HEADS[aim[1]]}” for the inputs that have one, or choose another aim.", type="warning"
+            )
+            return
+        (folder / _PROBLEM).write_text(_problem(form, aim, model.inputs), encoding="utf-8")
         solve(folder / _PROBLEM, _PROBLEM, folder)
 
     def from_file(source: Source) -> None:
@@ -51,7 +56,7 @@ def show(work: Work, result: Result) -> None:
         with box("grow"):
             title("Design a mix")
             ui.label("The best inputs that meet your requirements, near the mixes that were tested.").classes("muted")
-        Inlet(work, key, from_file).button("Open a problem file", kind="flat")
+        Inlet(work, from_file).button("Open a problem file", kind="flat")
     with box("card design"):
         with box("amounts"):
             for head in ("Input", "Tested", *_HEADS.values()):
@@ -98,8 +103,6 @@ def _problem(form: dict[str, Any], aim: tuple[str, str], columns: tuple[Column, 
         f"{name} {sign} {value!r}" for sign, ends in ((">=", low), ("<=", high)) for name, value in ends.items()
     ]
     tables = {"": {aim[0]: aim[1], "requirements": requirements}} | {p: entered(p) for p in ("cost", "co2", "fixed")}
-    if aim[1] in ("cost", "co2") and not tables[aim[1]]:
-        tables[""].pop(aim[0])
     lines = []
     for heading, entries in tables.items():
         lines += [f"\n[{heading}]"] * bool(heading and entries)

@@ -42,7 +42,7 @@ def show(work: Work, result: Result) -> None:
             with client:
                 download(name, content)
 
-        work.start("download", f"Writing {name}", lambda _: make(), deliver)
+        work.start(result.job("download"), f"Writing {name}", lambda _: make(), deliver)
 
     def everything() -> bytes:
         formulafit.save_all(model(), folder := work.new_folder())
@@ -70,7 +70,7 @@ def show(work: Work, result: Result) -> None:
             offer(*_NAMES.get(key, (key, "o_description")), exporter.summary, path.name, make)
     words = "To open here again, or in the add-in. The zip has its rows too, for plots and tidying."
     offer("Model", "o_data_object", words, MODEL_FILE, lambda: model().files(MODEL_FILE)[Path(MODEL_FILE)])
-    outcome(work, "download")
+    outcome(work, result.job("download"))
     forms.fields(Sharing, sharing)
     with box("card stack"):
         _cell_formula(work, result)

@@ -50,7 +50,7 @@ def with_new_table(
         ui.label(words).classes("muted")
     with box("dropzone low"), box("line wrap"):
         ui.label("Drop a file here, or").classes("muted")
-        Inlet(work, key, take).button("Choose a file", kind="unelevated").classes("first")
+        Inlet(work, take).button("Choose a file", kind="unelevated").classes("first")
         paste_button()
         if sheet := work.sheet:
             button(

@@ -13,11 +13,11 @@ from formulafit.fitting.options import Columns, Demands, Grouping, Inputs, Seed
 from formulafit.study.options import Running, StudyOptions
 from formulafit.workbench import forms
 from formulafit.workbench.jobs import Job
-from formulafit.workbench.results import Result
+from formulafit.workbench.results import Result, results_of
 from formulafit.workbench.sources import Sheet, options_in
 from formulafit.workbench.transfer import download_button, zipped_folder
 from formulafit.workbench.widgets import box, button, commands, empty, follow, onward, outcome, remarks, table, title
-from formulafit.workbench.work import DRAWING, FORMULA, RESULTS, TABLE, Work, results_of
+from formulafit.workbench.work import DRAWING, FORMULA, RESULTS, TABLE, Work
 
 # What the first two steps have settled holds for the study too.
 _INHERITED = [name for cls in (Inputs, Columns, Grouping, Seed, Demands) for name in names_of(cls)]
