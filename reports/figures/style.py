@@ -3,6 +3,7 @@
 import io
 import re
 import textwrap
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar, copy_context
@@ -47,6 +48,8 @@ _LEAST_PANEL, _LETTER = 1.4, 0.066
 _SETTABLE = re.compile("[ -ԯḀ-⏿]*")
 # The wishes for the figure that is being drawn. Like matplotlib's own settings, they reach every function.
 _wishes: ContextVar[Wishes] = ContextVar("wishes", default=Wishes())  # noqa: B039
+# matplotlib's style is the whole process's, so two threads must not draw at once.
+_drawing = threading.Lock()
 
 
 class Rendered(NamedTuple):
@@ -63,7 +66,7 @@ def render(draw: Callable[[], Any], wishes: Wishes | None = None) -> Rendered:
     installed = {font.name for font in fontManager.ttflist}
     fonts = {"font.family": ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]}
     pdf, png = io.BytesIO(), io.BytesIO()
-    with matplotlib.style.context(["default", _SETTINGS | fonts]), warnings.catch_warnings():
+    with _drawing, matplotlib.style.context(["default", _SETTINGS | fonts]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         context = copy_context()
         context.run(_wishes.set, wishes or Wishes())
