@@ -13,6 +13,12 @@ from formulafit.core.table import load_cells
 from formulafit.core.wording.tabular import stacked
 
 
+def anova(model: Model, data: Cells | None) -> Rows:
+    from formulafit.applying.variance import statistics
+
+    return stacked(statistics(model, load_cells(data) if data else None).sheet().tables)
+
+
 def audit(model: Model, ranges: Cells | None) -> Rows:
     from formulafit.applying.auditing import audit
 

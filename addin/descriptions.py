@@ -1,10 +1,11 @@
 """The worksheet functions that describe a model or export it as text."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from formulafit.addin.block import to_block
-from formulafit.addin.cells import MAX_ROWS, MAX_TEXT, Caller, Cells, as_text, filled
+from formulafit.addin.cells import MAX_ROWS, MAX_TEXT, Caller, Cells, as_text, filled, wrapped
 from formulafit.addin.options import joined, read_options
 from formulafit.addin.predictions import read_rows
 from formulafit.core.errors import FormulaFitError
@@ -96,7 +97,7 @@ def front(model: Model, choice: float | None) -> Rows:
     return rows
 
 
-def terms(model: Model) -> Rows:
+def terms(model: Model, data: Cells | None) -> Rows:
     if model.size > _MAX_LISTED_SIZE:
         raise FormulaFitError(f"This model (size {model.size:,}) is too large to list. Export it to a workbook.")
     printer = TextPrinter(model.formula, model.symbols)
@@ -108,7 +109,9 @@ def terms(model: Model) -> Rows:
     weights = [coefficients(leaf.node) for leaf in ends]
     named = {node.name: node.value for node in model.formula.nodes() if isinstance(node, Const) and node.name}
     rows: list[list[Any]]
-    if len(ends) > 1:
+    if data or model.regression:
+        rows = _tested(model, data)
+    elif len(ends) > 1:
         factors = list(dict.fromkeys([None, *(factor for found in weights for factor in found)]))
         rows = [["Leaf", *map(name, factors), "Applies if"]]
         for leaf, found in zip(ends, weights, strict=True):
@@ -121,6 +124,17 @@ def terms(model: Model) -> Rows:
     if steps := [step for step in model.formula.steps if step.name not in listed]:
         rows += [[], ["Where"], *([step.name, printer(step.node)] for step in steps)]
     return rows
+
+
+def _tested(model: Model, data: Cells | None) -> list[list[Any]]:
+    """Sheets refer to the terms and coefficients by position, so the tests and any notes stand beside them."""
+    from formulafit.applying.variance import statistics
+
+    found = statistics(model, load_cells(data) if data else None)
+    headings, *rows = found.coefficients.values()
+    notes = [line for note in (*found.notes, *found.coefficients.summary[1:]) for line in wrapped(note, MAX_TEXT)]
+    lines = zip_longest([headings, *rows], ["Notes", *notes] if notes else [])
+    return [[*(row or [""] * len(headings)), *filter(None, [note])] for row, note in lines]
 
 
 def families() -> Rows:

@@ -43,6 +43,7 @@ _INPUTS = Argument(
 )
 _HEADERS = Argument("headers", Kind.CELLS, "The header row, if inputs does not include it.", True)
 _RESULTS = Argument("data", Kind.TABLE, "New results below their headers: inputs, measured values and any dates.")
+_OTHER_ROWS = Argument("data", Kind.TABLE, "A table to test the terms on, in place of the fitted rows.", True)
 _OPTIONS = 'Text such as "{}", or a range of names and values.'
 
 _TABLE = (
@@ -109,9 +110,18 @@ _TABLE = (
     ),
     Function(
         "FF_COEFFICIENTS",
-        "The terms and their coefficients, a tree's table of leaves, or a typed formula's constants.",
-        (_MODEL,),
+        "The terms and their coefficients, a tree's table of leaves, or a typed formula's constants. "
+        "For linear and rsm, the standard errors, t and p too.",
+        (_MODEL, _OTHER_ROWS),
         descriptions.terms,
+        "Model!A1#",
+    ),
+    Function(
+        "FF_ANOVA",
+        "For a linear or rsm model: the analysis of variance with lack of fit, adjusted and predicted R², "
+        "and the coefficients in coded units.",
+        (_MODEL, _OTHER_ROWS),
+        analyses.anova,
         "Model!A1#",
     ),
     Function(

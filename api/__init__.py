@@ -19,6 +19,7 @@ _HOMES = {
     "Model": "core.model",
     "Review": "core.exporter",
     "Study": "study.results",
+    "anova": "applying.variance",
     "audit": "applying.auditing",
     "calibrate": "updating.intervals",
     "check": "updating.checking",
@@ -35,6 +36,7 @@ _HOMES = {
     "predict_table": "applying.predictions",
     "read_table": "core.table",
     "recalibrate": "updating.constants",
+    "regression": "applying.variance",
     "replay": "study.comparison",
     "report": "study.single",
     "save_all": "storing.folder",
@@ -51,6 +53,8 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from formulafit.applying.auditing import audit as audit
     from formulafit.applying.predictions import predict_table as predict_table
+    from formulafit.applying.variance import anova as anova
+    from formulafit.applying.variance import regression as regression
     from formulafit.core.dataset import Dataset as Dataset
     from formulafit.core.errors import FormulaFitError as FormulaFitError
     from formulafit.core.exporter import Exporter as Exporter

@@ -15,11 +15,12 @@ from formulafit.core.table import split_unit
 from formulafit.core.wording.account import held
 from formulafit.core.wording.numbers import count, digits, exact, fixed, whole, with_spread
 from formulafit.core.wording.ratios import ratio_table
+from formulafit.core.wording.regression import Statistics
 from formulafit.core.wording.tabular import Cell, Table
 
 # Past this size a formula is for the exports, not for the screen.
 _MAX_PRINTED_SIZE = 1200
-_FRONT_LINES = 12
+_FRONT_LINES, _TERM_LINES = 12, 60
 
 
 def show_model(model: Model, *, whole_front: bool = False) -> None:
@@ -37,6 +38,8 @@ def show_model(model: Model, *, whole_front: bool = False) -> None:
         section("Taken from the data", found)
     if model.scores:
         _show_scores(model)
+    if statistics := Statistics.of(model):
+        _show_terms(statistics)
     if len(model.front) > 1:
         _show_front(model, whole_front)
     for review in host().reviews(model):
@@ -99,6 +102,14 @@ def _show_scores(model: Model) -> None:
         say(remark, "  ")
     if ratios := ratio_table({model.validation.label(part): found for part, found in model.scores.items()}):
         show_table(ratios)
+
+
+def _show_terms(found: Statistics) -> None:
+    """A surface's main effects mean little in the table's units, so it gets the coded ones."""
+    shown = (found.coded if found.is_surface else None) or found.coefficients
+    show_table(shown if len(shown.rows) <= _TERM_LINES else Table(shown.title, (), (), ()))
+    for remark in (found.verdict, *found.notes, "`formulafit anova` gives the analysis of variance and every table."):
+        say(remark, "  ")
 
 
 def _show_front(model: Model, every: bool) -> None:

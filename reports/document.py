@@ -7,7 +7,7 @@ from typing import Any
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import spell
 from formulafit.core.wording.numbers import digits
-from formulafit.core.wording.tabular import Cell, Table
+from formulafit.core.wording.tabular import Cell, Table, Tables
 from formulafit.reports.accuracy import accuracy_section, definitions
 from formulafit.reports.blocks import Block, Bullets, Heading, captioned, text
 from formulafit.reports.comparison import absences, comparison_section, summary_rows, summary_table, verdict
@@ -19,6 +19,7 @@ from formulafit.reports.formulas import equation_blocks, formula_blocks, is_one_
 from formulafit.reports.influence import influence_section
 from formulafit.reports.printing import Document
 from formulafit.reports.ratios import ratio_section
+from formulafit.reports.regression import regression_section, regression_sheets
 from formulafit.reports.reviews import review_section, review_sheets, review_summaries
 
 
@@ -29,14 +30,14 @@ class Report(Document):
         title = f"{kind} for {' '.join(data.target.header.split())}"
         super().__init__(title, partial(_blocks, findings), [*data.inputs, data.target], figures)
 
-    def sheets(self) -> list[Table | list[Table]]:
+    def sheets(self) -> list[Table | Tables | list[Table]]:
         """The tables for the workbook, in order of use. The report's own share the last sheet."""
         found = review_sheets(self.findings.entries)
         if comparison := self.findings.comparison:
             rows = summary_rows(self.findings)
             cells = [list(map(_cell, row.values())) for row in rows]
             found.insert(0, Table("Comparison", [*verdict(self.findings), *absences(comparison)], [*rows[0]], cells))
-        return [*found, self.tables]
+        return [*found, *regression_sheets(self.findings), self.tables]
 
 
 def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
@@ -65,6 +66,7 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
         if notes := [spell(note) for note in entry.model.notes if note not in findings.notes]:
             yield Bullets(notes)
         yield from review_summaries(entry)
+    yield from regression_section(findings)
     yield from influence_section(findings)
     yield Heading("Record")
     if comparison:

@@ -30,6 +30,11 @@ class Design:
             self._values[factor] = evaluate(Formula(factor, self._steps), self.data.values, len(self.data))
         return self._values[factor]
 
+    def has(self, factor: Node) -> bool:
+        """Whether it has a value on every row."""
+        known = self.data.values.keys() >= set(Formula(factor, self._steps).headers)
+        return known and bool(np.isfinite(self.values(factor)).all())
+
     def coding(self, factor: Node) -> Coding:
         if factor not in self._codings:
             self._codings[factor] = Coding(factor, *_unit_levels(self.values(factor)))

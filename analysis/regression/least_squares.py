@@ -37,11 +37,13 @@ def regression(model: Model, design: Design, offered: Sequence[Node], *, chosen_
     terms, data, name = terms_of(model.formula), design.data, TextPrinter(model.formula, model.symbols)
     coded = Coded(design, terms)
     matrix, centred = coded.matrix, data.y - data.y.mean()
+    if not 0 < (total := float(centred @ centred)) < np.inf:
+        raise FormulaFitError(f"{data.target.header!r} does not vary on these rows, so there is nothing to explain.")
     basis, root = _factored(matrix, [name(term) for term in terms])
     inverse, projected = root @ root.T, basis.T @ centred
     weights, errors = root @ projected, centred - basis @ projected
     weights[-1] += data.y.mean()
-    total, squares = float(centred @ centred), float(errors @ errors)
+    squares = float(errors @ errors)
     residual = Source(_kept(squares) if squares > _EXACT * total else 0.0, len(data) - len(weights))
     shared = shared_error(matrix, inverse, errors, data.groups) if residual.squares else None
 
@@ -59,8 +61,6 @@ def regression(model: Model, design: Design, offered: Sequence[Node], *, chosen_
     change = coded.to_actual()
 
     notes = [_mix_note(shared, inverse * residual.mean, len(np.unique(data.groups)))] if shared else []
-    if not residual.squares:
-        notes.append("The terms fit these rows exactly, so no scatter is left to test them against.")
     if residual.freedom:
         absent = [term for term in offered if term not in terms]
         aliased = aliases(coded, inverse, terms, absent)
@@ -84,6 +84,7 @@ def regression(model: Model, design: Design, offered: Sequence[Node], *, chosen_
         () if coded.uncentred else _estimates(weights, root, shared, inflations.tolist()),
         tuple(design.coding(factor) for factor in coded.factors if not isinstance(factor, IsIn)),
         bool(own @ own > (1 + _ROUNDING) * squares + 1e-12 * total),
+        _kept(np.ptp(centred - errors)),
         tuple(notes),
     )
 

@@ -10,6 +10,7 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Family
 from formulafit.core.formula import Node, Var, rewrite
+from formulafit.core.knowledge import Knowledge
 from formulafit.core.model import Model
 from formulafit.core.stored.modelformat import checksum
 from formulafit.knowledge.variables import change_for
@@ -19,7 +20,8 @@ def with_regressions(model: Model, family: Family, settings: Any, train: Dataset
     """`model` with its statistics on the rows that it was fitted to, if it is a plain least-squares sum."""
     if family.terms is None or is_scaled(model):
         return model
-    design, offered = Design(train, model.constraints.knowledge.steps), offered_terms(model, family, settings, train)
+    knowledge = model.constraints.knowledge
+    design, offered = Design(train, knowledge.steps), offered_terms(family, settings, train, knowledge)
     found = {}
     for member in model.front:
         # A formula whose terms can barely be told apart goes without.
@@ -34,10 +36,10 @@ def is_scaled(model: Model) -> bool:
     return bool(model.constraints.knowledge.base or model.constraints.knowledge.dimensional)
 
 
-def offered_terms(model: Model, family: Family, settings: Any, data: Dataset) -> list[Node]:
+def offered_terms(family: Family, settings: Any, data: Dataset, knowledge: Knowledge) -> list[Node]:
     """All that the family would try on these rows, as a formula writes them."""
     assert family.terms is not None
-    change = change_for(data, model.constraints.knowledge)
+    change = change_for(data, knowledge)
 
     def written(node: Node) -> Node:
         return change.nodes.get(node.header, node) if isinstance(node, Var) else node

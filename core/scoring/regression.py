@@ -1,8 +1,9 @@
 """What a least-squares fit says of its terms. It is all sums over rows, so a model file can hold it."""
 
 import math
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from formulafit.core.formula import Node
 
@@ -11,7 +12,7 @@ class Estimate(Struct, frozen=True, array_like=True, omit_defaults=True):
     """A coefficient. Its standard error is `spread` times the residual standard deviation."""
 
     value: float
-    spread: float
+    spread: Annotated[float, Meta(gt=0)]
     inflation: float | None = None
     p_by_mix: float | None = None
 
@@ -19,8 +20,8 @@ class Estimate(Struct, frozen=True, array_like=True, omit_defaults=True):
 class Source(Struct, frozen=True, array_like=True, omit_defaults=True):
     """A sum of squares, with its degrees of freedom."""
 
-    squares: float
-    freedom: int
+    squares: Annotated[float, Meta(ge=0)]
+    freedom: Annotated[int, Meta(ge=0)]
     p_by_mix: float | None = None
 
     @property
@@ -41,7 +42,8 @@ class Regression(Struct, frozen=True, omit_defaults=True):
 
     `coded` is empty if centring would change the terms. `pure` is the scatter among rows with equal inputs, and
     `press` the sum of squared leave-one-out errors. `departs` says that the formula's own coefficients differ from
-    these by more than their usual rounding. Each `p_by_mix` is given only if the rows of a mix share their error.
+    these by more than their usual rounding. `span` is the range of the fitted values. Each `p_by_mix` is given only if
+    the rows of a mix share their error.
     """
 
     model: Source
@@ -54,7 +56,12 @@ class Regression(Struct, frozen=True, omit_defaults=True):
     coded: tuple[Estimate, ...]
     codings: tuple[Coding, ...]
     departs: bool = False
+    span: float = 0.0
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.total.mean > 0 and len(self.actual) == self.model.freedom + 1):
+            raise ValueError("its regression's statistics do not add up")
 
     @property
     def total(self) -> Source:

@@ -85,6 +85,13 @@ class Table:
         return [[cell.value if isinstance(cell, Number) else _plain(cell) for cell in row] for row in rows]
 
 
+class Tables(NamedTuple):
+    """Tables that share a sheet of this title."""
+
+    title: str
+    tables: Sequence[Table]
+
+
 def maths(tex: str) -> Math:
     return Math((tex,))
 

@@ -5,21 +5,23 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from formulafit.core.wording.numbers import Number
-from formulafit.core.wording.tabular import Cell, Phrase, Table, shown
+from formulafit.core.wording.tabular import Cell, Phrase, Table, Tables, shown
 from formulafit.exporters.excel.book import Book, Sheet, column_width
 
 _MAX_WIDTH, _SHARED_WIDTH = 64, 30
 
 
-def write_review(book: Book, given: Table | Sequence[Table]) -> None:
-    """Several tables share the sheet Details, below a list of links to them."""
-    tables = [given] if isinstance(given, Table) else list(given)
+def write_review(book: Book, given: Table | Tables | Sequence[Table]) -> None:
+    """Several tables share a sheet, below a list of links to them. Without a title it is Details."""
+    if isinstance(given, Table):
+        title, tables = given.title, [given]
+    else:
+        title, tables = (given.title, list(given.tables)) if isinstance(given, Tables) else ("Details", list(given))
     widths = [max(column) for column in zip_longest(*map(_widths, tables), fillvalue=0)]
     if len(tables) > 1:
         widths = [min(width, _SHARED_WIDTH) for width in widths]
     # Room for the summary above a narrow table.
     widths += [90 - sum(widths)] * (sum(widths) < 85)
-    title = given.title if isinstance(given, Table) else "Details"
     sheet = book.sheet(book.free_name(title), widths)
     last = sheet.title(title, "")
     if isinstance(given, Table):

@@ -3,6 +3,7 @@
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.host import host
 from formulafit.core.model import Model
+from formulafit.core.wording.regression import Statistics
 from formulafit.exporters.excel import charts, curve, named_lambda, scores
 from formulafit.exporters.excel.book import Book
 from formulafit.exporters.excel.calculator import Calculator
@@ -48,6 +49,8 @@ def write_workbook(model: Model, settings: WorkbookSettings) -> bytes:
     coefficients = calculator.parts.write_coefficients(book)
     rows = DataSheet(book, model, data, {"": (plan, live)}) if data else None
     score_sheet = scores.write_scores(book, rows) if rows else None
+    if statistics := Statistics.of(model, typeset=True):
+        write_review(book, statistics.sheet())
     for review in host().reviews(model):
         write_review(book, review)
     working = calculator.parts.write_working(book)

@@ -16,6 +16,7 @@ from formulafit.core.model import Model
 from formulafit.core.wording import symbols
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import spell
+from formulafit.core.wording.regression import Statistics
 from formulafit.exporters.latex import LatexSettings, facts
 from formulafit.templates import render
 
@@ -40,10 +41,12 @@ def document(model: Model, settings: LatexSettings) -> str:
         "scores": facts.score_table(model),
         "interval": facts.interval_table(model.calibration),
     }
+    statistics = Statistics.of(model, typeset=True)
+    tested = {f"anova{number}": table for number, table in enumerate(statistics.tables if statistics else (), 1)}
     placement = None if len(body.tables) > _MOST_FLOATS else "htbp" if settings.fragment else "H"
     tables = {
         name: tabular(table, text_width, "small", f"{label}:{name}", placement)
-        for name, table in (body.tables | around).items()
+        for name, table in (body.tables | around | tested).items()
         if table
     }
     return render(
@@ -52,6 +55,8 @@ def document(model: Model, settings: LatexSettings) -> str:
         body=body,
         label=label,
         tables=tables,
+        statistics=statistics,
+        tested=list(tested),
         millimetres=millimetres,
         displays=list(_displays(body.equations, label)),
         target=names.target,

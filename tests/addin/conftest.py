@@ -56,6 +56,7 @@ def every_call(block, small, tmp_path_factory):
         "LOAD": (str(path),),
         "FAMILIES": (),
         **dict.fromkeys(["CHECK", "RECALIBRATE"], (block, later, "since=2")),
+        "ANOVA": (call("FF_TRAIN", (small, "strength", "linear")),),
         "TIDY": (block, small),
         **on_rows,
         **dict.fromkeys(names, (block,)),

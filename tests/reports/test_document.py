@@ -130,7 +130,17 @@ def test_the_workbook_holds_the_comparison_as_numbers(study, folder):
     for label, model in study.models.items():
         assert rows[label][rows["model"].index("test R²")] == pytest.approx(model.scores["test"]["r2"])
     shown = [sheet.title for sheet in book if sheet.sheet_state == "visible" and "Leaves" not in sheet.title]
-    assert shown == ["Calculator", "Comparison", "Audit", "Details", "Equations", "Data", "Scores", "Charts"]
+    assert shown == [
+        "Calculator",
+        "Comparison",
+        "Audit",
+        "ANOVA linear",
+        "Details",
+        "Equations",
+        "Data",
+        "Scores",
+        "Charts",
+    ]
     assert HEADER in [cell for row in book["Details"].iter_rows(values_only=True) for cell in row]
 
 
