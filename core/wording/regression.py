@@ -117,7 +117,7 @@ class Statistics:
         for row, term in zip(rows, [*self._terms, None], strict=False):
             row[1 : 1 if found.departs else 2] = [whole(weights.get(term, 0.0))]
         columns[1 : 1 if found.departs else 2] = ["Coefficient"]
-        caption = ["The coefficients in the table's units, with their 95% confidence limits."]
+        caption = ["The coefficients in the table's units."]
         caption += ["The tests are of those that least squares gives on these rows."] * found.departs
         caption += [AT_ZERO] * (self.is_surface and bool(found.coded))
         return Table("Coefficients", caption, columns, rows)
@@ -127,11 +127,14 @@ class Statistics:
         if not (self._found.coded and self._found.codings):
             return None
         columns, rows = self._tests(self._found.coded, "Coefficient")
+        if self._by_mix:
+            # The limits would be too narrow, and a page has no room for both.
+            columns, *rows = (row[:-2] for row in (columns, *rows))
         for row, estimate in zip(rows, self._found.coded, strict=False):
             row.append(estimate.inflation and fixed(estimate.inflation, 2))
-        caption = ["The coefficients in coded units, with their 95% confidence limits and variance inflation factors."]
+        caption = ["The coefficients in coded units, with their variance inflation factors."]
         if any(isinstance(factor, IsIn) for term in self._terms for factor in factors(term)):
-            caption.append("A level counts as 1 or 0, less 1 over the number of its category's levels.")
+            caption.append("A level's term is 1 or 0, less 1/k for a category of k levels.")
         return Table("Coded coefficients", caption, [*columns, "VIF"], rows)
 
     @property
