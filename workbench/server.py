@@ -113,13 +113,18 @@ def _listening(port: int) -> socket.socket:
         raise FormulaFitError(f"Port {port} cannot be used: {cause}. Choose another, or leave it out.") from None
 
 
-@contextmanager
-def _own_folder() -> Iterator[Path]:
-    """A private folder for uploads and results. That of a workbench which was killed goes too."""
+def clear_abandoned() -> None:
+    """Delete the folder of any workbench that was killed."""
     for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
         with suppress(OSError):
             with FileLock(lock, blocking=False):
                 pass
             shutil.rmtree(lock.parent)
+
+
+@contextmanager
+def _own_folder() -> Iterator[Path]:
+    """A private folder for uploads and results."""
+    clear_abandoned()
     with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name, FileLock(Path(name, "lock")):
         yield Path(name)
