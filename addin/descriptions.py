@@ -109,7 +109,7 @@ def terms(model: Model, data: Cells | None) -> Rows:
     weights = [coefficients(leaf.node) for leaf in ends]
     named = {node.name: node.value for node in model.formula.nodes() if isinstance(node, Const) and node.name}
     rows: list[list[Any]]
-    if data or model.regression:
+    if data or (model.regression and model.regression.residual.squares):
         rows = _tested(model, data)
     elif len(ends) > 1:
         factors = list(dict.fromkeys([None, *(factor for found in weights for factor in found)]))

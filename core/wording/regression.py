@@ -127,9 +127,6 @@ class Statistics:
         if not (self._found.coded and self._found.codings):
             return None
         columns, rows = self._tests(self._found.coded, "Coefficient")
-        if self._by_mix:
-            # The limits would be too narrow, and a page has no room for both.
-            columns, *rows = (row[:-2] for row in (columns, *rows))
         for row, estimate in zip(rows, self._found.coded, strict=False):
             row.append(estimate.inflation and fixed(estimate.inflation, 2))
         caption = ["The coefficients in coded units, with their variance inflation factors."]
@@ -154,9 +151,11 @@ class Statistics:
             value, error = estimate.value, estimate.spread * self._found.deviation
             t, margin = value / error, error * float(stdtrit(freedom, 1 - _LEVEL / 2))
             row: list[Cell] = [name, digits(value), digits(error), fixed(t, 2), _p(2 * float(stdtr(freedom, -abs(t))))]
-            row += [] if estimate.p_by_mix is None else [_p(estimate.p_by_mix)]
-            rows.append([*row, digits(value - margin), digits(value + margin)])
-        return ["Term", heading, "Standard error", "t", "p", *[BY_MIX] * self._by_mix, "Lower 95%", "Upper 95%"], rows
+            limits = [digits(value - margin), digits(value + margin)]
+            rows.append([*row, *(limits if estimate.p_by_mix is None else [_p(estimate.p_by_mix)])])
+        # Where the rows of a mix share their error, the limits would be too narrow.
+        last = [BY_MIX] if self._by_mix else ["Lower 95%", "Upper 95%"]
+        return ["Term", heading, "Standard error", "t", "p", *last], rows
 
     def _name(self, term: Node, *, unit: bool = False) -> Cell:
         if not self._typeset:

@@ -223,6 +223,8 @@ def test_without_its_main_effects_a_surface_is_tested_as_it_stands():
 def test_an_exact_fit_has_no_tests():
     for table in (scattered().assign(y=lambda t: 2 * t.a + t.b), scattered(4)):
         assert formulafit.anova(fit(table))[["F", "p"]].isna().all(axis=None)
+    line = to_block(fit({"x": [1, 2, 3, 4], "y": [2, 4, 6, 8]}))
+    assert call("FF_COEFFICIENTS", [line]) == [["Term", "Coefficient"], ["x", 2]]
 
 
 def test_what_cannot_be_tested_is_refused_with_its_cause(surface):
