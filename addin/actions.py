@@ -18,6 +18,7 @@ from formulafit.addin.document import Area, Document
 from formulafit.addin.manual import help_page
 from formulafit.addin.options import made, read_options
 from formulafit.addin.places import free_path, home
+from formulafit.addin.workbench import Selection, open_workbench
 from formulafit.applying.rows import with_table
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.host import host
@@ -43,6 +44,13 @@ class _Status(Job):
             # A busy or closed spreadsheet is no reason to lose the work.
             with suppress(Exception):
                 self.document.show_progress(fraction, message)
+
+
+def workbench(document: Document, table: Area) -> str:
+    cells = document.table(table)
+    document.show_progress(None, "opening the workbench")
+    open_workbench(Selection(f"{table.sheet}!{table.address}", cells, table.top, table.left))
+    return ""
 
 
 def train(document: Document, table: Area, target: str, family: str, options: str) -> str:

@@ -21,6 +21,13 @@ class Button(NamedTuple):
 RIBBON = {
     "Find": (
         Button(
+            "Workbench",
+            "FormulaFitWorkbench",
+            "ChartTypeXYScatterInsertGallery",
+            "Opens the selected table in your browser, where you can watch the search and try each formula. "
+            "Nothing leaves this computer.",
+        ),
+        Button(
             "Train",
             "FormulaFitTrain",
             "FunctionWizard",

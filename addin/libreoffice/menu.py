@@ -121,6 +121,8 @@ def _export(document: Spreadsheet, exporter: str) -> str:
 def _choose(document: Spreadsheet, item: str) -> str:
     if item == "help":
         return actions.show_help()
+    if item == "workbench":
+        return actions.workbench(document, document.selected_table())
     if item in _EXPORTERS:
         return _export(document, _EXPORTERS[item])
     if item in ("train", "compare"):

@@ -206,7 +206,9 @@ Function XLPyDLLActivateAuto(result, commandLine, mode)
     result = Application.Outside("start")
     If result = "" Then Set result = Application.Outside("server") Else XLPyDLLActivateAuto = -1
 End Function
-Function ShellRun(commandLine, style, waits): ShellRun = Application.Outside("shell", commandLine): End Function
+Function ShellRun(commandLine, style, waits)
+If waits Then Application.Outside "wait"
+ShellRun = Application.Outside("shell", commandLine): End Function
 Function AppleScriptTask(file, handler, request): AppleScriptTask = Application.Outside("script", request): End Function
 Function StartLog(): StartLog = Application.Outside("log"): End Function
 """.replace(": ", "\n")
@@ -232,6 +234,7 @@ class Excel:
             "start": lambda _: "",
             "server": lambda _: Com(_Server()),
             "shell": lambda line: self.commands.append(line.split('"')[3]) or 0,
+            "wait": mock.Mock(return_value=0),
             "script": lambda request: self.commands.append(request.split("|")[2]) or "",
         }
         vars(self.application).update(answers=[], timers=[], described={}, controls_off=False, outside=self.outside)

@@ -2,6 +2,7 @@
 
 import re
 import webbrowser
+from urllib.parse import unquote
 
 import platformdirs
 import pytest
@@ -116,6 +117,23 @@ def test_a_table_away_from_a1_with_a_title_and_a_unit_row(excel):
     add_column(excel, "C4:E28")
     assert sheet.range("F7:F28").value == pytest.approx([row[2] for row in rows])
     assert sheet.range("F6").value.startswith("Predicted y")
+
+
+def test_the_workbench_gets_the_selected_table_and_excel_does_not_wait(excel, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", lambda address: not opened.append(address))
+    # In place of the server, the workbench's own reader, with what it read in the address.
+    reader = (
+        "import sys, urllib.parse as u, formulafit.workbench.sources as w;"
+        "s = w.Source.of_cells(sys.stdin.buffer.read());"
+        "t = s.load(w.ReadOptions()); print('At http://x/' + u.quote(f'{s.name} {list(t.columns)} {t.rows.tolist()}'))"
+    )
+    monkeypatch.setattr("formulafit.addin.workbench.COMMAND", ("-c", reader))
+    opened, sheet = [], excel.book.sheets.add("Lab é")
+    sheet.range("C4").value = [["x", "σ (MPa)"], [1, 2.5], [2, 3.5], [4, 7]]
+    sheet.range("D5").select()
+    assert excel.press("FormulaFitWorkbench") == [] and excel.app.status_bar is False
+    assert list(map(unquote, opened)) == ["http://x/Lab é!C4:D7 ['x', 'σ (MPa)'] [5, 6, 7]"]
+    assert not excel.outside["wait"].called
 
 
 def test_freeze_copies_and_leaves_the_original(excel, ff, small, block):

@@ -1,5 +1,9 @@
 """The extension in a real, headless LibreOffice, with a profile and a store of extensions of its own."""
 
+import os
+import signal
+from urllib.request import ProxyHandler, build_opener
+
 import numpy as np
 import openpyxl
 import pytest
@@ -33,8 +37,17 @@ def installed(need_program, tmp_path_factory, home):
 
 
 @pytest.fixture(scope="module")
-def calc(installed, need_program):
-    with driven_calc(need_program) as step:
+def browser(tmp_path_factory):
+    """A program that notes its address, and the processes that its parent has started."""
+    path = tmp_path_factory.mktemp("browser") / "browser"
+    path.write_text('#!/bin/sh\necho "$1" $(cat /proc/$PPID/task/*/children) > "$0.txt"\n')
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture(scope="module")
+def calc(installed, need_program, browser):
+    with driven_calc(need_program, BROWSER=str(browser), TMPDIR=str(browser.parent)) as step:
         yield step
 
 
@@ -133,6 +146,22 @@ def test_the_menu_trains_adds_a_column_freezes_and_exports(calc, small, block, f
     assert calc("text", "A9") == "" and calc("get", "Model 2!D1:D1") == [expected[:1]]
     calc("protect", "A1")
     assert "protected" in calc("menu", "add_column", {})
+
+
+def test_the_workbench_outlives_its_menu_item_and_no_file_holds_the_table(calc, browser, home):
+    calc("open")
+    assert "First select" in calc("menu", "workbench", {})
+    calc("put", "B2:C5", [["secret input", "y"], [1, 2], [2, 5], [3, 7]])
+    calc("select", "B3")
+    assert calc("menu", "workbench", {}) == ""
+    address, server, _ = browser.with_suffix(".txt").read_text().split()
+    try:
+        with build_opener(ProxyHandler({})).open(address) as page:
+            assert b"<title>formulafit" in page.read()
+        files = [path for folder in (home, browser.parent) for path in folder.rglob("*") if path.is_file()]
+        assert not any(b"secret input" in path.read_bytes() for path in files)
+    finally:
+        os.kill(int(server), signal.SIGTERM)
 
 
 def test_the_example_calculates_every_function(calc, tmp_path):
