@@ -257,6 +257,9 @@ def write_example(folder: Path) -> Path:
     example.page("Sensitivity", "FF_SENSITIVITY", "Model", widths=(26, *[14] * 6))
     example.page("Audit", "FF_AUDIT", "Model", widths=(11, 26, 17, 19, 125, 100))
     example.page("Tidied", "FF_TIDY", "Model", "Tests", widths=(20, 110), headed=False)
+    example.page(
+        "Safety", "FF_SAFETY", "Model", "Tests", '"variation=water=0.03"', widths=(16, *[12] * 6), headed=False
+    )
     _design(example)
     _check(example, headers)
     abrams = '"A / B^(water/cement) * ln(age + 1)"', "Tests", '"strength"', '"A=30; B=4"'

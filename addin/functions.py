@@ -225,6 +225,19 @@ _TABLE = (
         'Model!A1#, Results!A1:J400, "since=2025-03-31"',
     ),
     Function(
+        "FF_SAFETY",
+        "The characteristic and design factors of a resistance by EN 1990 Annex D, or the block of either equation.",
+        (
+            _MODEL,
+            Argument("data", Kind.TABLE, "The tests, with their headers. Fitted ones count as their folds predict."),
+            Argument("options", Kind.CELLS, _OPTIONS.format("variation=fc=0.15, d=0.05"), True),
+            Argument("show", Kind.TEXT, '"factors" by default; "characteristic" or "design" gives a block.', True),
+        ),
+        updating.safety,
+        'Model!A1#, A1:I1031, "variation=cement=0.03, water=0.03"',
+        detached=True,
+    ),
+    Function(
         "FF_OPTIMIZE",
         "The best inputs for a problem, such as the cheapest mix that is strong enough.",
         (

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from formulafit.addin.background import Job, patiently
+from formulafit.addin.block import to_block
 from formulafit.addin.cells import Cells, as_result
 from formulafit.addin.descriptions import Rows
 from formulafit.addin.options import made, read_options
@@ -15,7 +16,8 @@ from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import setting
 from formulafit.core.table import load_cells
 from formulafit.core.wording.messages import spell
-from formulafit.core.wording.tabular import stacked
+from formulafit.core.wording.tabular import Table, stacked
+from formulafit.factors.options import SafetyOptions
 from formulafit.fitting.options import Period, RecalibrateOptions, Sharing
 from formulafit.tidying.options import TidyOptions
 
@@ -28,6 +30,7 @@ class Measured:
 CHECKING = (Period, Measured, ReadOptions)
 RECALIBRATING = (RecalibrateOptions, Measured, ReadOptions, Sharing)
 TIDYING = (TidyOptions, Measured, ReadOptions)
+FACTORING = (SafetyOptions, Measured, ReadOptions)
 
 
 def check(model: Model, data: Cells, options: Cells | None) -> Rows:
@@ -74,3 +77,16 @@ def tidy(model: Model, data: Cells | None, options: Cells | None, show: str | No
     if wanted == "steps":
         return stacked([patiently(f"{key} steps", lambda _: tidied().steps)])
     return stored_block(key, lambda _: tidied().model.without_rows())
+
+
+def safety(model: Model, data: Cells, options: Cells | None, show: str | None) -> Rows:
+    from formulafit.factors.workflow import safety
+
+    if (wanted := (show or "factors").strip().lower()) not in ("factors", "characteristic", "design"):
+        raise FormulaFitError(f'show must be "factors", "characteristic" or "design", not {show!r}.')
+    given = read_options(options, *FACTORING)
+    table = load_cells(data, made(ReadOptions, given))
+    found = safety(model, table, made(Measured, given).target, **vars(made(SafetyOptions, given)))
+    if wanted != "factors":
+        return to_block(getattr(found, wanted))
+    return stacked([*found.tables, Table("Notes", [*found.warnings, *map(spell, found.notes)], (), ())])

@@ -39,10 +39,12 @@ _HOMES = {
     "regression": "applying.variance",
     "replay": "study.comparison",
     "report": "study.single",
+    "safety": "factors.workflow",
     "save_all": "storing.folder",
     "save_check": "updating.checking",
     "save_design": "design",
     "save_predictions": "storing.predictions",
+    "save_safety": "factors.workflow",
     "sensitivity": "study.influence",
     "setting": "core.settings",
     "tidy": "tidying.workflow",
@@ -69,6 +71,8 @@ if TYPE_CHECKING:
     from formulafit.core.table import read_table as read_table
     from formulafit.design import optimize as optimize
     from formulafit.design import save_design as save_design
+    from formulafit.factors.workflow import safety as safety
+    from formulafit.factors.workflow import save_safety as save_safety
     from formulafit.fitting.estimator import FormulaRegressor as FormulaRegressor
     from formulafit.fitting.workflow import families as families
     from formulafit.fitting.workflow import fit as fit

@@ -29,6 +29,7 @@ COMMANDS = (
     "tidy",
     "recalibrate",
     "calibrate",
+    "safety",
     "anova",
     "audit",
     "optimize",

@@ -38,8 +38,7 @@ def report(
     formulafit report result/model.json mixes.xlsx --out report
     formulafit report result/model.json --formula "ACI: 0.33*sqrt(fc)*b0*d/1000" --out report
     """
-    from formulafit.reports.ratios import compared_ratios
-    from formulafit.study.single import reported
+    from formulafit.study.single import compared_ratios, reported
 
     model = replace(model, sources=(*model.sources, model_path))
     findings, files = reported(model, data, out, target, vars(beside) | vars(documents) | vars(reading))

@@ -15,7 +15,7 @@ import formulafit
 from formulafit.addin.actions import COMPARING
 from formulafit.addin.options import made, read_options
 from formulafit.addin.training import TRAINING, TYPING
-from formulafit.addin.updating import CHECKING, RECALIBRATING, TIDYING
+from formulafit.addin.updating import CHECKING, FACTORING, RECALIBRATING, TIDYING
 from formulafit.cli.main import formulafit as cli
 from formulafit.cli.options import command, flags
 from formulafit.cli.spelling import spelled
@@ -23,6 +23,7 @@ from formulafit.core.commandline import command_line
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import describe, make_settings, names_of
 from formulafit.core.wording.messages import option, spell
+from formulafit.factors.options import SafetyOptions
 from formulafit.fitting.options import FitOptions, FormulaOptions, Grouping, Period, RecalibrateOptions, SearchOptions
 from formulafit.study.options import Beside, Documents, Running, StudyOptions
 from formulafit.tidying.options import TidyOptions
@@ -40,6 +41,7 @@ WORKFLOWS = [
     ("recalibrate", "recalibrate", (RecalibrateOptions, ReadOptions), RECALIBRATING),
     ("check", "check", (Period, ReadOptions), CHECKING),
     ("tidy", "tidy", (TidyOptions, ReadOptions), TIDYING),
+    ("safety", "safety", (SafetyOptions, ReadOptions), FACTORING),
     ("calibrate", "calibrate", (Grouping, ReadOptions), None),
     ("report", "report", (Beside, Documents, ReadOptions), None),
 ]

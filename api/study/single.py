@@ -20,6 +20,7 @@ from formulafit.core.wording.notes import counted, name_rows
 from formulafit.fitting.front import predictions
 from formulafit.fitting.grouping import grouped
 from formulafit.reports.findings import Entry, Findings
+from formulafit.reports.ratios import compared_ratios as compared_ratios
 from formulafit.study import record as records
 from formulafit.study.codes import code_entries
 from formulafit.study.options import Beside, Documents
@@ -78,7 +79,7 @@ def findings_on(model: Model, table: Any, target: str | None = None) -> Findings
             raise FormulaFitError("This model holds no rows. Give a table of measurements too.")
         fitted, unseen, split = own_parts(model, data)
     else:
-        data, left_out = measured_rows(model, load_table(table), target)
+        data, left_out = _rows(model, load_table(table), target)
         if len(left_out):
             rows = counted(len(left_out), "row")
             notes.append(f"Left out {rows} with a blank or an unknown level: {name_rows(left_out)}.")
@@ -102,7 +103,7 @@ def findings_on(model: Model, table: Any, target: str | None = None) -> Findings
     return Findings(data, parts, [entry], entry, split, notes, outliers_of(data))
 
 
-def measured_rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
+def _rows(model: Model, table: Any, target: str | None) -> tuple[Dataset, Any]:
     """The rows that have a measurement and every input in use, and the numbers of the others."""
     headers = [*model.symbols, model.target.header]
     wanted = model.target if target is None else Column(target, model.target.symbol, model.target.unit)
@@ -151,6 +152,8 @@ _EDITED = "The formula was edited, perhaps with these rows in view, so no score 
 def _unsplit(model: Model) -> Parts | None:
     if model.origin == "edited":
         return Parts(None, None, _EDITED)
+    if model.origin == "factored":
+        return Parts(None, None, "The formula has a safety factor, so it is meant to fall short of the measurements.")
     return None if "train" in model.scores else _TYPED
 
 
@@ -174,7 +177,7 @@ def parts_of(model: Model, data: Dataset) -> Parts:
         return Parts(None, None, f"{error} {caveat}")
     unseen, split = None, ""
     if (own := model.data) is not None and model.held_out is not None:
-        source, same = _sources(own, data)
+        source, same = row_sources(own, data)
         found, held_out = source >= 0, model.held_out[source]
         # A row that was held out stays a test row, even where its mix was not kept whole.
         fitted = (fitted | (found & ~held_out)) & ~(same & held_out)
@@ -184,7 +187,7 @@ def parts_of(model: Model, data: Dataset) -> Parts:
     return Parts(fitted, unseen, split or f"{fitted.sum():,} of the {len(data):,} rows are of mixes that were fitted.")
 
 
-def _sources(own: Dataset, data: Dataset) -> tuple[Ints, Mask]:
+def row_sources(own: Dataset, data: Dataset) -> tuple[Ints, Mask]:
     """For each row, the closest of the model's own that equals it but for rounding, or -1; and whether it is exact."""
     source, same = np.full(len(data), -1), np.zeros(len(data), dtype=bool)
     shared = {c.header: c.blank(data.values[c.header]) for c in data.inputs if c.header in own.values}

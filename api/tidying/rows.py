@@ -58,7 +58,7 @@ def _on_fitted_rows(model: Model, rows: Prepared, progress: Progress | None) -> 
     split = "The formula is tidied on {:,} fitted rows. For the score, so is that of each of {} folds, on its own."
     # The model's own rows have the groups that it was fitted with, which the user may have named.
     for data in (fitted, *([model.training] if model.training and len(model.training) == len(fitted) else ())):
-        if (fold := _own_folds(model, data)) is not None:
+        if (fold := own_folds(model, data)) is not None:
             notes = (f"Left out {new:,} rows that the formula was not fitted to. `check` tests it on them.",) * bool(
                 new
             )
@@ -82,7 +82,7 @@ def _described(prepared: Prepared, split: str) -> Prepared:
     return replace(prepared, validation=Validation("folds", split.format(len(prepared.raw), prepared.runs - 1)))
 
 
-def _own_folds(model: Model, data: Dataset) -> Ints | None:
+def own_folds(model: Model, data: Dataset) -> Ints | None:
     """Each row's fold when the model was scored, if dealing them again gives every fold its stored score."""
     count = len(model.folds)
     if not 2 <= count <= len(np.unique(data.groups)):

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from formulafit.core.formula import Formula
 
-Origin = Literal["fitted", "typed", "recalibrated", "tidied", "edited"]
+Origin = Literal["fitted", "typed", "recalibrated", "tidied", "factored", "edited"]
 Part = Literal["train", "test"]
 
 TRAINING, HELD_OUT = "training", "held-out"

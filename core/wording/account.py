@@ -18,6 +18,7 @@ def method(model: Model) -> list[str]:
         + " fitted",
         "recalibrated": f"was {'typed' if typed else found}, and its constants were later recalibrated on new rows",
         "tidied": f"was {'typed' if typed else found}, and was later tidied: shortened, with its constants adjusted",
+        "factored": f"was {'typed' if typed else found}, and multiplied by a safety factor",
         "edited": "was edited after it was saved, so the scores of the original are not its own",
     }[model.origin]
     sentences = [f"The formula {sentence}."]
@@ -25,6 +26,8 @@ def method(model: Model) -> list[str]:
         sentences += held(model)
     elif model.origin == "typed" and model.error_power:
         sentences.append("They minimise the squares of ln(measured/predicted).")
+    elif model.origin == "factored":
+        sentences.append(model.split)
     if model.guide_rows:
         sentences.append(
             f"Beside the measured rows, the search fitted {model.guide_rows:,} synthetic rows, predicted by a Gaussian "

@@ -161,6 +161,7 @@ def summary(model: Model) -> str:
     """One line on where the formula comes from and how good it is."""
     edited = ", edited since it was fitted" * (model.origin == "edited")
     parts = [model.conditions_text, f"Model: {model.family}{edited}, size {model.size:,}."]
+    parts += [model.split] * (model.origin == "factored")
     for part in ("test", "train"):
         if scores := model.scores.get(part):
             sd = model.validation.spread(model.folds) if part == "test" else None

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from formulafit.core.settings import setting
 
 Language = Literal["en", "de", "fr", "es", "it", "pt", "nl"]
+_TABLES = "From Python: tables to show, a sheet each. Those in a list share one."
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class WorkbookSettings:
         None, "Rows made ready for pasting; by default 1,000, or fewer for a large model.", low=0, high=100_000
     )
     named_lambda: bool = setting(False, "Also define the function PREDICT(...), for Excel 365 and 2024.")
+    tables: Any = setting(None, _TABLES)
 
 
 @dataclass(frozen=True)
@@ -42,4 +44,4 @@ class FormulaSettings:
 @dataclass(frozen=True)
 class StudySettings:
     models: Any = setting(None, "From Python: the models to set side by side, as a mapping from labels.")
-    tables: Any = setting(None, "From Python: tables to show, a sheet each. Those in a list share one.")
+    tables: Any = setting(None, _TABLES)

@@ -51,7 +51,7 @@ def write_workbook(model: Model, settings: WorkbookSettings) -> bytes:
     score_sheet = scores.write_scores(book, rows) if rows else None
     if statistics := Statistics.of(model, typeset=True):
         write_review(book, statistics.sheet())
-    for review in host().reviews(model):
+    for review in (*(settings.tables or ()), *host().reviews(model)):
         write_review(book, review)
     working = calculator.parts.write_working(book)
     write_categories(book, model.used)

@@ -58,6 +58,7 @@ def every_call(block, small, tmp_path_factory):
         **dict.fromkeys(["CHECK", "RECALIBRATE"], (block, later, "since=2")),
         "ANOVA": (call("FF_TRAIN", (small, "strength", "linear")),),
         "TIDY": (block, small),
+        "SAFETY": (block, small, "variation=cement=5%"),
         **on_rows,
         **dict.fromkeys(names, (block,)),
     }

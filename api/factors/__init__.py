@@ -1,0 +1,1 @@
+"""Characteristic and design equations: a model times a factor that tests calibrate."""

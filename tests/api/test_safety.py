@@ -1,0 +1,145 @@
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from printed import run_python
+from scipy import stats
+
+import formulafit
+from formulafit import FormulaFitError, from_text, safety
+from formulafit.addin.block import from_blocks, to_block
+from formulafit.addin.functions import call
+from formulafit.analysis.safety import CHARACTERISTIC, DESIGN
+from formulafit.analysis.safety import Tests as Sample
+from formulafit.cli.main import formulafit as cli
+from formulafit.core.columns import Column
+from formulafit.core.dataset import Dataset
+
+WORKED = {
+    "x": [100, 120, 150, 180, 200, 240, 260, 300, 340, 400],
+    "y": [112, 125, 171, 186, 231, 252, 301, 322, 349, 452],
+}
+LAW = from_text("y = 3*x*sqrt(z)")
+
+
+def slabs(count=60, seed=0, errors=None):
+    rng = np.random.default_rng(seed)
+    x, z = rng.uniform(50, 150, count).round(2), rng.uniform(20, 60, count).round(2)
+    return pd.DataFrame(
+        {"x": x, "z": z, "y": 3 * x * z**0.5 * (rng.lognormal(0, 0.1, count) if errors is None else errors)}
+    )
+
+
+def sample(y, predicted, v_rt=0.0):
+    return Sample(Dataset.of([], Column("y", "y"), {}, y), predicted, v_rt)
+
+
+def by_hand(y, p):
+    b = y @ p / (p @ p)
+    return pytest.approx((b, np.sqrt(np.exp(np.var(np.log(y / p), ddof=1)) - 1)))
+
+
+def test_the_worked_numbers():
+    found = safety(from_text("y = x"), WORKED, variation={"x": "8%"})
+    assert (round(found.b, 4), round(found.v_delta, 4), found.v_rt) == (1.0922, 0.0485, pytest.approx(0.08))
+    factors = [model.predict({"x": [1]})[0] for model in (found.characteristic, found.design)]
+    assert factors == [found.characteristic_factor, found.design_factor] == pytest.approx([0.926, 0.789], abs=6e-4)
+    assert found.gamma == factors[0] / factors[1] and found.below == {"characteristic": 0, "design": 0}
+
+
+@pytest.mark.parametrize(
+    ("count", "tabled"), [(5, (2.33, 7.85)), (10, (1.92, 4.51)), (20, (1.76, 3.64)), (30, (1.73, 3.44))]
+)
+def test_the_fractile_factors_are_the_tabled_ones(count, tabled):
+    tests = sample(np.arange(1.0, count + 1), np.ones(count))
+    assert (tests.k_n(CHARACTERISTIC), tests.k_n(DESIGN)) == pytest.approx(tabled, rel=0.008)
+
+
+@pytest.mark.parametrize(("count", "v_rt"), [(8, 0), (300, 0), (300, 0.1)])
+def test_new_members_fall_below_each_value_as_often_as_is_aimed_at(count, v_rt):
+    rng, factors = np.random.default_rng(0), []
+    q_rt = np.log1p(v_rt**2) ** 0.5
+    for _ in range(12_000 // count):
+        predicted = rng.uniform(90, 110, count)
+        tests = sample(1.2 * predicted * rng.lognormal(0, 0.15, count), predicted, v_rt)
+        factors.append(np.log([tests.factor(CHARACTERISTIC), tests.factor(DESIGN)]))
+    characteristic, design = stats.norm.cdf(factors, np.log(1.2) - q_rt**2 / 2, np.hypot(0.15, q_rt)).mean(axis=0)
+    assert 0.045 < characteristic < 0.055 and 0.0007 < design < 0.0014
+
+
+def test_the_inputs_scatter_follows_the_slopes_and_sees_a_jump():
+    table = slabs()
+    assert safety(LAW, table, variation={"x": 0.03, "z": 0.08}).v_rt == pytest.approx(0.05)
+    share = table.x / (table.x + 50)
+    assert safety(from_text("y = x + 50"), table, variation=["x=0.1"]).v_rt == pytest.approx(
+        0.1 * (share**2).mean() ** 0.5
+    )
+    assert safety(from_text("w = 2*x; y = if(w < 200, 1400, 2400)"), table, variation={"x": 0.1}).v_rt > 0.05
+
+
+@pytest.mark.parametrize("options", [{}, {"test_fraction": 0}, {"test_fraction": 0.2}], ids=str)
+@pytest.mark.parametrize("bare", [False, True], ids=["with rows", "without"])
+def test_fitted_rows_count_as_a_fit_without_them_predicts_them(options, bare):
+    table = slabs()
+    model = formulafit.fit(table, "y", "tree", **options)
+    found = safety(model.without_rows() if bare else model, table[::-1])
+    # A full tree has no error on its own rows.
+    assert len(found.tests.data) == 60 and found.v_delta > 0.12
+    if not options:
+        assert (found.b, found.v_delta) == by_hand(table.y.to_numpy(), model.unseen)
+
+
+def test_new_rows_join_the_folds_and_typed_constants_are_fitted_again():
+    table, new = slabs(), slabs(10, seed=1)
+    folded, whole = (
+        formulafit.fit_formula(table, "y", "A*x*z^B", {"A": 1, "B": 1}, test_fraction=f) for f in (None, 0)
+    )
+    both = pd.concat([table, new], ignore_index=True)
+    for model in (folded, whole):
+        found = safety(model, both)
+        assert (found.b, found.v_delta) == by_hand(both.y.to_numpy(), np.r_[folded.unseen, model.predict(new)])
+    assert safety(folded).b == pytest.approx(safety(folded, table).b)
+
+
+def test_it_says_when_errors_are_not_lognormal_or_follow_an_input():
+    quiet = [safety(LAW, slabs(seed=seed)).warnings for seed in range(20)]
+    assert sum(map(bool, quiet)) <= 5
+    weak = np.random.default_rng(5).lognormal(0, 0.05, 200) * np.where(np.arange(200) % 20, 1, 0.55)
+    below, shape = safety(LAW, slabs(200, errors=weak)).warnings
+    assert "10 of the 200 tests fall below the design" in below and "not lognormal" in shape and "unsafe" in shape
+    said = " ".join(safety(from_text("y = 0.5*x*z"), slabs(200)).warnings)
+    assert "trend with z (1.1" in said and " x (" not in said
+
+
+@pytest.mark.parametrize(
+    ("table", "variation", "message"),
+    [
+        (slabs(), {"x": 15}, "0.15 or 15%"),
+        (slabs(), {"w": 0.1}, "'w'"),
+        (slabs(4), {}, "needs 5 tests"),
+        (slabs(errors=np.arange(60.0)), {}, "above 0"),
+    ],
+)
+def test_refusals(table, variation, message):
+    with pytest.raises(FormulaFitError, match=message):
+        safety(LAW, table, variation=variation)
+
+
+def test_the_command_and_the_worksheet_give_equations_that_export(tmp_path):
+    (table := slabs()).to_csv(tmp_path / "tests.csv", index=False)
+    model = formulafit.fit_formula(table, "y", "A*x*sqrt(z)", {"A": 1})
+    expected = safety(model, table, variation={"z": 0.15})
+    words = [model.save(tmp_path / "m.json"), tmp_path / "tests.csv", "--variation", "z=0.15", "--out", tmp_path / "s"]
+    shown = CliRunner().invoke(cli, ["safety", *map(str, words), "--no-word"], catch_exceptions=False).output
+    page = (tmp_path / "s" / "safety.html").read_text(encoding="utf-8")
+    assert all(str(expected.design_factor) in text and "not been checked" in text for text in (shown, page))
+    values = pytest.approx(expected.design_factor * model.predict(table))
+    for name in ("safety.xlsx", "design/model.json"):
+        assert formulafit.load(tmp_path / "s" / name).predict(table) == values
+    assert run_python((tmp_path / "s" / "design" / "model.py").read_text(encoding="utf-8"), dict(table)) == values
+    with pytest.raises(FormulaFitError, match="already"):
+        safety(expected.design, table)
+
+    cells = [to_block(model), [list(table), *table.to_numpy().tolist()], "variation=z=0.15"]
+    assert call("FF_SAFETY", cells)[4][:2] == ["Design", expected.design_factor]
+    assert from_blocks(call("FF_SAFETY", [*cells, "design"]))[0].predict(table) == values
