@@ -109,7 +109,7 @@ def _values(found: Safety) -> Table:
         ]
         for level in LEVELS
     ]
-    columns: list[Cell] = ["Value", "Factor", phrase(Symbol("k", "inf")), phrase(Symbol("k", "n"))]
+    columns: list[Cell] = ["Value", "Factor", phrase(Symbol("k", "∞")), phrase(Symbol("k", "n"))]
     summary = ["Each value is its factor times the formula, at mean values of the inputs."]
     return Table("Design values", summary, [*columns, "Tests below", "Share (%)", "Aim (%)"], rows)
 
@@ -123,7 +123,7 @@ def _steps(found: Safety) -> Table:
         [phrase(Symbol("V", "rt")), fixed(tests.v_rt, 4), "coefficient of variation from the inputs' own scatter"],
     ]
     for header, part in found.parts.items():
-        words = phrase("of that, from ", symbols.symbol(columns[header]), f" varying by {found.variation[header]:g}")
+        words = phrase("its part from ", symbols.symbol(columns[header]), f", whose own is {found.variation[header]:g}")
         rows.append(["", fixed(part, 4), words])
     rows += [
         [phrase(Symbol("Q")), fixed(tests.q[2], 4), "standard deviation of the resistance's logarithm"],

@@ -124,7 +124,7 @@ def find_front(
             return [*with_short_constants(formulas[:count], rows, inner, family.loss(settings)), *formulas[count:]]
         return formulas
 
-    raw = with_knowledge(run, train, context)
+    raw = with_knowledge(run, train, context, family.searches)
     found = [rounded(formula, train, digits, context.constraints) for formula in raw]
     if not (formulas := [formula for formula, unmet in found if not unmet]):
         raise FormulaFitError(

@@ -10,15 +10,22 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
 from formulafit.core.formula import Formula, call, fitted
+from formulafit.core.formula.algebra import simplify
 from formulafit.core.knowledge import Knowledge
 from formulafit.core.wording.messages import option
 from formulafit.knowledge.variables import Change, change_for
 
 Run = Callable[[Dataset, Context], Sequence[Formula]]
+# The size of `/1000`.
+_UNIT_FACTOR = 2
 
 
-def with_knowledge(run: Run, train: Dataset, context: Context) -> Sequence[Formula]:
-    """The formulas that `run` finds, given what the constraints know. The recommended one is still the first."""
+def with_knowledge(run: Run, train: Dataset, context: Context, searches: bool) -> Sequence[Formula]:
+    """The formulas that `run` finds, given what the constraints know. The recommended one is still the first.
+
+    A search also gets the room of the scale's unit factor, which can join a product's coefficient. Where it cannot,
+    a search has smaller formulas to stand in.
+    """
     demands = context.constraints
     if demands.knowledge == Knowledge():
         return run(train, context)
@@ -28,9 +35,12 @@ def with_knowledge(run: Run, train: Dataset, context: Context) -> Sequence[Formu
     if change.data.target.low == change.data.target.high:
         return [change.written_back(Formula(fitted(change.data.y[0])))]
     context.relative = change.data.target.header != train.target.header and bool((train.y > 0).all())
+    room = _room(change, demands, context.max_size)
+    if room and searches and demands.knowledge.dimensional and not demands.knowledge.base:
+        room += _UNIT_FACTOR
     own = {
         "constraints": _translated(change, demands),
-        "max_size": _room(change, demands, context.max_size),
+        "max_size": room,
         "on_front": context.on_front and (lambda found: context.preview(lambda: [*map(change.written_back, found)])),
     }
     inner = dataclasses.replace(context, **own)  # type: ignore[arg-type]
@@ -39,7 +49,15 @@ def with_knowledge(run: Run, train: Dataset, context: Context) -> Sequence[Formu
     if unmet := demands.unmet(first, train.inputs):
         context.warn(f"Another formula stands in for the family's own choice, which was not one that {unmet}.")
     # If the first turns out too large, or fails a constraint, the next smaller one takes its place.
-    return [first, *sorted(others, key=lambda f: (f.size > first.size, abs(f.size - first.size)))]
+    found = [first, *sorted(others, key=lambda f: (f.size > first.size, abs(f.size - first.size)))]
+    return [_within(formula, context.max_size) for formula in found] if demands.knowledge.dimensional else found
+
+
+def _within(formula: Formula, max_size: int | None) -> Formula:
+    """With its unit factor in its coefficient, `0.014*d^2` for `14*d^2/1000`, if it is too large otherwise."""
+    if max_size is None or formula.size <= max_size:
+        return formula
+    return Formula(simplify(formula.result, powers=False), formula.steps)
 
 
 def _room(change: Change, demands: Constraints, max_size: int | None) -> int | None:

@@ -38,7 +38,7 @@ _TOKEN = r"""
   | (?P<primed>{name}['’′]\w*+)
   | (?P<name>{name})
   | (?P<header>\[(?:[^]]|\]\])*+\])
-  | (?P<text>"(?:[^"]|"")*+")
+  | (?P<text>"(?:[^"]|"")*+"|'(?:[^']|'')*+'(?!!))
   | (?P<superscript>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)
   | (?P<sign>\*\*|<=|>=|==|!=|<>|[-+*/^(),;:=<>%−–×·⋅∗÷≤≥≠√])
   | (?P<other>.)
@@ -84,7 +84,7 @@ def tokenize(text: str, *, decimal_comma: bool = False) -> Iterator[Token]:
                 header = found.partition("@")[2][:-1]
                 yield Token("header", re.sub("'(.)", r"\1", header[1:-1] if header[0] == "[" else header), position)
             case "text":
-                yield Token(kind, found[1:-1].replace('""', '"'), position)
+                yield Token(kind, found[1:-1].replace(2 * found[0], found[0]), position)
             case "superscript":
                 yield Token(kind, found.translate(_SUPERSCRIPTS), position)
             case "other":

@@ -28,13 +28,14 @@ def against_inputs(
     else:
         figure = style.new_figure(style.WIDTH, 0.4 + 1.1 * len(columns))
         flat = figure.subplots(len(columns), len(series), sharex="row", sharey=True, squeeze=False).ravel().tolist()
+        for axes in flat:
+            axes.locator_params(nbins=4)
     ratios = [data.y / np.where(predicted > 0, predicted, np.nan) for _, predicted in series]
     # A few wild rows must not squash the rest, but a formula that is wrong throughout is drawn where it is.
     top = 1.06 * min(np.nanmax([*np.concatenate(ratios), 1]), max(_HIGHEST, np.nanquantile(ratios, 0.9)))
     least = np.nanmin([*np.concatenate(ratios), 1, *(level for _, level in marks)])
     for position, axes in enumerate(flat):
         row, place = divmod(position, len(series))
-        axes.locator_params(nbins=4)
         axes.axhline(1, color=style.GREY, linewidth=0.6)
         lines = [axes.axhline(level, **_mark(number)) for number, (_, level) in enumerate(marks)]
         _panel(axes, columns[row], data.values[columns[row].header], ratios[place], style.look(place)["color"], top)

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 import runpy
 import subprocess
@@ -212,6 +213,15 @@ def test_a_derived_input_can_have_a_trend(spy):
 def test_the_size_is_that_of_the_whole_formula(size):
     model = fit(beams(), "V", "linear", dimensional=True, max_size=size, test_fraction=0)
     assert size - 12 < model.size <= size and all(member.size <= size for member in model.front)
+
+
+def test_at_the_size_limit_a_searchs_unit_factor_joins_its_coefficient(spy, monkeypatch):
+    monkeypatch.setitem(host().families, "spy", dataclasses.replace(host().family("spy"), searches=True))
+    span = Var("a/d")
+    spy.answers = [Formula(fitted(0.2) / span + span**2), Formula(fitted(0.25)), Formula(fitted(0.3) / span**0.4)]
+    roomy, tight = (fit(beams(), "V", "spy", dimensional=True, max_size=n, test_fraction=0) for n in (15, 14))
+    assert text(roomy).endswith("/1000") and text(tight).startswith("Pi1 = a/d; 0.0003*")
+    np.testing.assert_allclose(tight.predict(beams()), roomy.predict(beams()))
 
 
 def test_a_familys_steps_give_way_to_the_users():

@@ -112,6 +112,12 @@ def test_a_name_that_is_really_notation_is_explained(mixes, text, cure):
         fit_formula(mixes, "fc", text)
 
 
+def test_a_level_may_be_in_single_quotes_as_a_command_line_needs():
+    typed = from_text("if(shape in ('round', 'it''s'), f'c, 2*f'c)")
+    assert typed.text == from_text("""if(shape in ("round", "it's"), f'c, 2*f'c)""").text
+    assert typed.predict({"shape": ["it's", "square"], "f'c": [3, 3]}).tolist() == [3, 6]
+
+
 def test_a_relative_fit_is_least_squares_in_logarithms():
     from scipy.stats import linregress
 

@@ -80,7 +80,9 @@ def escape(text: str, *, unicode: bool = False, breakable: bool = False) -> str:
         step = len(word)
         if breakable and (len(word) > _LONGEST_WORD or not can_set(word)):
             step = _LONGEST_WORD // 2 if can_set(word) else 1
-        pieces = (word[start : start + step] for start in range(0, len(word), step))
+        pieces = [word[start : start + step] for start in range(0, len(word), step)]
+        if 1 < step < len(word) and max(map(len, sides := re.split("(?<=/)", word))) <= _LONGEST_WORD:
+            pieces = sides
         joint = r"\-" if word.isascii() and word.isalpha() and not unicode else r"\allowbreak{}"
         words.append(joint.join(_kept(piece) if unicode else _ascii(piece) for piece in pieces))
     # TeX would join `--` into a dash and `,,` into a quotation mark.
