@@ -16,7 +16,7 @@ from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import setting
 from formulafit.core.table import load_cells
 from formulafit.core.wording.messages import spell
-from formulafit.core.wording.tabular import Table, stacked
+from formulafit.core.wording.tabular import stacked
 from formulafit.factors.options import SafetyOptions
 from formulafit.fitting.options import Period, RecalibrateOptions, Sharing
 from formulafit.tidying.options import TidyOptions
@@ -89,4 +89,4 @@ def safety(model: Model, data: Cells, options: Cells | None, show: str | None) -
     found = safety(model, table, made(Measured, given).target, **vars(made(SafetyOptions, given)))
     if wanted != "factors":
         return to_block(getattr(found, wanted))
-    return stacked([*found.tables, Table("Notes", [*found.warnings, *map(spell, found.notes)], (), ())])
+    return stacked([*found.tables, found.remarks])

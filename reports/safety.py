@@ -90,6 +90,11 @@ class Safety:
         """The factors, and the figures that they come from."""
         return [_values(self), _steps(self)]
 
+    @property
+    def remarks(self) -> Table:
+        """The warnings and the notes, for a worksheet."""
+        return Table("Notes", [*self.warnings, *map(spell, self.notes)], (), ())
+
     def __repr__(self) -> str:
         factors = f"{self.characteristic_factor:g} characteristic, {self.design_factor:g} design"
         return f"<Safety of {self.model.target.symbol}: b {self.b:.4g}, V_δ {self.v_delta:.3g}; factors {factors}>"

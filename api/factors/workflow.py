@@ -25,6 +25,7 @@ from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import find_column, load_table
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows
+from formulafit.core.wording.tabular import Tables
 from formulafit.factors.options import SafetyOptions
 from formulafit.factors.unseen import unseen_rows
 from formulafit.reports.safety import Safety, safety_document, tests_table
@@ -129,12 +130,13 @@ def _factored(found: Safety, level: Level) -> Model:
         f"The factor {tests.factor(level):g} gives the {level.name} value by EN 1990 Annex D, from {len(tests.data):,} "
         f"tests, of which {tests.below(level):,} fall below it. It is for mean values of the inputs, with "
         + (f"these coefficients of variation: {varied}." if varied else "no allowance for their scatter.")
+        + "".join(f" {sentence}" for sentence in (*found.warnings, _SOURCE))
     )
     return Model(
         Formula(Const(tests.factor(level)) * Ref(mean), steps), model.inputs, structs.replace(target, symbol=symbol),
         model.family, model.settings, model.seed, origin="factored", validation=Validation("none", account),
         constraints=structs.replace(model.constraints, lower=None, upper=None), errors=model.errors,
-        notes=(*found.warnings, _SOURCE), conditions=model.conditions, region=model.region, marks=model.marks,
+        conditions=model.conditions, region=model.region, marks=model.marks,
         sources=model.sources,
     )  # fmt: skip
 
@@ -148,7 +150,8 @@ def save_safety(result: Safety, folder: PathLike, *, protect: Iterable[PathLike]
     outputs.add("safety.tex", document.tex)
     if word:
         outputs.add("safety.docx", document.word)
-    outputs.add("safety.xlsx", partial(result.design.export, "excel", tables=[document.tables, tests_table(result)]))
+    sheets = [Tables("Calibration", [*document.tables, result.remarks]), tests_table(result)]
+    outputs.add("safety.xlsx", partial(result.design.export, "excel", tables=sheets))
     outputs.contents |= {f"figures/{name}": content for name, content in document.figures.items()}
     outputs.add_model(result.characteristic, "characteristic/")
     outputs.add_model(result.design, "design/")
