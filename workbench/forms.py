@@ -82,8 +82,9 @@ def _control(option: Described, values: Values, offered: Sequence[str], changed:
         control = ui.checkbox(label, value=default == "true" if given is None else given, on_change=pick).props("dense")
     elif option.kind == "names" and offered:
         listed = list(dict.fromkeys([*offered, *(given or ())]))
-        control = ui.select(listed, label=label, value=list(given or ()), multiple=True, on_change=pick)
-        styled(control).props("use-chips")
+        control = ui.select(listed, label=label, value=list(given or ()), multiple=True, new_value_mode="add-unique")
+        styled(control).props("use-chips", remove="fill-input").on_value_change(pick)
+        control.on("add", js_handler=f"() => getElement({control.id}).$refs.qRef.updateInputValue('')")
     elif option.kind == "switch" or offered or (option.choices and option.metavar == "|".join(option.choices)):
         listed = list(
             dict.fromkeys([*(offered or option.choices or ("true", "false")), *filter(None, [default, given])])

@@ -2,9 +2,9 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
 
 import formulafit
 from formulafit.core.commandline import command_line
@@ -20,10 +20,11 @@ from formulafit.workbench.work import FIND, TABLE, Work
 _TURNS: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-def find(work: Work, sheet: Sheet, form: dict[str, Any] | None = None) -> None:
-    """With the options on the page, or those in `form`. The form "again" is left with those that repeat it."""
-    name = (form or work.forms["fit"]).get("family", FitOptions.family)
-    given = form or work.forms["fit"] | {"settings": dict(work.forms[f"family {name}"])}
+def find(work: Work, sheet: Sheet, instead_of: Sequence[Result] = ()) -> None:
+    """With the options on the page, or `instead_of` the last search's results with those that repeat it."""
+    form = work.forms["again" if instead_of else "fit"]
+    name = form.get("family", FitOptions.family)
+    given = {"settings": dict(work.forms[f"family {name}"])} | form
 
     def search(job: Job) -> list[Result]:
         options, family = options_in(FitOptions, given), formulafit.families()[name]
@@ -38,8 +39,12 @@ def find(work: Work, sheet: Sheet, form: dict[str, Any] | None = None) -> None:
         title = f"{model.target.symbol} by {name}{out.removeprefix('result').replace('-', ', run ')}"
         return results_of(model, title, f"{out}/model.json", (made,), sheet)
 
-    # A formula that is being looked at or downloaded stays the one in use.
-    work.start("find", "Searching", search, lambda found: work.add(found, choose=work.step in (TABLE, FIND)))
+    def keep(found: list[Result]) -> None:
+        work.results = [result for result in work.results if result not in instead_of]
+        # A formula that is being looked at or downloaded stays the one in use.
+        work.add(found, choose=work.step in (TABLE, FIND) or work.result in instead_of)
+
+    work.start("find", "Searching", search, keep)
 
 
 def tidy(work: Work, result: Result) -> None:
@@ -51,8 +56,7 @@ def tidy(work: Work, result: Result) -> None:
         if model.formula == result.model.formula:
             return None
         made = result.commands("tidy", "--out", out := work.out("tidied"), options=(options,))
-        title = f"Tidied from size {result.model.size:,}"
-        return Result(model, title, f"{out}/model.json", made, sheet=result.sheet, beside=result, steps=steps)
+        return Result(model, "Tidied", f"{out}/model.json", made, sheet=result.sheet, beside=result, steps=steps)
 
     work.start(result.job("tidy"), "Tidying", shorten, lambda found: found and work.add([found]))
 

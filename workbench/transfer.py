@@ -13,7 +13,7 @@ from formulafit.core.stored.rowsfile import rows_path
 from formulafit.core.table.limits import MAX_FILE_BYTES, check_limit
 from formulafit.workbench.sources import Source
 from formulafit.workbench.widgets import box, button
-from formulafit.workbench.work import Work
+from formulafit.workbench.work import RESULTS, Work
 
 
 class Inlet:
@@ -68,6 +68,12 @@ def download(name: str, content: str | bytes) -> None:
 
 def download_button(words: str, name: str, make: Callable[[], str | bytes]) -> ui.button:
     return button(words, lambda: download(name, make()), "o_file_download")
+
+
+def report_button(page: Path) -> None:
+    """Opens a page that lies in a served folder."""
+    link = button("Open the report", None, "o_open_in_new", "unelevated").props("target=_blank")
+    link.props["href"] = f"{RESULTS}/{page.parent.name}/{page.name}"
 
 
 def zipped_folder(folder: Path) -> bytes:

@@ -1,5 +1,6 @@
 """The page's building blocks. Users' text goes in as text: never as markup, nor into a string of props."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -94,7 +95,11 @@ def notice(message: str, kind: str = "error", answer: Callable[[Mapping[str, Any
     with box(f"notice {kind}").props("role=alert" if kind in ("error", "question") else ""):
         ui.icon(f"o_{icons[kind]}")
         with box("stack tight"):
-            text(message, "lines")
+            # A formula's error ends with the formula, and a mark under the place.
+            words, *pointer = re.split(r"\n(?=.*\n *\^+$)", message)
+            text(words, "lines")
+            for lines in pointer:
+                ui.label(lines).classes("pointer mono")
             if answer and readings:
                 with box("line wrap"):
                     for label, options in readings.items():
@@ -112,6 +117,14 @@ def table(found: Table) -> None:
     remarks(found.summary)
     if found.rows:
         ui.html(fragment([replace(found, summary=())]), sanitize=False).classes("typeset")
+
+
+def tables(found: Iterable[Table]) -> None:
+    """Side by side, as far as they fit."""
+    with box("tables"):
+        for each in found:
+            with box("stack tight" if each.rows else "stack tight whole"):
+                table(each)
 
 
 def figures(facts: Iterable[tuple[str, str]]) -> None:

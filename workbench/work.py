@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
@@ -20,8 +19,6 @@ TABLE, FIND, FORMULA, USE = STEPS = ("Table", "Find", "Formula", "Use")
 # The folder that is served to the browser. Uploads stay outside it.
 RESULTS = "results"
 _CLOSING_SECONDS = 3
-# Held while figures are drawn, as matplotlib's style is the whole process's.
-DRAWING = threading.Lock()
 
 
 class Work:
@@ -121,6 +118,10 @@ class Work:
             self.results[:0] = results
         if choose or not self.result:
             self.result = next(result for result in results if result.chosen)
+
+    def look_at(self, results: list[Result]) -> None:
+        self.add(results)
+        self.step = FORMULA
 
     def out(self, name: str) -> str:
         """A folder for a command's results that no earlier command uses."""

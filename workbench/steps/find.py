@@ -9,7 +9,7 @@ from nicegui import ui
 import formulafit
 from formulafit.core.formula import to_text
 from formulafit.core.model import Model
-from formulafit.core.settings import describe
+from formulafit.core.settings import describe, names_of
 from formulafit.core.wording.notes import counted
 from formulafit.core.wording.numbers import fixed
 from formulafit.fitting.options import FitOptions
@@ -19,7 +19,8 @@ from formulafit.workbench.sources import Sheet
 from formulafit.workbench.widgets import box, button, commands, empty, follow, live, notice, onward, progress, title
 from formulafit.workbench.work import FORMULA, TABLE, Work
 
-AT_HAND = ("increasing", "decreasing", "define", "base")
+AT_HAND = ("increasing", "decreasing", "trends", "define", "base")
+_MOST_WANTED = ("max_size", "seconds", "dimensional", "reference", "bounds", "require")
 # The first step has the columns' roles, and the family and its settings have controls of their own.
 ELSEWHERE = ("inputs", "drop", "family", "settings")
 _MOST_WRITTEN = 300
@@ -42,6 +43,7 @@ def show(work: Work) -> None:
 
 def _options(work: Work, sheet: Sheet) -> None:
     form, families = work.forms["fit"], formulafit.families()
+    others = [name for name in dict.fromkeys([*_MOST_WANTED, *names_of(FitOptions)]) if name not in AT_HAND + ELSEWHERE]
 
     def family() -> str:
         return form.get("family", FitOptions.family)
@@ -53,7 +55,11 @@ def _options(work: Work, sheet: Sheet) -> None:
 
     def settings() -> None:
         if describe(cls := families[family()].settings):
-            forms.folded(f"Settings of {family()}", lambda: forms.fields(cls, work.forms[f"family {family()}"]))
+            own = work.forms[f"family {family()}"]
+            forms.folded(f"Settings of {family()}", lambda: forms.fields(cls, own), open=bool(own))
+
+    def more() -> None:
+        forms.fields(FitOptions, form, sheet.table.headers, only=others)
 
     def press() -> None:
         job, running = work.state("find")
@@ -79,8 +85,7 @@ def _options(work: Work, sheet: Sheet) -> None:
             numbers = [header for header in sheet.inputs if not sheet.table.columns[header].is_text]
             forms.fields(FitOptions, form, numbers, only=AT_HAND)
             with box():
-                skip = (*AT_HAND, *ELSEWHERE)
-                forms.folded("More options", lambda: forms.fields(FitOptions, form, sheet.table.headers, skip=skip))
+                forms.folded("More options", more, open=any(name in form for name in others))
                 live(family, settings)
         with box("foot"):
             find = button("Find", press, "search", "unelevated").classes("first")
@@ -131,7 +136,7 @@ def _found(work: Work, results: list[Result], stopped: bool) -> None:
         with box("line"):
             with box("grow"):
                 notice("You stopped the search, so these formulas are not fully scored on unseen rows.", "warning")
-            button("Score them", lambda: making.find(work, sheet, work.forms["again"]))
+            button("Score them", lambda: making.find(work, sheet, results))
     _front(lambda: chosen.model, pick)
     commands(chosen.made)
 

@@ -49,7 +49,7 @@ def show(work: Work) -> None:
             _shelf(work)
             live(lambda: work.result, lambda: work.result and _formula(work, work.result), "stack fill")
 
-    live(lambda: len(work.results), draw)
+    live(lambda: tuple(work.results), draw)
 
 
 def headline(model: Model) -> tuple[str, str]:

@@ -8,17 +8,21 @@ from nicegui import ui
 
 import formulafit
 from formulafit.core.columns import Column
-from formulafit.core.wording.numbers import digits, exact, number
+from formulafit.core.wording.numbers import exact, number
 from formulafit.design import design_tables
 from formulafit.workbench import forms
 from formulafit.workbench.results import Result
 from formulafit.workbench.sources import Source
 from formulafit.workbench.transfer import Inlet, download_button, picture, zipped_folder
-from formulafit.workbench.widgets import box, button, commands, outcome, table, title
-from formulafit.workbench.work import DRAWING, Work
+from formulafit.workbench.widgets import box, button, commands, outcome, tables, title
+from formulafit.workbench.work import Work
 
 _PROBLEM = "problem.toml"
-_HEADS = {"cost": "Cost per unit", "co2": "CO₂ per unit", "low": "At least", "high": "At most", "fixed": "Fixed at"}
+_HEADS = {
+    "cost": "Cost per unit", "co2": "CO₂ per unit", "density": "Density",
+    "low": "At least", "high": "At most", "fixed": "Fixed at",
+}  # fmt: skip
+_ADVICE = "One a line, with <=, >= or ==. One on {} is met by its 95% bound. With densities you can add volume == 1."
 
 
 def show(work: Work, result: Result) -> None:
@@ -33,8 +37,7 @@ def show(work: Work, result: Result) -> None:
     def solve(problem: Path, word: str, folder: Path) -> None:
         def task(_: object) -> Any:
             design = formulafit.optimize(model, problem)
-            with DRAWING:
-                formulafit.save_design(design, folder)
+            formulafit.save_design(design, folder)
             return design, folder, result.commands("optimize", word, "--out", "design")
 
         work.start(key, "Designing", task)
@@ -42,9 +45,8 @@ def show(work: Work, result: Result) -> None:
     def from_form() -> None:
         aim, folder = aims[form["aim"]], work.new_folder()
         if aim[1] in _HEADS and not any(form.get(f"{aim[1]} {header}") for header in model.symbols):
-            ui.notify(
-                f"Fill in “{_HEADS[aim[1]]}” for the inputs that have one, or choose another aim.", type="warning"
-            )
+            advice = f"Fill in “{_HEADS[aim[1]]}” for the inputs that have one, or choose another aim."
+            ui.notify(advice, type="warning")
             return
         (folder / _PROBLEM).write_text(_problem(form, aim, model.inputs), encoding="utf-8")
         solve(folder / _PROBLEM, _PROBLEM, folder)
@@ -64,13 +66,12 @@ def show(work: Work, result: Result) -> None:
             for column in model.inputs:
                 _amounts(column, form)
         with box("stack"):
-            forms.styled(
-                ui.select(list(aims), label="Aim", value=form["aim"], on_change=lambda e: form.update(aim=e.value))
-            )
+            aim = forms.styled(ui.select(list(aims), label="Aim", value=form["aim"]))
+            aim.on_value_change(lambda event: form.update(aim=event.value))
             with box("field"):
                 limits = ui.textarea("Requirements", value=form["requirements"]).props("rows=5 spellcheck=false")
                 forms.styled(limits).classes("mono").on_value_change(lambda e: form.update(requirements=e.value))
-                ui.label(f"One a line, with <=, >= or ==. One on {name} is met by its 95% bound.").classes("hint")
+                ui.label(_ADVICE.format(name)).classes("hint")
             button("Design", from_form, "o_tune", "unelevated")
     outcome(work, key, _draw)
 
@@ -97,12 +98,11 @@ def _problem(form: dict[str, Any], aim: tuple[str, str], columns: tuple[Column, 
     def entered(part: str) -> dict[str, Any]:
         return {c.symbol: value for c in columns if (value := form.get(f"{part} {c.header}")) is not None}
 
-    low, high = entered("low"), entered("high")
     requirements = [line.strip() for line in form["requirements"].splitlines() if line.strip()]
-    requirements += [
-        f"{name} {sign} {value!r}" for sign, ends in ((">=", low), ("<=", high)) for name, value in ends.items()
-    ]
-    tables = {"": {aim[0]: aim[1], "requirements": requirements}} | {p: entered(p) for p in ("cost", "co2", "fixed")}
+    for part, sign in (("low", ">="), ("high", "<=")):
+        requirements += [f"{name} {sign} {number(value)}" for name, value in entered(part).items()]
+    tables = {"": {aim[0]: aim[1], "requirements": requirements}}
+    tables |= {part: entered(part) for part in ("cost", "co2", "density", "fixed")}
     lines = []
     for heading, entries in tables.items():
         lines += [f"\n[{heading}]"] * bool(heading and entries)
@@ -114,10 +114,9 @@ def _draw(found: Any) -> None:
     design, folder, lines = found
     with box("card stack arrived"):
         with box("line spread"):
-            title(f"{design.objective}: {digits(design.value).text}")
+            title("The best mix found")
             download_button("design.zip", "design.zip", lambda: zipped_folder(folder))
-        for part in design_tables(design):
-            table(part)
+        tables(design_tables(design))
         if design.tradeoff:
             picture(folder / "tradeoff.png", "The trade-off between the two aims")
     commands(lines)

@@ -5,7 +5,7 @@ from typing import Any
 
 from nicegui import ui
 
-from formulafit.core.reading import ReadOptions
+from formulafit.core.reading import DEFAULTS, ReadOptions
 from formulafit.core.settings import changed
 from formulafit.workbench import forms
 from formulafit.workbench.results import Result
@@ -32,10 +32,10 @@ def with_new_table(
             given = dict(form)
             work.start(key, f"Working on {source.name}", lambda _: task(source, given))
 
-    def take(source: Source) -> None:
+    def take(source: Source, reading: ReadOptions = DEFAULTS) -> None:
         form.clear()
         form["source"] = source
-        run()
+        answer(changed(reading))
 
     def answer(options: Mapping[str, Any]) -> None:
         forms.apply(form, options, *classes, ReadOptions)
@@ -53,10 +53,8 @@ def with_new_table(
         Inlet(work, take).button("Choose a file", kind="unelevated").classes("first")
         paste_button()
         if sheet := work.sheet:
-            button(
-                "Use the table of step 1", lambda: (take(sheet.source), answer(changed(sheet.reading))), "o_table_chart"
-            )
+            button("Use the table of step 1", lambda: take(sheet.source, sheet.reading), "o_table_chart")
     if key not in work.jobs:
         run()
     outcome(work, key, draw, answer=answer)
-    live(lambda: form.get("source"), lambda: forms.folded("Options", options))
+    live(lambda: form.get("source"), lambda: "source" in form and forms.folded("How the file is read", options))

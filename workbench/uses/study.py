@@ -15,9 +15,9 @@ from formulafit.workbench import forms
 from formulafit.workbench.jobs import Job
 from formulafit.workbench.results import Result, results_of
 from formulafit.workbench.sources import Sheet, options_in
-from formulafit.workbench.transfer import download_button, zipped_folder
+from formulafit.workbench.transfer import download_button, report_button, zipped_folder
 from formulafit.workbench.widgets import box, button, commands, empty, follow, onward, outcome, remarks, table, title
-from formulafit.workbench.work import DRAWING, FORMULA, RESULTS, TABLE, Work
+from formulafit.workbench.work import TABLE, Work
 
 # What the first two steps have settled holds for the study too.
 _INHERITED = [name for cls in (Inputs, Columns, Grouping, Seed, Demands) for name in names_of(cls)]
@@ -55,21 +55,12 @@ def _run(work: Work, sheet: Sheet) -> None:
     folder = work.forms["study"].setdefault("folder", work.new_folder(served=True))
 
     def task(job: Job) -> Any:
-        options, running, out = options_in(StudyOptions, form), options_in(Running, form), work.out("study")
-        job.progress(None, "waiting for another tab" * DRAWING.locked())
-        with DRAWING:
-            try:
-                study = formulafit.compare(
-                    sheet.table,
-                    sheet.target,
-                    folder,
-                    progress=job.progress,
-                    stop=job.stop,
-                    **vars(options),
-                    **vars(running),
-                )
-            except Interrupted as error:
-                raise Interrupted(str(error).replace(f" in {folder}", "")) from None
+        options, running = options_in(StudyOptions, form), options_in(Running, form)
+        given = {"progress": job.progress, "stop": job.stop, **vars(options), **vars(running)}
+        try:
+            study, out = formulafit.compare(sheet.table, sheet.target, folder, **given), work.out("study")
+        except Interrupted as error:
+            raise Interrupted(str(error).replace(f" in {folder}", "")) from None
         words = ["compare", sheet.source.word, "--target", sheet.target, "--out", out]
         made = (command_line(words, options, running, sheet.reading),)
         heading = f"{study.recommendation}, by the study"
@@ -79,16 +70,13 @@ def _run(work: Work, sheet: Sheet) -> None:
 
 
 def _draw(work: Work, study: formulafit.Study, folder: Path, results: list[Result]) -> None:
-    def look() -> None:
-        work.add(results)
-        work.step = FORMULA
-
     with box("card stack"):
         with box("line wrap"):
-            report = button("Open the report", None, "o_open_in_new", "unelevated").props("target=_blank")
-            report.props["href"] = f"{RESULTS}/{folder.name}/report.html"
+            with box("grow"):
+                title(f"Recommended for {study.recommended.target.header}: {study.recommendation}", 3)
+            report_button(folder / "report.html")
             download_button("study.zip", "study.zip", lambda: zipped_folder(folder))
-            button("See the recommended formula", look, "o_functions")
+            button("See the formula", lambda: work.look_at(results), "o_functions")
         remarks(study.reason)
         table(study.summary)
         remarks(f"{label} failed. {why}" for label, why in study.failures.items())
