@@ -57,13 +57,14 @@ def front(model: Model) -> Options:
     for part, colour in (("train", GREY if "test" in model.scores else BLUE), ("test", BLUE)):
         if part in model.scores:
             scores = _plain(round(member.scores[part]["r2"], 3) for member in members)
-            lowest = min([lowest, *(r2 for r2 in scores[len(scores) > 2 :] if r2 is not None)])
+            lowest = min([lowest, *(r2 for r2 in scores if r2 is not None)])
             points: list[Options] = [{"value": [m.size, r2]} for m, r2 in zip(members, scores, strict=True)]
             if colour == BLUE:
                 points[members.index(model)] |= {"symbolSize": 15, "itemStyle": {"color": ORANGE}}
             style = {"type": "line", "symbol": "circle", "symbolSize": 9, "showAllSymbol": True, "color": colour}
             series.append({"name": model.validation.label(part).capitalize(), "data": points, **style})
-    y = _axis("R²", 38, min=min(max(math.floor(lowest * 5) / 5, 0), 0.8), max=1)
+    step = 0.2 if lowest < 0.5 else 0.1 if lowest < 0.8 else 0.05 if lowest < 0.95 else 0.01
+    y = _axis("R²", 38, min=max(math.ceil(lowest / step - 1) * step, 0), max=1, interval=step)
     tip = {"tooltip": {":formatter": "p => `Size ${p.value[0]}, R² ${p.value[1]}`"}}
     return (
         _frame(_axis("Size of the formula", min=0, minInterval=1), y, series, (28, 16, 42, 52)) | _legend(series) | tip

@@ -1,6 +1,9 @@
 """`formulafit app`."""
 
+import secrets
+import socket
 import sys
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,20 +25,34 @@ def app(data: Path | None, port: int, no_browser: bool, close_with_page: bool) -
     """
     if not find_spec("nicegui"):
         raise FormulaFitError('The workbench needs NiceGUI. Install it with: pip install "formulafit[app]"')
-    from formulafit.workbench.server import serve
+    import webbrowser
+
     from formulafit.workbench.sources import Source
 
-    def announce(address: str) -> None:
-        click.echo(f"The workbench is at {address}")
-        if not no_browser:
-            import threading
-            import webbrowser
-
-            # Some browsers' commands return only when they are closed.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
     source = data and (Source.of_cells(sys.stdin.buffer.read()) if str(data) == "-" else Source.of_file(data))
-    serve(source, port, announce, close_with_page=close_with_page)
+    with listening(port) as listener:
+        token = secrets.token_urlsafe(24)
+        address = "http://{}:{}/{}/".format(*listener.getsockname(), token)
+        if not no_browser:
+            # The browser starts while the server loads. Some browsers' commands return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        from formulafit.workbench.server import serve
+
+        serve(
+            listener,
+            token,
+            source,
+            lambda: click.echo(f"The workbench is at {address}"),
+            close_with_page=close_with_page,
+        )
+
+
+def listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise FormulaFitError(f"Port {port} cannot be used: {cause}. Choose another, or leave out --port.") from None
 
 
 @hookimpl

@@ -15,7 +15,6 @@ from fastapi import FastAPI
 from filelock import FileLock
 from nicegui import Client, app, ui
 
-from formulafit.core.errors import FormulaFitError
 from formulafit.workbench import page, warming
 from formulafit.workbench.guard import Guard
 from formulafit.workbench.sources import Source
@@ -58,11 +57,13 @@ class Tabs:
             work.close()
 
 
-def serve(first: Source | None, port: int, announce: Callable[[str], None], *, close_with_page: bool = False) -> None:
-    """Run until Quit or a signal. `first` is opened in every new tab, and `announce` gets the page's address."""
-    with _listening(port) as listener, _own_folder() as folder:
-        port, token, tabs, outer = listener.getsockname()[1], secrets.token_urlsafe(24), Tabs(folder, first), FastAPI()
-        guarded = Guard(outer, port, token)
+def serve(
+    listener: socket.socket, token: str, first: Source | None, ready: Callable[[], None], *, close_with_page: bool
+) -> None:
+    """Run until Quit or a signal. `first` is opened in every new tab."""
+    with _own_folder() as folder:
+        tabs, outer = Tabs(folder, first), FastAPI()
+        guarded = Guard(outer, listener.getsockname()[1], token)
         # uvicorn's own logging needs a console, and Windows's Start menu gives none.
         config = uvicorn.Config(
             guarded, ws="wsproto", log_config=None, proxy_headers=False, timeout_graceful_shutdown=2
@@ -78,10 +79,10 @@ def serve(first: Source | None, port: int, announce: Callable[[str], None], *, c
             await client.connected()
             if client.has_socket_connection:
                 page.show(tabs.work_of(client), end)
+                ui.timer(0.5, warming.begin, once=True)
 
         async def started() -> None:
-            announce(f"http://127.0.0.1:{port}/{token}/")
-            warming.begin()
+            ready()
             if close_with_page:
                 await tabs.until_deserted()
                 end()
@@ -103,14 +104,6 @@ def serve(first: Source | None, port: int, announce: Callable[[str], None], *, c
         finally:
             warming.finish()
             tabs.close()
-
-
-def _listening(port: int) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        cause = str(error.strerror).partition(" (while")[0]
-        raise FormulaFitError(f"Port {port} cannot be used: {cause}. Choose another, or leave it out.") from None
 
 
 def clear_abandoned() -> None:

@@ -14,7 +14,8 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.reading import ReadOptions
 from formulafit.core.settings import make_settings, names_of
 from formulafit.core.table import DataTable, ambiguities, load_cells, load_table, make_dataset
-from formulafit.core.wording.messages import Question
+from formulafit.core.wording.messages import advised
+from formulafit.core.wording.notes import counted
 from formulafit.fitting.options import Inputs
 from formulafit.tables.inspection import Profile, inspect
 
@@ -78,12 +79,18 @@ class Sheet:
     table: DataTable
     profile: Profile
     inputs: tuple[str, ...]
+    rows: int
     notes: tuple[str, ...]
     obstacles: tuple[str, ...]
 
     @property
     def target(self) -> str:
         return self.profile.target or ""
+
+    @property
+    def extent(self) -> str:
+        some = f"{self.rows:,} of the " * (self.rows < len(self.table))
+        return f"From {counted(len(self.inputs), 'input')} and {some}{counted(len(self.table), 'row')}."
 
     @classmethod
     def read(cls, source: Source, form: Mapping[str, Any], earlier: "Sheet | None") -> Self:
@@ -95,19 +102,18 @@ class Sheet:
         same_target = earlier and unchanged and earlier.target == target
         profile = earlier.profile if earlier and same_target else inspect(table, target)
         inputs = [c.header for c in profile.columns if c.role == "input" and c.header not in chosen.drop]
-        notes, errors = list(profile.notes), []
+        rows, notes, errors = profile.complete_rows, list(profile.notes), []
         try:
             if not profile.target:
                 raise FormulaFitError("No column holds measurements to predict. Check how the table was read.")
-            data, notes = make_dataset(
-                table, profile.target, **vars(chosen), fill=form.get("fill", False), literal=True
-            )
-            inputs, notes = [column.header for column in data.inputs], [*filter(None, [table.encoding_note]), *notes]
+            data, notes = make_dataset(table, profile.target, **vars(chosen), fill="fill" in form, literal=True)
+            rows, inputs = len(data), [column.header for column in data.inputs]
+            notes += filter(None, [table.encoding_note])
         except FormulaFitError as error:
             errors.append(error.args[0])
         questions = ambiguities(table, [*inputs, *filter(None, [profile.target])])
         # One answer on the decimal mark settles every column.
-        distinct = {str(list(q.readings.values())) if isinstance(q, Question) else q: q for q in reversed(questions)}
-        return cls(
-            source, reading, table, profile, tuple(inputs), tuple(notes), (*reversed(distinct.values()), *errors)
-        )
+        distinct = {str(advised(question)): question for question in reversed(questions)}
+        notes.sort(key=lambda note: not advised(note))
+        obstacles = (*reversed(distinct.values()), *errors)
+        return cls(source, reading, table, profile, tuple(inputs), rows, tuple(notes), obstacles)

@@ -34,7 +34,6 @@ class Inlet:
                     await file.save(path)
             except OSError as error:
                 return refuse(f"{path.name} could not be received: {error.strerror}.")
-            self._upload.reset()
             return take(Source.of_upload(main[0]))
 
         def too_large(event: events.GenericEventArguments) -> None:
@@ -44,12 +43,13 @@ class Inlet:
                 refuse(str(error))
 
         def refuse(message: str) -> None:
-            self._upload.reset()
             ui.notify(message, type="negative", position="top", multi_line=True, timeout=15_000)
 
         unread = "The browser could not read that. Give a file, not a folder, and close it in other programs."
         self._upload = ui.upload(multiple=True, auto_upload=True, max_file_size=MAX_FILE_BYTES, on_multi_upload=arrived)
         self._upload.classes("inlet drops" if drops else "inlet").on("failed", lambda: refuse(unread), args=[])
+        # Emptied, it takes the same file again.
+        self._upload.on("finish", js_handler=f"() => getElement({self._upload.id}).$refs.qRef.reset()")
         self._upload.on("rejected", too_large, js_handler="([{file}]) => emit({name: file.name, size: file.size})")
 
     def button(self, words: str, icon: str = "o_folder_open", kind: str = "outline") -> ui.button:

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 
 import formulafit
@@ -21,8 +22,9 @@ def _rehearse() -> None:
 _rehearsal = threading.Thread(target=_rehearse, daemon=True)
 
 
+@cache
 def begin() -> None:
-    """At the start: the reader's largest library, and the compiler if this is the first run."""
+    """Once a page is up: the reader's largest library, and the compiler if this is the first run."""
     formulafit.families()[DEFAULT_FAMILY].warm_up()
     threading.Thread(target=import_module, args=["pandas"], daemon=True).start()
 

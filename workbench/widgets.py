@@ -20,6 +20,7 @@ _LABELS = {
     "define": "Derived inputs",
     "base": "Base formula",
     "drop": "Leave out",
+    "fill": "Fill the gaps",
     "no_rows": "Leave my rows out",
 }
 

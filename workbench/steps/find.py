@@ -8,8 +8,10 @@ from nicegui import ui
 
 import formulafit
 from formulafit.core.formula import to_text
+from formulafit.core.formula.leaves import leaves
 from formulafit.core.model import Model
 from formulafit.core.settings import describe, names_of
+from formulafit.core.wording.models import naming
 from formulafit.core.wording.notes import counted
 from formulafit.core.wording.numbers import fixed
 from formulafit.fitting.options import FitOptions
@@ -56,7 +58,7 @@ def _options(work: Work, sheet: Sheet) -> None:
     def settings() -> None:
         if describe(cls := families[family()].settings):
             own = work.forms[f"family {family()}"]
-            forms.folded(f"Settings of {family()}", lambda: forms.fields(cls, own), open=bool(own))
+            forms.folded(f"Settings of {naming(family()).words}", lambda: forms.fields(cls, own), open=bool(own))
 
     def more() -> None:
         forms.fields(FitOptions, form, sheet.table.headers, only=others)
@@ -77,9 +79,9 @@ def _options(work: Work, sheet: Sheet) -> None:
         with box("stack scroll"):
             with box():
                 title(f"A formula for {sheet.target}")
-                ui.label(f"From {counted(len(sheet.inputs), 'input')}. Everything below is optional.").classes("muted")
+                ui.label(f"{sheet.extent} All below is optional.").classes("muted")
             with box("field"):
-                choice = ui.select(list(families), label="Family", value=family())
+                choice = ui.select({name: naming(name).title for name in families}, label="Family", value=family())
                 forms.styled(choice).on_value_change(lambda event: form.update(family=event.value))
                 live(family, about)
             numbers = [header for header in sheet.inputs if not sheet.table.columns[header].is_text]
@@ -168,8 +170,13 @@ def _listing(model: Model | None, pick: Callable[[int], None] | None) -> None:
             with box("line"):
                 if member is model:
                     ui.label("Recommended" if pick else "Best so far").classes("badge")
-                short = member.size <= _MOST_WRITTEN and not member.formula.steps
-                ui.label(to_text(member.formula, member.symbols) if short else "In several parts").classes("clip mono")
+                ui.label(_in_a_line(member)).classes("clip mono")
         if pick:
             row.on("click", lambda at=at: pick(at), args=[])
     ui.run_javascript("showChosen()")
+
+
+def _in_a_line(model: Model) -> str:
+    if (rules := len(leaves(model.formula))) > 1:
+        return f"A tree of {rules:,} rules"
+    return to_text(model.formula, model.symbols) if model.size <= _MOST_WRITTEN else "Too long for a line"

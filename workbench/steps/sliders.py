@@ -1,6 +1,7 @@
 """A curve for each input, through a point that the user moves."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from nicegui import run, ui
@@ -10,7 +11,8 @@ from formulafit.applying.viewing import Curve, curves
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
-from formulafit.core.wording.numbers import digits, exact
+from formulafit.core.table import split_unit
+from formulafit.core.wording.numbers import digits
 from formulafit.workbench import charts, forms
 from formulafit.workbench.widgets import box, title
 
@@ -22,11 +24,11 @@ class Sliders:
 
     def __init__(self, model: Model, point: dict[str, Any]) -> None:
         self._model, self._point, self._busy = model, point, False
-        self._parts: list[tuple[ui.echart, ui.label]] = []
+        self._parts: list[ui.echart] = []
         for column in model.used:
             typical = column.typical
             point.setdefault(column.header, typical if column.is_category else _on_step(column, typical))
-        with box("line"):
+        with box("line wrap"):
             title("Move the inputs", 3)
             self._flag = ui.label().classes("flag grow clip")
             self._prediction = ui.label().classes("prediction").props("role=status")
@@ -37,23 +39,28 @@ class Sliders:
         self._show(*self._compute(dict(point)))
 
     def _add(self, column: Column) -> None:
-        async def moved(event: Any) -> None:
-            self._point[column.header] = event.value
-            await self._catch_up()
+        controls: list[Any] = []
 
-        with box("line spread"):
-            ui.label(column.symbol).classes("clip name").props["title"] = column.header
-            value = ui.label().classes("muted clip")
-        self._parts.append((charts.chart({}, f"The prediction against {column.header}", "curve-chart"), value))
+        async def moved(event: Any) -> None:
+            if event.value is not None and event.value != self._point[column.header]:
+                self._point[column.header] = event.value
+                for control in controls:
+                    control.value = event.value
+                await self._catch_up()
+
         at = self._point[column.header]
+        with box("line"):
+            ui.label(split_unit(column.header)[0]).classes("clip name grow").props["title"] = column.header
+            if not column.levels:
+                controls.append(ui.number(value=at).props("dense borderless step=any debounce=150"))
+                ui.label(column.unit).classes("muted clip")
+        self._parts.append(charts.chart({}, f"The prediction against {column.header}", "curve-chart"))
         if column.levels:
-            control = forms.styled(ui.select(list(column.levels), value=at, on_change=moved))
+            controls.append(forms.styled(ui.select(list(column.levels), value=at)))
         else:
-            control = ui.slider(
-                min=column.low or 0, max=column.high or 0, step=_step(column), value=at, on_change=moved
-            )
-            control.props("dense")
-        control.props["aria-label"] = column.header
+            controls.append(ui.slider(min=column.low or 0, max=column.high or 0, step=_step(column), value=at))
+        for control in controls:
+            control.props("dense").on_value_change(moved).props["aria-label"] = column.header
 
     async def _catch_up(self) -> None:
         """A large model cannot follow every move, so it goes straight to the latest."""
@@ -73,20 +80,16 @@ class Sliders:
         row = {column.header: [point[column.header]] for column in model.used}
         predicted = float(model.predict(row)[0])
         text = f"{model.target.symbol} = {digits(predicted, 3).text} {model.target.unit}".strip()
-        try:
+        with suppress(FormulaFitError):  # it has no intervals
             low, high = (digits(float(end[0]), 3).text for end in model.interval(row, LEVEL))
             text += f" ({LEVEL:.0%}: {low} to {high})"
-        except FormulaFitError:
-            pass
         return point, curves(model, point), predicted, text, flags(model, row)[0]
 
     def _show(self, point: dict[str, Any], found: list[Curve], predicted: float, text: str, flag: str) -> None:
         self._prediction.text, self._flag.text = text, flag
         limits = charts.span(self._model, found)
-        for (drawn, value), curve in zip(self._parts, found, strict=False):
-            at = point[curve.column.header]
-            charts.redraw(drawn, charts.response(curve, at, predicted, limits))
-            value.text = "" if isinstance(at, str) else f"{exact(at).text} {curve.column.unit}"
+        for drawn, curve in zip(self._parts, found, strict=False):
+            charts.redraw(drawn, charts.response(curve, point[curve.column.header], predicted, limits))
 
 
 def _step(column: Column) -> float:

@@ -14,7 +14,7 @@ from formulafit.core.wording.notes import counted
 from formulafit.core.wording.numbers import exact
 from formulafit.fitting.options import FitOptions
 from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE
-from formulafit.tables.inspection import ColumnProfile
+from formulafit.tables.inspection import ColumnProfile, Profile
 from formulafit.workbench import forms
 from formulafit.workbench.sources import Sheet, Source
 from formulafit.workbench.transfer import Inlet, download_button, paste_button
@@ -79,24 +79,16 @@ def _loaded(work: Work, sheet: Sheet, inlet: Inlet) -> None:
             with box("line bar"):
                 with box("grow"):
                     title(source.name + f", sheet {found.sheet}" * bool(found.sheet and source.path))
-                    shown = f" The first {_MOST_ROWS} are shown." * (found.rows > _MOST_ROWS)
-                    shown += f" So are the first {_MOST_COLUMNS} columns." * (len(found.columns) > _MOST_COLUMNS)
-                    ui.label(
-                        f"{counted(len(found.columns), 'column')} and {counted(found.rows, 'row')}.{shown}"
-                    ).classes("muted")
+                    ui.label(_shape(found)).classes("muted")
                 inlet.button("Another file", kind="flat")
             _grid(work, sheet)
         with box("card side"):
             with box("stack scroll"):
                 title("What should the formula predict?")
-                numbers = [column.header for column in found.columns if column.type == "number"]
-                choice = ui.select(
-                    list(dict.fromkeys([*numbers, *filter(None, [found.target])])), label="Target", value=found.target
-                )
-                forms.styled(choice).on_value_change(lambda event: _set_role(work, sheet, event.value, "target"))
-                ui.label(f"From {counted(len(sheet.inputs), 'input')}. Change a column's role under its name.").classes(
-                    "muted"
-                )
+                numbers = [c.header for c in found.columns if c.type == "number" or c.header == found.target]
+                choice = forms.styled(ui.select(numbers, label="Target", value=found.target))
+                choice.on_value_change(lambda event: _set_role(work, sheet, event.value, "target"))
+                ui.label(f"{sheet.extent} Each column's role is under its name.").classes("muted")
                 outcome(work, "read", answer=answer)
                 for obstacle in sheet.obstacles:
                     notice(obstacle, answer=answer)
@@ -106,9 +98,16 @@ def _loaded(work: Work, sheet: Sheet, inlet: Inlet) -> None:
                 forms.folded("How the file is read", lambda: _reading_form(work))
                 forms.folded("Command", lambda: _command(sheet))
             with box("foot"):
-                next_ = onward(work, "Answer the question first" if sheet.obstacles else "Next: find a formula", FIND)
+                next_ = onward(work, "Settle the above first" if sheet.obstacles else "Next: find a formula", FIND)
                 next_.classes("first")
                 follow(lambda: work.state("read"), lambda: next_.set_enabled(work.is_ready))
+
+
+def _shape(found: Profile) -> str:
+    parts = (len(found.columns), "column", _MOST_COLUMNS), (found.rows, "row", _MOST_ROWS)
+    return " and ".join(
+        counted(count, noun) + f" (the first {most} are shown)" * (count > most) for count, noun, most in parts
+    )
 
 
 def _command(sheet: Sheet) -> None:

@@ -9,6 +9,7 @@ import formulafit
 from formulafit.core.commandline import command_line
 from formulafit.core.errors import Interrupted
 from formulafit.core.settings import names_of
+from formulafit.core.wording.models import naming
 from formulafit.fitting.options import Columns, Demands, Grouping, Inputs, Seed
 from formulafit.study.options import Running, StudyOptions
 from formulafit.workbench import forms
@@ -63,7 +64,7 @@ def _run(work: Work, sheet: Sheet) -> None:
             raise Interrupted(str(error).replace(f" in {folder}", "")) from None
         words = ["compare", sheet.source.word, "--target", sheet.target, "--out", out]
         made = (command_line(words, options, running, sheet.reading),)
-        heading = f"{study.recommendation}, by the study"
+        heading = f"{naming(study.recommendation).name}, by the study"
         return study, folder, results_of(study.recommended, heading, f"{out}/recommended/model.json", made, sheet)
 
     work.start("study", "Comparing", task)
@@ -73,7 +74,7 @@ def _draw(work: Work, study: formulafit.Study, folder: Path, results: list[Resul
     with box("card stack"):
         with box("line wrap"):
             with box("grow"):
-                title(f"Recommended for {study.recommended.target.header}: {study.recommendation}", 3)
+                title(f"Recommended for {study.recommended.target.header}: {naming(study.recommendation).title}", 3)
             report_button(folder / "report.html")
             download_button("study.zip", "study.zip", lambda: zipped_folder(folder))
             button("See the formula", lambda: work.look_at(results), "o_functions")
