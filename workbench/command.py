@@ -19,7 +19,7 @@ from formulafit.core.hookspecs import hookimpl
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 @click.option("--close-with-page", is_flag=True, help="End a few minutes after the last tab closes.")
 def app(data: Path | None, port: int, no_browser: bool, close_with_page: bool) -> None:
-    """Open the workbench, on the table or saved model DATA if you give one.
+    """Open the workbench, on DATA if you give it: a table or a model.json.
 
     It works offline, and only this computer can reach it. Quit on the page, or Ctrl-C, ends it.
     """

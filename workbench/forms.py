@@ -15,7 +15,7 @@ from formulafit.workbench.widgets import box, label_of
 
 Values = dict[str, Any]
 _STYLE = "outlined dense stack-label"
-_NEXT_PAIR = re.compile(r"[\s,;]+(?=[\w.]+=)(?![^(]*\))")
+_NEXT_PAIR = re.compile(r"[\s,;]+(?=[\w.]+=)")
 
 
 def styled(control: Any) -> Any:
@@ -96,7 +96,7 @@ def _control(option: Described, values: Values, offered: Sequence[str], changed:
             control = ui.input(label, value=show(given or ""), on_change=lambda event: keep(event.value))
         else:
             control = ui.textarea(label, value="\n".join(given or ())).props("autogrow")
-            control.on_value_change(lambda event: keep(_items(event.value)))
+            control.on_value_change(lambda event: keep(items_in(event.value)))
         several = ", one a line" * (option.kind != "value")
         hint = option.metavar.removesuffix(" ...").lower() + several
         styled(control).props("spellcheck=false").on("change", changed, args=[])
@@ -104,10 +104,14 @@ def _control(option: Described, values: Values, offered: Sequence[str], changed:
     ui.label(option.help.replace("`", "")).classes("hint")
 
 
-def _items(typed: str) -> list[str]:
+def items_in(typed: str) -> list[str]:
     """One a line, or several pairs on a line as in an option's help: `A=100 B=8`."""
     items = []
     for name, sign, rest in (line.strip().partition("=") for line in typed.splitlines() if line.strip()):
-        value, *others = _NEXT_PAIR.split(rest)
+        gaps = [
+            gap for gap in _NEXT_PAIR.finditer(rest) if rest.count("(", 0, gap.end()) == rest.count(")", 0, gap.end())
+        ]
+        ends = zip([0, *(gap.end() for gap in gaps)], [*(gap.start() for gap in gaps), len(rest)], strict=True)
+        value, *others = (rest[start:stop] for start, stop in ends)
         items += [name + sign + value, *others]
     return items

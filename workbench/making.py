@@ -52,11 +52,11 @@ def tidy(work: Work, result: Result) -> None:
     form = dict(work.forms["tidy"])
 
     def shorten(job: Job) -> Result | None:
-        options = options_in(TidyOptions, form)
-        model, steps = formulafit.tidy_with_steps(result.model, progress=job.progress, **vars(options))
+        options, (table, words, reading) = options_in(TidyOptions, form), work.rows_for(result)
+        model, steps = formulafit.tidy_with_steps(result.model, table, progress=job.progress, **vars(options))
         if model.formula == result.model.formula:
             return None
-        made = result.commands("tidy", "--out", out := work.out("tidied"), options=(options,))
+        made = result.commands("tidy", *words, "--out", out := work.out("tidied"), options=(options, reading))
         return Result(model, "Tidied", f"{out}/model.json", made, sheet=result.sheet, beside=result, steps=steps)
 
     work.start(result.job("tidy"), "Tidying", shorten, lambda found: found and work.add([found]))

@@ -70,6 +70,12 @@ def options_in(cls: type[Any], form: Mapping[str, Any]) -> Any:
     return make_settings(cls, {name: form[name] for name in names_of(cls) if name in form})
 
 
+def among(form: Mapping[str, Any], table: DataTable) -> dict[str, Any]:
+    """A form without the roles of columns that are gone, as they are once another sheet is read."""
+    kept = {name: [header for header in form.get(name, ()) if header in table.columns] for name in names_of(Inputs)}
+    return {name: kept.get(name, value) for name, value in form.items() if kept.get(name, True)}
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """A table as a fit would take it. `obstacles` are the questions and errors that would stop one."""
@@ -95,9 +101,10 @@ class Sheet:
     @classmethod
     def read(cls, source: Source, form: Mapping[str, Any], earlier: "Sheet | None") -> Self:
         """`form` has the options of reading and of fitting, and perhaps a `target`."""
-        reading, chosen = options_in(ReadOptions, form), options_in(Inputs, form)
+        reading = options_in(ReadOptions, form)
         unchanged = earlier and earlier.source is source and earlier.reading == reading
         table = earlier.table if earlier and unchanged else source.load(reading)
+        chosen = options_in(Inputs, among(form, table))
         target = form["target"] if form.get("target") in table.columns else None
         same_target = earlier and unchanged and earlier.target == target
         profile = earlier.profile if earlier and same_target else inspect(table, target)

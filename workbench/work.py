@@ -10,10 +10,12 @@ from typing import Any
 
 import formulafit
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.reading import ReadOptions
+from formulafit.core.table import DataTable
 from formulafit.workbench import warming
 from formulafit.workbench.jobs import Job
 from formulafit.workbench.results import Result, results_of
-from formulafit.workbench.sources import Sheet, Source
+from formulafit.workbench.sources import Sheet, Source, among
 
 TABLE, FIND, FORMULA, USE = STEPS = ("Table", "Find", "Formula", "Use")
 # The folder that is served to the browser. Uploads stay outside it.
@@ -96,7 +98,9 @@ class Work:
         source, form, earlier = self.source, dict(self.forms["fit"]), self.sheet
 
         def keep(sheet: Sheet) -> None:
-            self.sheet = sheet
+            self.sheet, kept = sheet, among(self.forms["fit"], sheet.table)
+            self.forms["fit"].clear()
+            self.forms["fit"].update(kept)
             warming.rehearse()
 
         if source:
@@ -122,6 +126,12 @@ class Work:
     def look_at(self, results: list[Result]) -> None:
         self.add(results)
         self.step = FORMULA
+
+    def rows_for(self, result: Result) -> tuple[DataTable | None, list[str], ReadOptions]:
+        """The first step's table, for a model without rows of its own: with its words and options in a command."""
+        if result.model.data is None and self.sheet:
+            return self.sheet.table, [self.sheet.source.word], self.sheet.reading
+        return None, [], ReadOptions()
 
     def out(self, name: str) -> str:
         """A folder for a command's results that no earlier command uses."""

@@ -150,6 +150,7 @@ def test_bad_files_get_the_readers_message_and_the_page_goes_on(tab, tmp_path):
     tab.press(f"{MARKUP}: input")
     tab.page.get_by_text("Leave out", exact=True).click()
     tab.see("From 3 inputs and 60 rows.")
+    tab.page.locator("button:focus", has_text="Left out").wait_for()
 
     tab.press("Next: find a formula")
     tab.select("Family", "powerlaw")
@@ -238,9 +239,9 @@ def test_a_spreadsheets_cells_are_taken_by_keyboard_to_a_workbook_and_quit_ends_
         tab.page.keyboard.press("Enter")
         tab.see("Settings of the Linear regression model")
         tab.button("Find").press("Enter")
-        tab.see("1 formula for")
+        tab.see("formulas for strength")
         tab.page.keyboard.press("Tab")
-        enter("See the formula")
+        enter("See the recommended one")
         enter("Use this formula")
         with tab.page.expect_download():
             enter("model.xlsx")

@@ -32,10 +32,17 @@ for (const kind of ["dragover", "dragleave", "drop"]) {
 
 const soon = (act) => setTimeout(act, 50);
 
-// When the control in focus has gone with the part that it was in, Enter leads on.
+let lastColumn;
+document.addEventListener("focusin", ({ target }) => {
+  if (!target.closest(".q-menu")) lastColumn = target.closest("[data-column]")?.dataset.column;
+});
+
+// When the control in focus has gone with the part that it was in: its column's new button, or the one that leads on.
 function keepFocus() {
   soon(() => {
-    if (document.activeElement === document.body) document.querySelector(".first:not([disabled])")?.focus();
+    if (document.activeElement !== document.body) return;
+    const same = [...document.querySelectorAll("[data-column]")].find((chip) => chip.dataset.column === lastColumn);
+    (same ?? document.querySelector(".first:not([disabled])"))?.focus({ preventScroll: true });
   });
 }
 

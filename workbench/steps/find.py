@@ -81,7 +81,8 @@ def _options(work: Work, sheet: Sheet) -> None:
                 title(f"A formula for {sheet.target}")
                 ui.label(f"{sheet.extent} All below is optional.").classes("muted")
             with box("field"):
-                choice = ui.select({name: naming(name).title for name in families}, label="Family", value=family())
+                titles = {name: naming(name).title for name in sorted(families, key=lambda name: naming(name).title)}
+                choice = ui.select(titles, label="Family", value=family())
                 forms.styled(choice).on_value_change(lambda event: form.update(family=event.value))
                 live(family, about)
             numbers = [header for header in sheet.inputs if not sheet.table.columns[header].is_text]

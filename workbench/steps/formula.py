@@ -10,6 +10,7 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.wording.account import held
 from formulafit.core.wording.numbers import digits, fixed, with_spread
+from formulafit.core.wording.ratios import ratio_table
 from formulafit.core.wording.tabular import Table
 from formulafit.fitting.options import FitOptions, FormulaOptions, Meanings
 from formulafit.tidying.options import TidyOptions
@@ -118,7 +119,10 @@ def _formula(work: Work, result: Result) -> None:
                 table(result.steps)
         with box("card stack"):
             title("How it was made and scored", 3)
-            remarks([model.validation.meaning(model.folds), model.split, *held(model), *model.notes])
+            remarks([model.validation.meaning(model.folds), model.split, *held(model) * (model.origin == "fitted")])
+            remarks(model.notes)
+            if ratios := ratio_table({model.validation.label(part): found for part, found in model.scores.items()}):
+                table(ratios)
             forms.folded("Options of Tidy", lambda: forms.fields(TidyOptions, work.forms["tidy"]))
             commands(result.made if result.chosen else result.commands("show"))
 

@@ -1,6 +1,6 @@
 """Step 1: the table as it was read, its target, and the reader's questions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,13 @@ from nicegui import ui
 
 from formulafit.core.commandline import command_line
 from formulafit.core.reading import ReadOptions
+from formulafit.core.settings import names_of
 from formulafit.core.table import split_unit
 from formulafit.core.wording.notes import counted
 from formulafit.core.wording.numbers import exact
 from formulafit.fitting.options import FitOptions
 from formulafit.tables.demo import DEMO_CREDIT, DEMO_FILE
-from formulafit.tables.inspection import ColumnProfile, Profile
+from formulafit.tables.inspection import ColumnProfile
 from formulafit.workbench import forms
 from formulafit.workbench.sources import Sheet, Source
 from formulafit.workbench.transfer import Inlet, download_button, paste_button
@@ -27,7 +28,7 @@ _DEMO = Source.of_file(Path(str(DEMO_FILE)))
 
 def show(work: Work) -> None:
     inlet = Inlet(work, work.open)
-    live(lambda: work.sheet, lambda: _loaded(work, work.sheet, inlet) if work.sheet else _welcome(work, inlet))
+    live(lambda: work.sheet and work.source, lambda: (_loaded if work.sheet else _welcome)(work, inlet))
 
 
 def _answer(work: Work, options: Mapping[str, Any]) -> None:
@@ -69,45 +70,66 @@ def _welcome(work: Work, inlet: Inlet) -> None:
             Inlet(work, work.open_model, drops=False).button("Open a saved model", "o_history", "flat")
 
 
-def _loaded(work: Work, sheet: Sheet, inlet: Inlet) -> None:
+def _loaded(work: Work, inlet: Inlet) -> None:
+    answers = 0
+
     def answer(options: Mapping[str, Any]) -> None:
+        nonlocal answers
+        answers += 1
         _answer(work, options)
 
-    found, source = sheet.profile, sheet.source
+    def reading() -> None:
+        given = any(name in work.forms["fit"] for name in names_of(ReadOptions))
+        forms.folded("How the file is read", lambda: _reading_form(work), open=given and not answers)
+
+    def lead_on() -> None:
+        next_.enabled = work.is_ready
+        next_.text = "Settle the above first" if work.sheet and work.sheet.obstacles else "Next: find a formula"
+
+    def of_sheet(draw: Callable[[Sheet], None]) -> None:
+        live(lambda: work.sheet, lambda: work.sheet and draw(work.sheet))
+
     with box("columns wide-first"):
         with box("stack fill"):
             with box("line bar"):
                 with box("grow"):
-                    title(source.name + f", sheet {found.sheet}" * bool(found.sheet and source.path))
-                    ui.label(_shape(found)).classes("muted")
+                    of_sheet(_caption)
                 inlet.button("Another file", kind="flat")
-            _grid(work, sheet)
+            with box("card grid").props("tabindex=0 role=region aria-label=Table"):
+                of_sheet(lambda sheet: _grid(work, sheet))
         with box("card side"):
             with box("stack scroll"):
                 title("What should the formula predict?")
-                numbers = [c.header for c in found.columns if c.type == "number" or c.header == found.target]
-                choice = forms.styled(ui.select(numbers, label="Target", value=found.target))
-                choice.on_value_change(lambda event: _set_role(work, sheet, event.value, "target"))
-                ui.label(f"{sheet.extent} Each column's role is under its name.").classes("muted")
-                outcome(work, "read", answer=answer)
-                for obstacle in sheet.obstacles:
-                    notice(obstacle, answer=answer)
-                for note in sheet.notes:
-                    notice(note, "note", answer)
-                remarks([found.groups.description if found.groups else "", DEMO_CREDIT * (source is _DEMO)])
-                forms.folded("How the file is read", lambda: _reading_form(work))
-                forms.folded("Command", lambda: _command(sheet))
+                of_sheet(lambda sheet: _findings(work, sheet, answer))
+                with box():
+                    # Drawn again only when it would be out of date, as the user may be typing in it.
+                    live(lambda: (answers, work.sheet and work.sheet.table.headers), reading)
+                    of_sheet(lambda sheet: forms.folded("Command", lambda: _command(sheet)))
             with box("foot"):
-                next_ = onward(work, "Settle the above first" if sheet.obstacles else "Next: find a formula", FIND)
-                next_.classes("first")
-                follow(lambda: work.state("read"), lambda: next_.set_enabled(work.is_ready))
+                next_ = onward(work, "", FIND).classes("first")
+                follow(lambda: (work.sheet, work.is_ready), lead_on)
 
 
-def _shape(found: Profile) -> str:
+def _findings(work: Work, sheet: Sheet, answer: Callable[[Mapping[str, Any]], None]) -> None:
+    found = sheet.profile
+    numbers = [column.header for column in found.columns if column.type == "number" or column.header == found.target]
+    choice = forms.styled(ui.select(numbers, label="Target", value=found.target))
+    choice.on_value_change(lambda event: _set_role(work, sheet, event.value, "target"))
+    ui.label(f"{sheet.extent} Each column's role is under its name.").classes("muted")
+    outcome(work, "read", answer=answer)
+    for obstacle in sheet.obstacles:
+        notice(obstacle, answer=answer)
+    for note in sheet.notes:
+        notice(note, "note", answer)
+    remarks([found.groups.description if found.groups else "", DEMO_CREDIT * (sheet.source is _DEMO)])
+
+
+def _caption(sheet: Sheet) -> None:
+    found, source = sheet.profile, sheet.source
+    title(source.name + f", sheet {found.sheet}" * bool(found.sheet and source.path))
     parts = (len(found.columns), "column", _MOST_COLUMNS), (found.rows, "row", _MOST_ROWS)
-    return " and ".join(
-        counted(count, noun) + f" (the first {most} are shown)" * (count > most) for count, noun, most in parts
-    )
+    sizes = (counted(count, noun) + f" (the first {most} are shown)" * (count > most) for count, noun, most in parts)
+    ui.label(" and ".join(sizes)).classes("muted")
 
 
 def _command(sheet: Sheet) -> None:
@@ -136,7 +158,7 @@ def _grid(work: Work, sheet: Sheet) -> None:
     columns, table = sheet.profile.columns[:_MOST_COLUMNS], sheet.table
     roles = dict.fromkeys(sheet.inputs, "input") | {sheet.target: "target"}
     styles = [f"{roles.get(c.header, 'out')} {'number' * (c.type == 'number')}" for c in columns]
-    with box("card grid").props("tabindex=0 role=region aria-label=Table"), box(tag="table"):
+    with box(tag="table"):
         with box(tag="thead"), box(tag="tr"):
             with box("row-number", "th"):
                 ui.label("Row")
@@ -164,7 +186,7 @@ def _heading(work: Work, sheet: Sheet, column: ColumnProfile, role: str) -> None
     ui.label(column.unit or (column.type if column.type != "number" else "no unit")).classes("unit")
     others = ["input", "left out", *["target"] * (column.type == "number")] * (role != "target")
     with ui.button(role.capitalize(), color=None).props("unelevated dense no-caps no-wrap").classes("role") as chip:
-        chip.props["aria-label"] = f"{column.header}: {role}"
+        chip.props.update({"aria-label": f"{column.header}: {role}", "data-column": column.header})
         if others:
             chip.props("icon-right=expand_more")
             with ui.menu():
