@@ -23,7 +23,7 @@ class Level(NamedTuple):
     """A fractile: its factor for endless tests, and the probability at which Student's t gives that for fewer."""
 
     name: str
-    index: str
+    subscript: str
     k_infinite: float
     probability: float
 

@@ -5,25 +5,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats, Mask
+from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Progress
 from formulafit.core.formula import evaluate
+from formulafit.core.marks import keys
 from formulafit.core.model import Model
 from formulafit.core.table import DataTable
 from formulafit.core.wording.notes import counted
 from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.grouping import grouped
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.scoring import MAX_KEPT_ROWS, in_folds, scored
+from formulafit.fitting.scoring import MAX_KEPT_ROWS, Refit, in_folds, scored
 from formulafit.study.single import own_parts, parts_of, row_sources
 from formulafit.tidying.rows import own_folds
 from formulafit.typed.constants import best_constants
 from formulafit.updating.intervals import fitted_again
 from formulafit.updating.new_rows import read_results
 
-# With so many rows that the formula never saw, it is not fitted again for the sake of the others.
+# With so many rows predicted unseen, it is not fitted again for the sake of the others.
 _ENOUGH = 30
 
 
@@ -55,9 +56,11 @@ def unseen_rows(model: Model, table: DataTable | None, target: str | None, progr
             notes.append("The model's file is too old to know its rows. If these are among them, the factors are high.")
     if not fitted.any():
         return Unseen(data, predicted, "The formula was not fitted to these tests.", notes)
-    if by_folds is None or np.isnan(by_folds[fitted]).all():
-        by_folds = _by_folds(model, data, fitted, progress)
-    known = ~fitted | np.isfinite(by_folds)
+    predicted[fitted] = np.nan if by_folds is None else by_folds[fitted]
+    if (missing := fitted & np.isnan(predicted)).any():
+        again = np.isfinite(predicted).sum() < _ENOUGH
+        predicted[missing] = _by_folds(model, data.take(missing), bool(again), progress)
+    known = ~fitted | np.isfinite(predicted)
     if not known.any():
         raise FormulaFitError(
             "The formula was fitted to all these rows, and no fit without them can be had. Give new tests or, if "
@@ -69,41 +72,45 @@ def unseen_rows(model: Model, table: DataTable | None, target: str | None, progr
     if folded:
         some = "these" if folded == known.sum() else f"{folded:,} of these"
         how = f"The formula was fitted to {some} tests, so each is predicted by the fit that left its fold out."
-    return Unseen(data.take(known), np.where(fitted, by_folds, predicted)[known], how, notes)
+    return Unseen(data.take(known), predicted[known], how, notes)
 
 
-def _by_folds(model: Model, data: Dataset, fitted: Mask, progress: Progress | None) -> Floats:
-    """By the formulas of the model's own folds, or else by fitting it again. NaN where neither can be had."""
-    found, rows = np.full(len(data), np.nan), data.take(fitted)
+def _by_folds(model: Model, rows: Dataset, again: bool, progress: Progress | None) -> Floats:
+    """Rows of fitted mixes, by the model's own folds or else, if allowed, by fitting it `again`. NaN for the rest."""
     # The model's own rows have the groups that it was fitted with, which the user may have named.
-    known = model.training or rows
-    source = row_sources(known, rows)[0] if model.training else np.arange(len(rows))
-    if (fold := own_folds(model, known)) is not None:
-        each = np.array([evaluate(f.formula, known.values, len(known)) for f in model.folds if f.formula])
-        own = each[fold, np.arange(len(known))]
-    elif (~fitted).sum() < _ENOUGH and (again := _fitted_again(model, known, progress)) is not None:
-        own = again
-    else:
-        return found
-    found[fitted] = np.where(source >= 0, own[source], np.nan)
+    own, marks, found = model.training or rows, model.marks, np.full(len(rows), np.nan)
+    source = row_sources(own, rows)[0] if model.training else np.arange(len(rows))
+    if (fold := own_folds(model, own)) is None:
+        prepared = in_folds(replace(own, rows=np.arange(len(own))), model.seed)
+        if not again or prepared.fold is None or not _can_repeat(model, own):
+            return found
+        model, fold = scored(Front.of(model.formula), prepared, _refit(model, prepared, progress)), prepared.fold
+        if model.data is not None and model.unseen is not None:
+            # A forest's folds keep their predictions but no formulas, and a very large table only a sample.
+            unseen = np.full(len(own), np.nan)
+            unseen[model.data.rows] = model.unseen
+            found = np.where(source >= 0, unseen[source], np.nan)
+    # A further result of a mix belongs to that mix's fold, unless an earlier fit of a recalibrated formula saw it.
+    if len(marks) == 1 and rows.values.keys() >= set(recipe := marks[0].headers):
+        mates = dict(zip(keys(own, recipe).tolist(), range(len(own)), strict=True))
+        source = np.where(source >= 0, source, [mates.get(key, -1) for key in keys(rows, recipe).tolist()])
+    for number, each in enumerate(model.folds):
+        if each.formula and rows.values.keys() >= set(each.formula.headers):
+            here = (source >= 0) & (fold[source] == number)
+            found[here] = evaluate(each.formula, rows.values, len(rows))[here]
     return found
 
 
-def _fitted_again(model: Model, rows: Dataset, progress: Progress | None) -> Floats | None:
+def _can_repeat(model: Model, rows: Dataset) -> bool:
     """Only the same procedure, on the same inputs and on most of the same rows, errs as the formula does."""
     if model.origin not in ("fitted", "typed") or len(rows.inputs) < len(model.inputs):
-        return None
-    prepared = in_folds(replace(rows, rows=np.arange(len(rows))), model.seed)
-    if prepared.fold is None or 2 * len(rows) < min(model.scores["train"]["rows"], MAX_KEPT_ROWS):
-        return None
+        return False
+    return 2 * len(rows) >= min(model.scores["train"]["rows"], MAX_KEPT_ROWS)
 
+
+def _refit(model: Model, prepared: Prepared, progress: Progress | None) -> Refit:
     def constants(part: Prepared) -> Front:
         again = best_constants(model.formula, part.train, bool(model.error_power), restarts=0).formula
         return Front.of(rounded(again, part.train, "auto")[0])
 
-    refit = fitted_again(model, prepared, progress) if model.origin == "fitted" else constants
-    again, found = scored(Front.of(model.formula), prepared, refit), np.full(len(rows), np.nan)
-    if again.data is not None and again.unseen is not None:
-        # Of a very large table, a model keeps a sample.
-        found[again.data.rows] = again.unseen
-    return found
+    return fitted_again(model, prepared, progress) if model.origin == "fitted" else constants

@@ -22,7 +22,7 @@ from formulafit.core.reading import ReadOptions
 from formulafit.core.saving.files import PathLike, write_folder
 from formulafit.core.scoring.validation import Validation
 from formulafit.core.settings import keywords, make_settings, take
-from formulafit.core.table import find_column, load_table
+from formulafit.core.table import describe_headers, find_column, load_table
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows
 from formulafit.core.wording.tabular import Tables
@@ -35,6 +35,8 @@ from formulafit.study.outputs import wants_word
 
 # Annex D tabulates no factor that is of use for fewer.
 FEWEST_TESTS = 5
+# The standard deviation of the errors' logarithms.
+_MOST_SCATTER = 2
 _SOURCE = "The steps are those of EN 1990 Annex D as recalled; they have not been checked against the standard's text."
 
 
@@ -52,6 +54,8 @@ def safety(
         raise FormulaFitError("This model already has a safety factor. Give the model that it was made from.")
     variation = _variation(model, options.variation)
     table = None if table is None else load_table(table, reading)
+    if table is not None and target and model.target.header == "prediction":
+        model = replace(model, target=describe_headers([table.find(target)])[0])
     data, predicted, how, notes = unseen_rows(model, table, target, progress)
     if not (usable := (data.y > 0) & (predicted > 0)).all():
         notes.append(f"Left out {name_rows(data.rows[~usable])}, without both a result and a prediction above 0.")
@@ -64,7 +68,7 @@ def safety(
     if usable.sum() < FEWEST_TESTS:
         raise FormulaFitError(
             f"A design value needs {FEWEST_TESTS} tests that the formula predicts above 0 without having seen them, "
-            f"and there are {usable.sum()}. Add tests, or check the columns' units."
+            f"and there are {usable.sum()}. Add tests, or check the columns' units. {' '.join(notes)}".strip()
         )
     data = data.take(usable).measured()
     if unused := [header for header in variation if header not in model.formula.headers]:
@@ -74,6 +78,11 @@ def safety(
     if steep := [header for header, part in parts.items() if math.isnan(part)]:
         raise FormulaFitError(f"The formula has no slope along {steep[0]!r} at any test. Leave out its variation.")
     tests = Tests(data, predicted[usable], math.hypot(*parts.values()))
+    if tests.deltas.std() > _MOST_SCATTER:
+        raise FormulaFitError(
+            f"The formula typically misses by a factor of {math.exp(tests.deltas.std()):.2g}, which no safety factor "
+            "can mend. Check the columns' units, or fit a better formula."
+        )
     if not tests.v_rt:
         notes.append(f"The factors allow for no scatter of the inputs in practice. Give it with {option('variation')}.")
     model = _ranged(model, data)
@@ -122,7 +131,7 @@ def _factored(found: Safety, level: Level) -> Model:
         return free(f"{name}_") if name in taken else name
 
     mean = free(model.target.symbol)
-    symbol = free(mean + ("" if re.fullmatch(r"[^_]{1,3}_[A-Z]", mean) else "_") + level.index)
+    symbol = free(mean + ("" if re.fullmatch(r"[^_]{1,3}_[A-Z]", mean) else "_") + level.subscript)
     steps = (*model.formula.steps, Step(mean, model.formula.result))
     target = structs.replace(model.target, header=f"{level.name.capitalize()} value of {model.target.header.strip()}")
     varied = ", ".join(f"{model.symbols[header]} {cov:g}" for header, cov in found.variation.items())

@@ -33,5 +33,5 @@ def left_out_of_ratios(scores: Iterable[Scores]) -> list[str]:
     counts = [int(rows) for found in scores if (rows := found.get("ratio_left_out", 0)) > 0]
     if not counts:
         return []
-    rows = "up to " * (len(set(counts)) > 1) + counted(max(counts), "row")
-    return [f"Measured/predicted leaves out {rows} with a prediction of 0 or less."]
+    most = "up to " * (len(set(counts)) > 1) + counted(max(counts), "row")
+    return [f"Measured/predicted leaves out {most} with a prediction of 0 or less."]

@@ -101,6 +101,13 @@ def test_new_rows_join_the_folds_and_typed_constants_are_fitted_again():
     assert safety(folded).b == pytest.approx(safety(folded, table).b)
 
 
+def test_further_results_of_a_fitted_mix_are_predicted_by_its_fold():
+    table, repeated = slabs(), slabs(errors=np.random.default_rng(3).lognormal(0, 0.1, 60))
+    model = formulafit.fit(table, "y", "tree")
+    found = safety(model, repeated)
+    assert (found.b, found.v_delta) == by_hand(repeated.y.to_numpy(), model.unseen)
+
+
 def test_it_says_when_errors_are_not_lognormal_or_follow_an_input():
     quiet = [safety(LAW, slabs(seed=seed)).warnings for seed in range(20)]
     assert sum(map(bool, quiet)) <= 5
@@ -116,6 +123,7 @@ def test_it_says_when_errors_are_not_lognormal_or_follow_an_input():
     [
         (slabs(), {"x": 15}, "0.15 or 15%"),
         (slabs(), {"w": 0.1}, "'w'"),
+        (slabs(errors=10.0 ** (np.arange(60) % 9)), {}, "misses by a factor"),
         (slabs(4), {}, "needs 5 tests"),
         (slabs(errors=np.arange(60.0)), {}, "above 0"),
     ],
