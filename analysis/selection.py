@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from formulafit.core.columns import Floats, Ints
+from formulafit.core.formula import Formula
+from formulafit.core.formula.leaves import linear
 
 SIGNIFICANCE = 0.05
+# A formula up to this many times the size of another is no harder to read.
+_ABOUT_AS_SHORT = 1.25
 
 
 class Standing(NamedTuple):
@@ -16,6 +20,23 @@ class Standing(NamedTuple):
     gap: float
     p_value: float
     tied: bool
+
+    @property
+    def word(self) -> str:
+        """An "unsteady" model is far behind on average, by gaps that vary too much for the test to prove it."""
+        return "tied" if self.tied else "worse" if self.p_value < SIGNIFICANCE else "unsteady"
+
+
+class Length(NamedTuple):
+    """A formula's size and, if it is linear in the inputs, its number of terms."""
+
+    size: int
+    linear_terms: int | None = None
+
+    @classmethod
+    def of(cls, formula: Formula) -> "Length":
+        weights = linear(formula.result)
+        return cls(formula.size, len(weights) if weights else None)
 
 
 def fold_errors(measured: Floats, predicted: Floats, folds: Ints) -> Floats:
@@ -31,7 +52,7 @@ def chosen_by_other_folds(errors: Floats) -> Ints:
     The winner of a sweep owes part of its score to luck in the very folds that chose it. Scoring each fold
     with the trial that the others choose describes the whole procedure, sweep included, without more fits.
     """
-    return np.array([np.delete(errors, fold, axis=1).mean(axis=1).argmin() for fold in range(errors.shape[1])])
+    return np.argmin(errors @ (1 - np.eye(errors.shape[1])), axis=0)
 
 
 def worse_p_value(errors: Floats, best: Floats) -> float:
@@ -39,7 +60,7 @@ def worse_p_value(errors: Floats, best: Floats) -> float:
     from scipy.stats import t
 
     gaps, count = errors - best, len(errors)
-    standard_error = gaps.std(ddof=1) * np.sqrt(1 / count + 1 / (count - 1))
+    standard_error = gaps.std(ddof=1) * np.sqrt(1 / count + 1 / (count - 1)) if count > 1 else 0.0
     if not standard_error:
         return 0.0 if gaps.mean() > 0 else 1.0
     return float(t.sf(gaps.mean() / standard_error, count - 1))
@@ -55,11 +76,31 @@ def standings(errors: Mapping[str, Floats], negligible: float = 0.0) -> dict[str
     result = {}
     for label, found in errors.items():
         gap, p_value = float(found.mean() - best.mean()), worse_p_value(found, best)
-        tied = gap <= negligible or (p_value >= SIGNIFICANCE and gap <= best.std(ddof=1))
+        tied = gap <= negligible or (p_value >= SIGNIFICANCE and len(best) > 1 and gap <= best.std(ddof=1))
         result[label] = Standing(gap, p_value, bool(tied))
     return result
 
 
-def simplest_tied(found: Mapping[str, Standing], sizes: Mapping[str, int]) -> str:
-    """The smallest model that is tied with the best; of equal ones, the more accurate."""
-    return min((label for label in found if found[label].tied), key=lambda label: (sizes[label], found[label].gap))
+def recommended(found: Mapping[str, Standing], lengths: Mapping[str, Length], negligible: float = 0.0) -> str:
+    """Of the models tied with the best, the smallest; or a more accurate one that is as easy to read.
+
+    That is one about as short, or a linear one with no more terms than the smallest has parts.
+    """
+    tied = {label: lengths[label] for label in found if found[label].tied}
+    least = min(length.size for length in tied.values())
+    plain = [k for k, (size, terms) in tied.items() if size <= _ABOUT_AS_SHORT * least or (terms or size) <= least]
+    smallest = min(plain, key=lambda label: (tied[label].size, found[label].gap))
+    closest = min(plain, key=lambda label: (found[label].gap, tied[label].size))
+    return closest if found[smallest].gap - found[closest].gap > negligible else smallest
+
+
+def recommended_by_other_folds(
+    sweeps: Mapping[str, Floats], lengths: Mapping[str, Length], negligible: float = 0.0
+) -> list[str]:
+    """For each fold, the model that would be recommended without it. A sweep has a row of errors for each trial."""
+    found = []
+    for fold in range(next(iter(sweeps.values())).shape[1]):
+        rest = {label: np.delete(errors, fold, axis=1) for label, errors in sweeps.items()}
+        errors = {label: e[chosen_by_other_folds(e), range(e.shape[1])] for label, e in rest.items()}
+        found.append(recommended(standings(errors, negligible), lengths, negligible))
+    return found

@@ -32,7 +32,7 @@ def compare(
     running: Running,
     reading: ReadOptions,
 ) -> None:
-    """Fit every family to DATA on the same folds and test rows, recommend one model, and write the report.
+    """Fit every family to DATA on the same folds, recommend one model, and write the report.
 
     Ctrl-C keeps the finished fits, and the same command resumes.
 
@@ -52,16 +52,27 @@ def compare(
             given = vars(options) | vars(running) | vars(reading)
             studies = formulafit.compare(data, targets, out, progress=progress, **given)
     for study in studies.values():
-        _show(study, out)
+        _show(study)
+    if len(studies) > 1:
+        from formulafit.reports.joint import recommended_table
+
+        show_table(recommended_table([study.findings for study in studies.values()]))
+    heading("Written")
+    folders, files = ("models", "figures", "recommended"), (path for study in studies.values() for path in study.files)
+    places = (path.parent if path.parent.name in folders and path.parent != out else path for path in files)
+    say(", ".join(map(str, dict.fromkeys(places))), "  ")
+    rows = " It, the workbooks and the .rows.csv files show your rows; --no-rows leaves them out."
+    say(f"Open {out / 'report.html'} first.{rows * (not running.no_rows)}", "  ")
 
 
-def _show(study: formulafit.Study, out: Path) -> None:
+def _show(study: formulafit.Study) -> None:
     from formulafit.core.formula import to_text
+    from formulafit.reports.summary import standings_key
 
     model = study.recommended
     found = study.summary
     rows = [(*row, "<- recommended" * (number in found.strong)) for number, row in enumerate(found.rows)]
-    legend = ["Tied: the folds cannot tell it from the best."]
+    legend = [standings_key(study.comparison)]
     show_table(replace(found, title=f"Models of {model.target.header.strip()}", summary=legend, rows=rows))
     if ratios := study.ratios:
         show_table(ratios)
@@ -73,8 +84,3 @@ def _show(study: formulafit.Study, out: Path) -> None:
     failed = [f"{label} failed. {why}" for label, why in study.failures.items()]
     left_out = [f"{label} was left out. {why}" for label, why in study.left_out.items()]
     show_notes([*failed, *left_out, *study.notes])
-    heading("Written")
-    folders = ("models", "figures", "recommended")
-    places = (path.parent if path.parent.name in folders and path.parent != out else path for path in study.files)
-    say(", ".join(map(str, dict.fromkeys(places))), "  ")
-    say("Open report.html first. It, the workbooks and the .rows.csv files show the table's rows.", "  ")

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 import formulafit
-from formulafit.cli.display import progress_bar, say
+from formulafit.cli.display import progress_bar, say, show_table
 from formulafit.cli.options import PATH, command, flags, out_option
 from formulafit.cli.results import check_folders, save_and_show
 from formulafit.core.reading import ReadOptions
@@ -36,6 +36,8 @@ def fit(
     """
     from formulafit.core.host import host
     from formulafit.core.table import load_table
+    from formulafit.core.wording.joint import joint_table
+    from formulafit.core.wording.models import naming
     from formulafit.storing.folder import target_folders
 
     host().family(options.family).warm_up()
@@ -49,5 +51,7 @@ def fit(
     with ExitStack() as saves:
         for header, model in reversed(models.items()):
             saves.callback(save_and_show, model, folders[header], sharing)
+    if len(models) > 1:
+        show_table(joint_table([(naming(model.family).title, model) for model in models.values()]))
     if skipped := [header for header in headers if header not in models]:
         say(f"Stopped before fitting {', '.join(skipped)}.")

@@ -1,5 +1,6 @@
 """The report's section on how close the predictions come."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,14 +9,18 @@ from formulafit.analysis.taylor import taylor
 from formulafit.core.model import Model
 from formulafit.core.scoring.metrics import COUNTS, METRICS
 from formulafit.core.wording.numbers import Number, count, digits, fixed
-from formulafit.core.wording.tabular import Cell, Table
-from formulafit.reports.blocks import Block, Figure, Heading, captioned, text
+from formulafit.core.wording.symbols import in_unit
+from formulafit.core.wording.tabular import Cell, Symbol, Table, phrase
+from formulafit.reports.blocks import Block, Figure, Heading, SummaryFigure, captioned, text
 from formulafit.reports.figures import accuracy as figures
 from formulafit.reports.figures.comparison import size_and_accuracy
 from formulafit.reports.figures.style import pages
 from formulafit.reports.findings import Entry, Findings, named
 
 _AMOUNTS = {"rmse", "mae", "mape", "sse", "mse", "unsafe"}
+_IN_UNIT = {"RMSE", "MAE", "Intercept", "Centred RMSE"}
+_TYPESET = {"R0²": phrase(Symbol("R", "0"), "²"), "Rm": phrase(Symbol("R", "m"))}
+_EACH = "The scores on unseen mixes are of each model's own fits without one fold, on the rows left out."
 _FURTHER = {
     "Slope": "of the least-squares line of p on y",
     "Intercept": "of that line",
@@ -32,9 +37,10 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
     entries = findings.entries
     yield Heading("Accuracy")
     model, folded = entries[0].model, entries[0].unseen is not None
+    meaning = _EACH if findings.comparison else model.validation.meaning(model.folds)
     rest = "Every other score comes" if folded else "Every score and figure here comes"
     yield text(
-        f"{model.validation.meaning(model.folds)} The figures below show those predictions. "
+        f"{meaning} The figures below show those predictions. "
         * folded
         + f"{rest} from the formulas exactly as they are printed and exported. "
         "The metrics are defined in the section Record."
@@ -47,16 +53,15 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
         if model.folds and findings.comparison is None:
             yield _folds(model)
     else:
-        for part in findings.parts:
-            yield _metrics(
-                f"Scores on the {named(part)} rows.", f"Scores {named(part)}", {e.label: (e, part) for e in entries}
-            )
+        for part in entries[0].pairs:
+            rows = f"the {named(part)} rows" if part in findings.parts else part
+            yield _metrics(f"Scores on {rows}.", f"Scores {named(part)}", {e.name: (e, part) for e in entries})
     by_folds = " A row of an unseen mix is predicted by the fit that left its fold out." * folded
     for name, draw, caption in (
         (
             "measured-predicted",
             figures.parity,
-            "Predicted against measured, with error bands and dashed regression lines.",
+            "Predicted against measured, with error bands. On linear axes, a dashed line is the regression.",
         ),
         (
             "residuals",
@@ -75,10 +80,10 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
         "Taylor diagram. The angle gives the correlation, the radius the spread of the predictions, and the distance "
         "from the star the centred RMSE (dotted arcs), both relative to the measured spread. It does not show bias."
     )
-    yield Figure("taylor", caption, partial(figures.taylor_diagram, entries))
+    yield SummaryFigure("taylor", caption, partial(figures.taylor_diagram, entries))
     if findings.comparison is None and len(findings.recommended.model.front) > 1:
         caption = "Size against accuracy, for the formulas that the model file offers."
-        yield Figure("size", caption, partial(size_and_accuracy, entries, None))
+        yield SummaryFigure("size", caption, partial(size_and_accuracy, entries, None))
 
 
 def _folds(model: Model) -> Table:
@@ -91,14 +96,21 @@ def _folds(model: Model) -> Table:
         for number, fold in enumerate(model.folds, 1)
     ]
     return captioned(
-        "The method's score on the unseen mixes of each fold.", ["Fold", "Rows", "R²", "RMSE"], rows, "Folds"
+        "The method's score on the unseen mixes of each fold.",
+        ["Fold", "Rows", "R²", in_unit("RMSE", model.target)],
+        rows,
+        "Folds",
     )
 
 
 def _metrics(caption: str, sheet: str, columns: dict[str, tuple[Entry, str]]) -> Table:
     found = [_scores(entry, part) for entry, part in columns.values()]
-    labels = [metric.label for metric in METRICS.values()] + list(_FURTHER)
-    rows: list[list[Cell]] = [[label, *cells] for label, *cells in zip(labels, *found, strict=True)]
+    target, idle = next(iter(columns.values()))[0].data.target, {METRICS[name].label for name in COUNTS}
+    rows: list[list[Cell]] = [
+        [in_unit(label, target) if label in _IN_UNIT else _TYPESET.get(label, label), *cells]
+        for label, *cells in zip([*(metric.label for metric in METRICS.values()), *_FURTHER], *found, strict=True)
+        if any(math.isfinite(cell.value) and (cell.value or label not in idle) for cell in cells)
+    ]
     return captioned(caption, ["", *columns], rows, sheet)
 
 
@@ -119,7 +131,6 @@ def _scores(entry: Entry, part: str) -> list[Number]:
 
 
 def definitions() -> Table:
-    rows = [[metric.label, metric.definition] for metric in METRICS.values()] + [
-        list(item) for item in _FURTHER.items()
-    ]
+    meanings = {metric.label: metric.definition for metric in METRICS.values()} | _FURTHER
+    rows: list[list[Cell]] = [[_TYPESET.get(label, label), meaning] for label, meaning in meanings.items()]
     return captioned("The metrics, with y measured and p predicted.", ["Metric", "Definition"], rows, "Definitions")

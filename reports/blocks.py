@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from formulafit.core.columns import Column
 from formulafit.core.formula.latex import Equation
-from formulafit.core.wording.tabular import Cell, Table
+from formulafit.core.wording.tabular import Cell, Phrase, Table
 from formulafit.reports.figures.options import FigureOptions
 from formulafit.reports.figures.style import Rendered, render
 
@@ -16,7 +17,7 @@ TEXT_WIDTH = 45.5
 
 @dataclass(frozen=True)
 class Heading:
-    text: str
+    text: str | Phrase
     level: int = 1
 
 
@@ -27,7 +28,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Bullets:
-    items: Sequence[str]
+    items: Sequence[Cell]
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Figure:
     name: str
     caption: str
     draw: Callable[[], Any]
+    shows_rows: bool = True
+
+
+# One in which no single row can be made out.
+SummaryFigure = partial(Figure, shows_rows=False)
 
 
 Block = Heading | Paragraph | Bullets | Equations | Table | Figure

@@ -10,8 +10,9 @@ import numpy as np
 from formulafit.analysis.statistics import correlations, describe
 from formulafit.core.columns import Column, Floats
 from formulafit.core.wording.messages import spell
-from formulafit.core.wording.notes import counted
-from formulafit.core.wording.numbers import Number, count, digits, exact, fixed
+from formulafit.core.wording.notes import counted, name_rows
+from formulafit.core.wording.numbers import count, digits, exact, fixed
+from formulafit.core.wording.symbols import labelled, symbol, unit
 from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
 from formulafit.reports.figures import data as figures
@@ -28,20 +29,22 @@ def data_section(findings: Findings) -> Iterator[Block]:
     numbers = [(c, data.values[c.header]) for c in data.inputs if not c.is_category] + [(data.target, data.y)]
     yield Heading("Data")
     size = f"The table has {len(data):,} usable rows and {counted(len(data.inputs), 'input')}."
-    guided = ", ".join(entry.label for entry in findings.entries if entry.model.guide_rows)
+    guided = ", ".join(entry.name for entry in findings.entries if entry.model.guide_rows)
     synthetic = f" The search by {guided} also fitted synthetic rows, as described with its formula." * bool(guided)
-    yield text(f"{size} {spell(findings.split)} Only measured rows are scored.{synthetic}")
+    yield text(findings.typeset(f"{size} {spell(findings.split)} Only measured rows are scored.{synthetic}"))
     if findings.notes:
         yield Bullets(list(map(spell, findings.notes)))
     roles = ["category" if column.is_category else "input" for column in data.inputs] + ["target"]
-    listed = [[c.symbol, c.header, c.unit, role] for c, role in zip(columns, roles, strict=True)]
+    listed: list[list[Cell]] = [
+        [symbol(c), c.header, unit(c) or "–", role] for c, role in zip(columns, roles, strict=True)
+    ]
     yield captioned(
         "The columns, and their symbols in this report.", ["Symbol", "Header", "Unit", "Role"], listed, "Columns"
     )
     yield from _statistics(numbers)
     if categories := [column for column in data.inputs if column.is_category]:
         rows: list[list[Cell]] = [
-            [column.symbol, clipped(level, 60), count(number)]
+            [symbol(column), clipped(level, 60), count(number)]
             for column in categories
             for level, number in Counter(filter(None, data.values[column.header])).most_common(_LISTED)
         ]
@@ -65,7 +68,7 @@ def _heatmap(numbers: list[tuple[Column, Floats]], kind: Literal["pearson", "ken
 
 
 def _statistics(numbers: list[tuple[Column, Floats]]) -> Iterator[Table]:
-    found = [(column.symbol, describe(values)) for column, values in numbers if np.isfinite(values).any()]
+    found = [(labelled(column), describe(values)) for column, values in numbers if np.isfinite(values).any()]
     rows: list[list[Cell]] = [
         [name, count(d.rows), digits(d.mean), digits(d.sd), *map(exact, (d.minimum, d.median, d.maximum, d.range))]
         for name, d in found
@@ -95,8 +98,9 @@ def _outliers(findings: Findings) -> Iterator[Block]:
     rows = counted(len({outlier.row for outlier in outliers}), "row")
     fate = "left out on request, so no score speaks for such rows" if outliers[0].dropped else "kept"
     yield text(f"{rule} Outliers occur in {rows}, and were {fate}.")
-    listed: list[list[Cell]] = [
-        [Number(o.row, str(o.row)), o.column.symbol, exact(o.value)] for o in outliers[:_LISTED]
-    ]
-    more = f" These are the first {_LISTED} of {len(outliers):,}." * (len(outliers) > _LISTED)
-    yield captioned(f"Outliers, by their row in the file.{more}", ["Row", "Column", "Value"], listed, "Outliers")
+    listed: list[list[Cell]] = []
+    for column in dict.fromkeys(outlier.column for outlier in findings.outliers):
+        numbers, values = zip(*((o.row, o.value) for o in outliers if o.column == column), strict=True)
+        places = name_rows(numbers).partition(" ")[2]
+        listed.append([labelled(column), count(len(values)), exact(min(values)), exact(max(values)), places])
+    yield captioned("Outliers, by column.", ["Column", "Count", "From", "To", "Rows in the file"], listed, "Outliers")

@@ -1,34 +1,39 @@
 """A whole report, in each of its formats."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from formulafit.core.columns import Column
+from formulafit.core.wording import symbols
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import spell
 from formulafit.core.wording.numbers import digits
-from formulafit.core.wording.tabular import Cell, Table, Tables
+from formulafit.core.wording.tabular import Cell, Table, Tables, phrase
 from formulafit.reports.accuracy import accuracy_section, definitions
-from formulafit.reports.blocks import Block, Bullets, Heading, captioned, text
-from formulafit.reports.comparison import absences, comparison_section, summary_rows, summary_table, verdict
+from formulafit.reports.blocks import Block, Bullets, Figure, Heading, captioned, text
+from formulafit.reports.comparison import comparison_section
 from formulafit.reports.data import data_section
 from formulafit.reports.figures.options import FigureOptions
 from formulafit.reports.figures.style import file_name
 from formulafit.reports.findings import Findings
 from formulafit.reports.formulas import equation_blocks, formula_blocks, is_one_equation
 from formulafit.reports.influence import influence_section
+from formulafit.reports.methods import methods_section
 from formulafit.reports.printing import Document
 from formulafit.reports.ratios import ratio_section
 from formulafit.reports.regression import regression_section, regression_sheets
 from formulafit.reports.reviews import review_section, review_sheets, review_summaries
+from formulafit.reports.summary import absences, summary_rows, summary_table, verdict
 
 
 class Report(Document):
-    def __init__(self, findings: Findings, figures: FigureOptions | None = None) -> None:
+    def __init__(self, findings: Findings, figures: FigureOptions | None = None, others: Sequence[Column] = ()) -> None:
+        """The figure options may also name `others`, the columns of a study's other targets."""
         self.findings, data = findings, findings.data
         kind = "A comparison of formulas" if findings.comparison else "A formula"
-        title = f"{kind} for {' '.join(data.target.header.split())}"
-        super().__init__(title, partial(_blocks, findings), [*data.inputs, data.target], figures)
+        title = phrase(f"{kind} for ", symbols.in_unit(symbols.described(data.target), data.target))
+        super().__init__(title, partial(_blocks, findings), [*others, *findings.columns], figures)
 
     def sheets(self) -> list[Table | Tables | list[Table]]:
         """The tables for the workbook, in order of use. The report's own share the last sheet."""
@@ -41,16 +46,24 @@ class Report(Document):
 
 
 def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
+    for block in _sections(findings, unicode=unicode):
+        if findings.shows_rows or not (isinstance(block, Figure) and block.shows_rows):
+            yield block
+
+
+def _sections(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     comparison, recommended = findings.comparison, findings.recommended
     yield Heading("Summary")
-    yield text(" ".join([*verdict(findings), recommended.model.conditions_text]).strip())
+    yield text(findings.typeset(" ".join([*verdict(findings), recommended.model.conditions_text]).strip()))
     if is_one_equation(recommended.model):
-        yield from equation_blocks(recommended.model, recommended.label, unicode=unicode)
+        yield from equation_blocks(recommended.model, recommended.words, unicode=unicode)
     if comparison:
         yield summary_table(findings, comparison)
         if absent := absences(comparison):
             yield Bullets(absent)
-    yield from data_section(findings)
+    yield from methods_section(findings)
+    if findings.shows_rows:
+        yield from data_section(findings)
     if comparison:
         yield from comparison_section(findings, comparison)
     yield from accuracy_section(findings)
@@ -60,12 +73,12 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     entries = sorted(findings.entries, key=lambda entry: entry is not recommended)
     for entry in entries:
         if comparison:
-            yield Heading(entry.label + " (recommended)" * (entry is recommended), 2)
-        yield text(" ".join([*method(entry.model), entry.model.conditions_text]).strip())
+            yield Heading(entry.title + ", recommended" * (entry is recommended), 2)
+        yield text(findings.typeset(" ".join([*method(entry.model), entry.model.conditions_text]).strip()))
         yield from formula_blocks(entry, file_name(entry.label, findings.entries.index(entry)), unicode=unicode)
-        if notes := [spell(note) for note in entry.model.notes if note not in findings.notes]:
+        if notes := [findings.typeset(spell(note)) for note in entry.model.notes if note not in findings.notes]:
             yield Bullets(notes)
-        yield from review_summaries(entry)
+        yield from review_summaries(entry, findings)
     yield from regression_section(findings)
     yield from influence_section(findings)
     yield Heading("Record")

@@ -1,7 +1,7 @@
 """Everything that a report is made from. The numbers about each model are worked out once, on first use."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -17,7 +17,10 @@ from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.scoring.metrics import METRICS, Scores, score
 from formulafit.core.scoring.validation import HELD_OUT, TRAINING
-from formulafit.core.wording.tabular import Table
+from formulafit.core.wording.models import naming
+from formulafit.core.wording.notes import storable
+from formulafit.core.wording.symbols import within
+from formulafit.core.wording.tabular import Phrase, Table
 
 
 def named(part: str) -> str:
@@ -58,6 +61,11 @@ class OutOfFold:
         if self.metric == "ln_error":
             return np.array([scores["ln_error"] for scores in self.by_fold])
         return fold_errors(self.measured, self.predicted, self.folds)
+
+    @property
+    def as_predicted(self) -> Floats:
+        """With NaN in place of the guesses."""
+        return np.where(self.undefined, np.nan, self.predicted)
 
     @cached_property
     def pooled(self) -> Scores:
@@ -100,12 +108,24 @@ class Contender:
     contrast: OutOfFold | None = None
 
 
+class Choice(NamedTuple):
+    """The recommended model, and the one that the other folds recommend for each fold.
+
+    If `discounted`, the recommended model carries the score of those, which is worse than its own.
+    """
+
+    label: str
+    by_fold: tuple[str, ...]
+    discounted: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     folds: Folds
     contrast: Folds | None
     contenders: Mapping[str, Contender]
     best: str
+    choice: Choice
     failures: Mapping[str, str]
     left_out: Mapping[str, str]
 
@@ -135,7 +155,15 @@ class Entry:
     @property
     def name(self) -> str:
         """What a legend or a column's heading calls the model."""
-        return self.label
+        return naming(self.label).name
+
+    @property
+    def title(self) -> str:
+        return naming(self.label).title
+
+    @property
+    def words(self) -> str:
+        return naming(self.label).words
 
     @cached_property
     def pairs(self) -> dict[str, tuple[Floats, Floats]]:
@@ -198,6 +226,27 @@ class Findings:
     comparison: Comparison | None = None
     record: Mapping[str, str] = field(default_factory=dict)
     codes: Sequence[Entry] = ()
+    shows_rows: bool = True
+
+    def without_rows(self) -> "Findings":
+        """For a report that shows no single row, with models that hold none."""
+        bare = {entry: replace(entry, model=entry.model.without_rows()) for entry in self.entries}
+        return replace(
+            self,
+            entries=[*bare.values()],
+            recommended=bare[self.recommended],
+            notes=storable(self.notes),
+            shows_rows=False,
+        )
+
+    @property
+    def columns(self) -> list[Column]:
+        """With the ranges of all the rows."""
+        data = self.data.measured()
+        return [*data.inputs, data.target]
+
+    def typeset(self, sentence: str) -> Phrase:
+        return within(sentence, *self.data.inputs, self.data.target)
 
     @property
     def judged_on(self) -> str:

@@ -1,18 +1,19 @@
 """Each model set out in full: its equations and tables, and a drawing of its tree."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
+from formulafit.core.columns import Column
 from formulafit.core.formula import Branch
 from formulafit.core.formula.latex import make_layout
 from formulafit.core.formula.latex.names import Names
 from formulafit.core.formula.latex.statement import Statement
-from formulafit.core.formula.latex.text import GREEK
+from formulafit.core.formula.latex.text import math_symbol
 from formulafit.core.formula.leaves import ends, linear, neurons
 from formulafit.core.model import Model
+from formulafit.core.wording.symbols import read_symbol, written
 from formulafit.core.wording.tabular import Cell, maths
-from formulafit.reports.blocks import TEXT_WIDTH, Block, Equations, Figure, text
+from formulafit.reports.blocks import TEXT_WIDTH, Block, Equations, SummaryFigure, text
 from formulafit.reports.figures import trees
 from formulafit.reports.findings import Entry
 
@@ -42,23 +43,24 @@ def formula_blocks(entry: Entry, name: str, *, unicode: bool) -> Iterator[Block]
     model, result = entry.model, entry.model.formula.result
     if is_tree := len(ends(result)) > 1:
         drawn, whole = trees.decision_tree(model)
-        caption = f"The {'conditions' if whole else 'first conditions'} of {entry.label}, with rounded numbers."
-        yield Figure(f"tree-{name}", caption, partial(trees.draw, [drawn], 1.3))
-    yield from equation_blocks(model, entry.label, unicode=unicode)
+        caption = f"The {'conditions' if whole else 'first conditions'} of {entry.words}, with rounded numbers."
+        yield SummaryFigure(f"tree-{name}", caption, partial(trees.draw, [drawn], 1.3))
+    yield from equation_blocks(model, entry.words, unicode=unicode)
     tabled = is_tree or linear(result) or neurons(model.formula)
     if model.size <= _MOST_DRAWN and not tabled and (expressions := trees.expression_trees(model)):
-        caption = f"The expression tree of {entry.label}. An operator's arguments are read from the top down."
-        yield Figure(f"expression-{name}", caption, partial(trees.draw, expressions))
+        caption = f"The expression tree of {entry.words}. An operator's arguments are read from the top down."
+        yield SummaryFigure(f"expression-{name}", caption, partial(trees.draw, expressions))
 
 
 def _key(model: Model, names: Names) -> list[Cell]:
     """What the symbols mean that had to be shortened, and the sets of levels that had to be named."""
 
-    def letters(name: str) -> str:
-        return re.sub(r"\\mathrm|\\text|[\\{}_]", "", "".join(GREEK.get(sign, sign) for sign in name))
+    def is_usual(tex: str, column: Column) -> bool:
+        sides = (math_symbol(read_symbol(side), unicode=names.unicode) for side in written(column).split("/"))
+        return tex == "/".join(sides)
 
     named = [(names.inputs[c.header], c) for c in model.used] + [(names.target, model.target)]
-    meanings = {tex: column.header.strip() for tex, column in named if letters(tex) != letters(column.symbol)}
+    meanings = {tex: column.header.strip() for tex, column in named if not is_usual(tex, column)}
     meanings |= {symbol: f"the levels {', '.join(levels)}" for levels, symbol in names.sets.items()}
     parts: list[Cell] = []
     for tex, meaning in meanings.items():

@@ -16,9 +16,9 @@ from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.templates import render
 
 
-def page(title: str, blocks: Sequence[Block], figures: Mapping[str, Rendered]) -> str:
+def page(title: str | Phrase, blocks: Sequence[Block], figures: Mapping[str, Rendered]) -> str:
     body = Markup(fragment(blocks, figures))
-    return render("report/report.html.j2", title=title, blocks=_by_kind(blocks), body=body)
+    return render("report/report.html.j2", title=title, blocks=_by_kind(blocks), body=body, inline=_inline)
 
 
 def fragment(blocks: Sequence[Block], figures: Mapping[str, Rendered] | None = None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from formulafit.core.columns import Column
-from formulafit.core.wording.tabular import Table
+from formulafit.core.wording.tabular import Phrase, Table
 from formulafit.reports import html, tex, word
 from formulafit.reports.blocks import Block, rendered
 from formulafit.reports.figures.options import FigureOptions
@@ -16,7 +16,7 @@ class Document:
 
     def __init__(
         self,
-        title: str,
+        title: str | Phrase,
         blocks: Callable[..., Iterable[Block]],
         columns: Sequence[Column],
         figures: FigureOptions | None = None,

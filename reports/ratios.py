@@ -35,7 +35,7 @@ def ratio_section(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     yield Heading(table.title)
     for code in findings.codes:
         yield text(f"{code.name}, as typed:")
-        yield from equation_blocks(code.model, code.name, unicode=unicode)
+        yield from equation_blocks(code.model, code.words, unicode=unicode)
         yield from map(text, code.model.notes)
     yield table
     data, predicted, _ = _tested(findings)

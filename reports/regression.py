@@ -24,11 +24,11 @@ def regression_section(findings: Findings) -> Iterator[Block]:
         yield Heading("Analysis of variance")
     for entry, found in sorted(tested, key=lambda pair: pair[0] is not findings.recommended):
         if findings.comparison:
-            yield Heading(entry.name, 2)
+            yield Heading(entry.title, 2)
         whole = entry is findings.recommended
-        yield text(found.verdict + " Its tables are in study.xlsx." * (not whole))
+        yield text(findings.typeset(found.verdict + " Its tables are in study.xlsx." * (not whole)))
         if found.notes:
-            yield Bullets(found.notes)
+            yield Bullets(list(map(findings.typeset, found.notes)))
         if whole:
             # The workbook has them on a sheet of their own.
             yield from (replace(table, title="") for table in found.tables)

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
+from formulafit.core.wording.symbols import symbol
 from formulafit.core.wording.tabular import Cell, Table
 from formulafit.reports.blocks import Block, Bullets, Heading, captioned, text
 from formulafit.reports.findings import Entry, Findings
 
 
-def review_summaries(entry: Entry) -> Iterator[Block]:
+def review_summaries(entry: Entry, findings: Findings) -> Iterator[Block]:
     for review in entry.reviews:
         yield text(f"{review.title}:")
-        yield Bullets(review.summary)
+        yield Bullets(list(map(findings.typeset, review.summary)))
 
 
 def review_section(findings: Findings) -> Iterator[Block]:
@@ -20,7 +21,7 @@ def review_section(findings: Findings) -> Iterator[Block]:
         if len(findings.entries) > 1:
             yield text("The other models' tables are in study.xlsx.")
     for review in found:
-        yield _table(findings.recommended.label, review)
+        yield _table(findings, review)
 
 
 def review_sheets(entries: Sequence[Entry]) -> list[Table]:
@@ -28,13 +29,11 @@ def review_sheets(entries: Sequence[Entry]) -> list[Table]:
     rows: dict[tuple[str, tuple[Cell, ...]], list[tuple[Cell, ...]]] = {}
     for entry in entries:
         for review in entry.reviews:
-            rows.setdefault((review.title, tuple(review.columns)), []).extend(
-                (entry.label, *row) for row in review.rows
-            )
+            rows.setdefault((review.title, tuple(review.columns)), []).extend((entry.name, *row) for row in review.rows)
     return [Table(title, (), ("Model", *columns), tuple(found)) for (title, columns), found in rows.items()]
 
 
-def _table(label: str, review: Table) -> Table:
+def _table(findings: Findings, review: Table) -> Table:
     """A page has room for one column of sentences, so the later ones join the first, under their headings."""
     names, *texts = review.texts()
     ends = [sum(row[i].endswith(".") for row in texts) for i in range(len(names))]
@@ -45,4 +44,6 @@ def _table(label: str, review: Table) -> Table:
             later = (f"{names[i]}: {row[i].removesuffix('.')}." for i in range(first + 1, len(names)) if row[i])
             rows[position] = [*rows[position][:first], " ".join([row[first], *later])]
         names = names[: first + 1]
-    return captioned(f"{review.title} of {label}.", names, rows)
+    known = {column.header: symbol(column) for column in findings.recommended.model.inputs}
+    rows = [[known.get(c) or findings.typeset(c) if isinstance(c, str) else c for c in row] for row in rows]
+    return captioned(f"{review.title} of {findings.recommended.words}.", names, rows)

@@ -31,7 +31,7 @@ _SPELT = re.compile("|".join(map(re.escape, _SIGNS)))
 Element = dict[str, Any]
 
 
-def document(title: str, blocks: Sequence[Block], figures: Mapping[str, Rendered]) -> bytes:
+def document(title: str | Phrase, blocks: Sequence[Block], figures: Mapping[str, Rendered]) -> bytes:
     import pypandoc
 
     numbers: Counter[str] = Counter()

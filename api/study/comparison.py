@@ -47,8 +47,8 @@ def compare(
 ) -> Study | dict[str, Study]:
     """Compare the model families on the column `target`, and write the report into the folder `out`.
 
-    Every family gets the same folds and the same test rows. The recommendation is the simplest model that is
-    statistically tied with the best in the folds. A list of targets gives a study for each, by header.
+    Every family gets the same folds, and is then fitted to all rows but any that are held out. The recommendation is
+    the simplest model that is statistically tied with the best. A list of targets gives a study for each, by header.
     Finished fits are kept in `out`, so the same call resumes an interrupted study.
 
     In Python a sweep is `trials={"ann": {"neurons": [2, 4]}}` or a list of settings, fixed settings are
@@ -66,16 +66,22 @@ def compare(
     targets = table.targets(as_names(target))
     # Every target, setting and output is checked before any time is spent.
     tournaments = {t: Tournament(make_plan(table, t, [o for o in targets if o != t], chosen), chosen) for t in targets}
+    measured = [tournament.plan.prepared.raw.measured() for tournament in tournaments.values()]
+    running.wishes([column for data in measured for column in (*data.inputs, data.target)])
     source = records.source_of(table, changed(read), folder or Path())
-    record = records.Record(records.FORMAT, records.VERSION, source, targets, vars(chosen), records.all_versions())
+    record = records.Record(
+        records.FORMAT, records.VERSION, source, targets, records.recorded(chosen), records.all_versions()
+    )
     protect = [table.path] if table.path else []
     if folder:
         word = wants_word(running.word)
-        paths = [path for place in target_folders(folder, targets).values() for path in main_paths(place, word)]
+        paths = [
+            path for place in {folder, *target_folders(folder, targets).values()} for path in main_paths(place, word)
+        ]
         check_writable([folder / records.NAME, *paths], protect=protect)
     expected = sum((tournament.expected() for tournament in tournaments.values()), Counter[str]())
     with workers(running.cores, running.scheduler):
-        runner = Runner(Store(folder and folder / "fits"), expected, progress, stop)
+        runner = Runner(store := Store(folder and folder / "fits"), expected, progress, stop)
         try:
             found = {header: tournament.run(runner) for header, tournament in tournaments.items()}
         except (KeyboardInterrupt, Interrupted):
@@ -85,9 +91,8 @@ def compare(
     studies = {}
     for header, findings in found.items():
         assert findings.comparison
-        studies[header] = Study(
-            replace(findings, record=record.facts()), findings.comparison, (), (*findings.notes, *reused)
-        )
+        kept = replace(findings.without_rows() if running.no_rows else findings, record=record.facts())
+        studies[header] = Study(kept, findings.comparison, (), (*findings.notes, *reused))
     if folder:
         results = {header: _result(study) for header, study in studies.items()}
         places = target_folders(folder, targets)
@@ -96,6 +101,8 @@ def compare(
             protect=protect, extra={records.NAME: msgspec.structs.replace(record, results=results).dumps()},
             earlier=_earlier_places(folder), progress=progress,
         )  # fmt: skip
+        if running.no_rows:
+            store.clear()
         for header, place in places.items():
             files = tuple(path for path in written if place in path.parents or path.parent == folder)
             studies[header] = replace(

@@ -151,3 +151,11 @@ class Store:
             if outcome.rows is not None:
                 replace_file(rows_path(path), outcome.rows)
             replace_file(path, msgspec.json.encode(msgspec.structs.replace(outcome, rows=None)))
+
+    def clear(self) -> None:
+        """Delete every kept fit, as each holds rows or their predictions. Anything else in the folder stays."""
+        if self._folder:
+            for path in self._folder.glob("[0-9a-f]" * 32 + ".*"):
+                path.unlink()
+            with suppress(OSError):
+                self._folder.rmdir()

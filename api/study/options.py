@@ -10,7 +10,17 @@ import msgspec
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.settings import Names, Options, Pairs, as_names, pairs, setting
 from formulafit.core.wording.messages import option, show
-from formulafit.fitting.options import MAX_FOLDS, Cores, Demands, Errors, Meanings, Naming, RowOptions, one_column
+from formulafit.fitting.options import (
+    MAX_FOLDS,
+    Cores,
+    Demands,
+    Errors,
+    Meanings,
+    Naming,
+    RowOptions,
+    Sharing,
+    one_column,
+)
 from formulafit.reports.figures.options import FigureOptions
 
 Trials = list[dict[str, Any]] | dict[str, list[Any]]
@@ -124,7 +134,9 @@ class Contenders(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class StudyRows(RowOptions):
-    test_fraction: float | None = setting(None, "Hold out this share of the rows; 0.2 by default.", low=0, high=0.9)
+    test_fraction: float | None = setting(
+        None, "Hold out this share of the rows, as a test that chooses nothing.", low=0, high=0.9
+    )
     split: str | None = setting(None, "The same as training/test in percent.", metavar="70/30")
     leave_out: str | None = setting(None, "Make each value of this column a fold.", metavar="COL", parse=one_column)
     drop_outliers: bool = setting(False, "Leave out the rows that the report lists as outliers.")
@@ -139,9 +151,12 @@ class StudyRows(RowOptions):
                 f"Leave out {option('folds')} and {option('group_by')}."
             )
 
+    @property
+    def holds_out(self) -> bool:
+        return bool(self.test_fraction or self.split or self.split_by)
+
     def rows(self) -> RowOptions:
-        """A study chooses its model in the folds, so by default it also holds rows out to test that choice."""
-        share = 0.2 if self.test_fraction is None else self.test_fraction
+        share = self.test_fraction
         if self.split:
             found = re.fullmatch(r"\s*(\d+)\s*[/:-]\s*(\d\d?)\s*", self.split)
             if not found or int(found[1]) + int(found[2]) != 100:
@@ -159,7 +174,7 @@ class StudyOptions(Demands, Errors, Meanings, Contenders, StudyRows):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Documents(FigureOptions):
+class Documents(Sharing, FigureOptions):
     word: bool | None = setting(None, "Write report.docx; by default if the extra `word` is installed.")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,7 @@ from formulafit.core.saving.inventory import NAME, file_digest, read_inventory
 from formulafit.core.wording.messages import some
 from formulafit.reports.document import Report
 from formulafit.reports.findings import Findings
+from formulafit.reports.joint import joint_report
 from formulafit.storing.folder import Outputs
 from formulafit.study.options import Documents
 
@@ -43,11 +45,15 @@ def write_reports(
 
     `earlier` are the places of the study that is there.
     """
-    outputs = Outputs()
+    outputs, columns = Outputs(), [column for findings in reports.values() for column in findings.columns]
     for place, findings in reports.items():
         if progress:
             progress(None, f"Writing the report on {findings.recommended.model.target.header.strip()}")
-        _add_report(outputs, findings, "" if place == folder else f"{place.name}/", documents)
+        _add_report(
+            outputs, Report(findings, documents, columns), "" if place == folder else f"{place.name}/", documents
+        )
+    if len(reports) > 1:
+        _add_joint(outputs, list(reports.values()), documents)
     contents = {**outputs.contents, **(extra or {})}
     written = write_folder(folder, "report", contents, protect=protect, earlier=_listed_apart(folder, earlier))
     outputs.raise_failures(folder)
@@ -62,18 +68,31 @@ def strays(place: Path, written: Sequence[Path]) -> list[str]:
     return [f"In the folder, but not results of this run: {some(stale, 5)}."] * bool(stale)
 
 
-def _add_report(outputs: Outputs, findings: Findings, prefix: str, documents: Documents) -> None:
+def _add_report(outputs: Outputs, report: Report, prefix: str, documents: Documents) -> None:
+    findings = report.findings
     if findings.comparison:
         for entry in findings.entries:
             outputs.add_model_file(entry.model, f"{prefix}models/{entry.label}.json")
         outputs.add_model(findings.recommended.model, f"{prefix}recommended/")
-    report = Report(findings, documents)
     outputs.contents |= {f"{prefix}figures/{name}": content for name, content in report.figures.items()}
     outputs.add(f"{prefix}report.html", report.html)
     outputs.add(f"{prefix}report.tex", report.tex)
     outputs.add(f"{prefix}study.xlsx", partial(_workbook, findings, report))
     if wants_word(documents.word):
         outputs.add(f"{prefix}report.docx", report.word)
+
+
+def _add_joint(outputs: Outputs, studies: Sequence[Findings], documents: Documents) -> None:
+    report, exporter = joint_report(studies), host().exporter("excel-study")
+    models = {found.recommended.model.target.symbol: found.recommended.model.without_rows() for found in studies}
+    # An input is described by a model that uses it, as the others keep only a rough range.
+    inputs = {c.header: c for part in ("inputs", "used") for model in models.values() for c in getattr(model, part)}
+    first = replace(next(iter(models.values())), inputs=tuple(inputs.values()))
+    outputs.add("report.html", report.html)
+    outputs.add("report.tex", report.tex)
+    outputs.add("study.xlsx", partial(exporter.write, first, exporter.settings(models=models, tables=report.tables)))
+    if wants_word(documents.word):
+        outputs.add("report.docx", report.word)
 
 
 def _listed_apart(folder: Path, places: Iterable[Path]) -> dict[str, str]:
@@ -88,5 +107,5 @@ def _listed_apart(folder: Path, places: Iterable[Path]) -> dict[str, str]:
 
 def _workbook(findings: Findings, report: Report) -> str | bytes:
     exporter = host().exporter("excel-study")
-    models = {entry.label: entry.model for entry in findings.entries}
+    models = {entry.name: entry.model for entry in findings.entries}
     return exporter.write(findings.recommended.model, exporter.settings(models=models, tables=report.sheets()))

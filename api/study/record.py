@@ -4,6 +4,7 @@ import hashlib
 import os
 import platform
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ FORMAT = "formulafit-study"
 VERSION = 2
 NAME = "study.json"
 _MAX_BYTES = 2**22
+# What a study held out if its record does not say.
+_FORMER_SHARE = 0.2
 
 
 class _Envelope(Struct):
@@ -66,6 +69,10 @@ class Record(Struct, frozen=True):
             **{name: value if isinstance(value, str) else _json(value) for name, value in given.items()},
             "Versions": listed(self.versions),
         }
+
+
+def recorded(options: StudyOptions) -> dict[str, Any]:
+    return vars(options if options.holds_out else replace(options, test_fraction=0.0))
 
 
 def source_of(table: DataTable, reading: Mapping[str, Any], folder: Path) -> Source:
@@ -113,6 +120,8 @@ def read_record(path: PathLike) -> Record:
             record = msgspec.json.decode(content, type=Record)
             # Version 1 has null for the default number of folds.
             options = StudyOptions.of(**{name: value for name, value in record.options.items() if value is not None})
+            if options.test_fraction is None and not options.holds_out:
+                options = replace(options, test_fraction=_FORMER_SHARE)
             return msgspec.structs.replace(record, options=vars(options))
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise FormulaFitError(f"{path} is damaged or is not a study's record ({error}). Give its {NAME}.") from None

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from formulafit.core.model import Model
 from formulafit.core.wording.tabular import Table
-from formulafit.reports.comparison import summary_rows, summary_table, verdict
 from formulafit.reports.findings import Comparison, Findings
+from formulafit.reports.methods import methods_text
 from formulafit.reports.ratios import compared_ratios
+from formulafit.reports.summary import summary_rows, summary_table, verdict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +42,11 @@ class Study:
     def reason(self) -> list[str]:
         """Sentences on the recommendation and its scores."""
         return verdict(self.findings)
+
+    @property
+    def methods(self) -> str:
+        """A paragraph on what was run, for a paper."""
+        return methods_text(self.findings)
 
     @property
     def failures(self) -> dict[str, str]:

@@ -15,7 +15,7 @@ from formulafit.core.saving.files import PathLike, check_writable
 from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.stored.modelfile import load
 from formulafit.core.table import input_values, load_table
-from formulafit.core.wording.messages import option, show
+from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import counted, name_rows
 from formulafit.fitting.front import predictions
 from formulafit.fitting.grouping import grouped
@@ -63,11 +63,9 @@ def reported(
     findings = findings_on(model, table, target)
     findings = replace(findings, codes=code_entries(findings, table, beside))
     facts = {} if table is None else records.source_facts(records.source_of(table, {}, folder))
-    settings = ", ".join(f"{name}={show(value)}" for name, value in model.settings.items())
-    fitted = {"Family": model.family, "Settings": settings, "seed": model.seed, "work": model.work}
-    facts |= {name: str(value) for name, value in fitted.items() if value not in (None, "")}
     facts |= {"SHA-256 of the formula": records.formula_hash(model), "Versions": records.listed(records.all_versions())}
     findings = replace(findings, record={**facts, **beside.formulas, **beside.columns})
+    findings = findings.without_rows() if documents.no_rows else findings
     return findings, write_reports({folder: findings}, folder, documents=documents, protect=protect)
 
 

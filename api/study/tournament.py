@@ -6,7 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from formulafit.analysis.intervals import from_errors
-from formulafit.analysis.selection import chosen_by_other_folds, simplest_tied, standings
+from formulafit.analysis.selection import (
+    Length,
+    chosen_by_other_folds,
+    recommended,
+    recommended_by_other_folds,
+    standings,
+)
 from formulafit.core.columns import Ints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Candidate, Model
@@ -15,7 +21,7 @@ from formulafit.core.scoring.validation import Validation
 from formulafit.core.stored.modelfile import loads
 from formulafit.fitting.front import predictions
 from formulafit.fitting.scoring import LeftOut, with_folds
-from formulafit.reports.findings import Comparison, Contender, Entry, Findings, Folds, OutOfFold, TrialResult
+from formulafit.reports.findings import Choice, Comparison, Contender, Entry, Findings, Folds, OutOfFold, TrialResult
 from formulafit.study.fits import Fit, Outcome
 from formulafit.study.options import StudyOptions
 from formulafit.study.plan import Plan
@@ -25,6 +31,10 @@ from formulafit.typed.constants import check_positive
 
 # Errors that differ by less than this share of the target's standard deviation differ by rounding alone.
 _NEGLIGIBLE = 1e-3
+_DISCOUNTED = (
+    "A study recommended this model by its folds, which flatters it. So its score on unseen rows and its intervals "
+    "are the study's: each fold is predicted by the model that the other folds recommend."
+)
 
 
 class Tournament:
@@ -65,31 +75,36 @@ class Tournament:
         if len(failures) == len(sweeps):
             raise FormulaFitError(" ".join(["Every model failed.", *(f"{k}: {why}" for k, why in failures.items())]))
         chosen = {label: min(found, key=lambda t: t[2].errors.mean()) for label, found in scored.items() if found}
-        validations = {}
-        for label, (trial, result, validation) in chosen.items():
+        errors = {label: np.array([found[2].errors for found in scored[label]]) for label in chosen}
+        validations, picked = {}, {}
+        for label in chosen:
             # Each fold counts with the trial that the other folds would choose, in the score and in the intervals.
-            picks = chosen_by_other_folds(np.array([found[2].errors for found in scored[label]]))
+            picks = chosen_by_other_folds(errors[label])
             validations[label] = _picked([found[2] for found in scored[label]], picks)
-            picked = [outcomes[id(scored[label][pick][0])][fold] for fold, pick in enumerate(picks)]
-            assert result.model
-            finished = replace(result, model=self._finished(result.model, picked))
-            sweeps[label] = [(t, finished if r is result else r) for t, r in sweeps[label]]
-            chosen[label] = trial, finished, validation
-        y = self.plan.training.y
+            picked[label] = [outcomes[id(scored[label][pick][0])][fold] for fold, pick in enumerate(picks)]
+        models = {label: result.model for label, (_, result, _) in chosen.items() if result.model}
+        y, lengths = self.plan.training.y, {label: Length.of(model.formula) for label, model in models.items()}
         negligible = _NEGLIGIBLE * float(np.std(np.log(y) if self._relative else y))
         ranks = standings({label: found.errors for label, found in validations.items()}, negligible)
+        label = recommended(ranks, lengths, negligible)
+        choice = self._choice(label, recommended_by_other_folds(errors, lengths, negligible), validations)
         contrasts = self._contrasts(runner, {label: found[0] for label, found in chosen.items()})
-        contenders = {
-            label: Contender(
-                [result for _, result in sweeps[label]], chosen[label][1], validations[label], ranks[label],
-                contrasts.get(label),
-            )
-            for label in sorted(chosen, key=lambda label: ranks[label].gap)
-        }  # fmt: skip
-        best = next(iter(contenders))
-        return self._findings(
-            Comparison(self.plan.folds, self.plan.contrast, contenders, best, failures, self.left_out)
-        )
+        contenders = {}
+        for label in sorted(chosen, key=lambda label: ranks[label].gap):
+            discounted = choice.discounted and label == choice.label
+            others = [picked[other][fold] for fold, other in enumerate(choice.by_fold)] if discounted else None
+            trial, result, _ = chosen[label]
+            finished = replace(result, model=self._finished(models[label], picked[label], others))
+            trials = [finished if t is trial else r for t, r in sweeps[label]]
+            contenders[label] = Contender(trials, finished, validations[label], ranks[label], contrasts.get(label))
+        plan, best = self.plan, next(iter(contenders))
+        return self._findings(Comparison(plan.folds, plan.contrast, contenders, best, choice, failures, self.left_out))
+
+    def _choice(self, label: str, by_fold: list[str], validations: dict[str, OutOfFold]) -> Choice:
+        """Without held-out rows, the winner's own score is kept only if choosing afresh for each fold does as well."""
+        afresh = _picked([validations[other] for other in by_fold], np.arange(len(by_fold)))
+        worse = afresh.pooled[afresh.metric] > validations[label].pooled[afresh.metric]
+        return Choice(label, tuple(by_fold), bool(worse and not self.plan.prepared.held_out.any()))
 
     def _fits(self, trial: Trial, folds: Folds) -> list[Fit]:
         plan = self.plan
@@ -101,10 +116,11 @@ class Tournament:
         model = loads(runner.outcome(final).model, rows=runner.outcome(final).rows)
         return TrialResult(final.trial.given, model, self._validation(runner, folded, self.plan.folds))
 
-    def _finished(self, model: Model, outcomes: list[Outcome]) -> Model:
+    def _finished(self, model: Model, outcomes: list[Outcome], others: list[Outcome] | None) -> Model:
         """`model` and its front with intervals from the folds' errors, and with its rows in the table's order.
 
         The test score is that of the held-out rows, whose errors also count in the intervals; with none, the folds'.
+        `others` are the folds of other models, to score the chosen formula by instead.
         """
         prepared, count = self.plan.prepared, len(outcomes)
         data, test = prepared.data, prepared.held_out
@@ -115,7 +131,8 @@ class Tournament:
         kept = by_row[np.isin(data.rows[by_row], model.data.rows)]
 
         def finished(other: Model) -> Candidate:
-            members = [outcome.member(None if other is model else other.size) for outcome in outcomes]
+            own = other is model
+            members = [o.member(None if own else other.size) for o in (others if own and others else outcomes)]
             left_out = [
                 LeftOut(fold == k, np.array(m.predicted, dtype=float), m.formula) for k, m in enumerate(members)
             ]
@@ -139,7 +156,8 @@ class Tournament:
             )
         return replace(
             model.with_front(list(front.values()), front[model.formula]),
-            validation=scored, notes=(*prepared.notes, *model.notes), sources=prepared.sources,
+            notes=(*prepared.notes, *model.notes, *[_DISCOUNTED] * bool(others)),
+            validation=scored, sources=prepared.sources,
             data=data.take(kept), held_out=test[kept],
         )  # fmt: skip
 
@@ -167,12 +185,11 @@ class Tournament:
         data, held_out = prepared.data, prepared.held_out
         parts = {part: rows for part, rows in (("train", ~held_out), ("test", held_out)) if rows.any()}
         models: dict[str, Model] = {k: c.chosen.model for k, c in comparison.contenders.items() if c.chosen.model}
-        entries = {k: Entry(k, model, data, predictions(model.formula, data), parts) for k, model in models.items()}
-        ranks = {label: contender.standing for label, contender in comparison.contenders.items()}
-        recommended = entries[simplest_tied(ranks, {label: model.size for label, model in models.items()})]
+        unseen = {k: None if held_out.any() else c.validation.as_predicted for k, c in comparison.contenders.items()}
+        entries = {k: Entry(k, m, data, predictions(m.formula, data), parts, unseen[k]) for k, m in models.items()}
         return Findings(
-            prepared.raw, parts, list(entries.values()), recommended, prepared.validation.split, prepared.notes,
-            self.plan.outliers, comparison,
+            prepared.raw, parts, list(entries.values()), entries[comparison.choice.label], prepared.validation.split,
+            prepared.notes, self.plan.outliers, comparison,
         )  # fmt: skip
 
 

@@ -4,12 +4,14 @@ from formulafit.core.constraints import Constraints
 from formulafit.core.formula import Const
 from formulafit.core.formula.leaves import ends
 from formulafit.core.model import LEAVES, Model
-from formulafit.core.wording.models import method_name
+from formulafit.core.wording.messages import listed
+from formulafit.core.wording.models import family_title
+from formulafit.core.wording.numbers import exact
 
 
 def method(model: Model) -> list[str]:
     """How it was made, and what besides the measured rows it was fitted to."""
-    found = f"found by {method_name(model.family)} of formulafit"
+    found = f"found by the {family_title(model.family)} method of formulafit"
     typed = model.family == "typed"
     sentence = {
         "fitted": f"was {found}" + f", with seed {model.seed}" * (model.seed is not None),
@@ -28,11 +30,7 @@ def method(model: Model) -> list[str]:
         sentences.append("They minimise the squares of ln(measured/predicted).")
     elif model.origin == "factored":
         sentences.append(model.split)
-    if model.guide_rows:
-        sentences.append(
-            f"Beside the measured rows, the search fitted {model.guide_rows:,} synthetic rows, predicted by a Gaussian "
-            "process that was trained on the same rows. They count in no score."
-        )
+    sentences += guided(model)
     trees = (ends(node) for node in (model.formula.result, *(step.node for step in model.formula.steps)))
     if not typed and any(len(leaves) > 1 and all(isinstance(leaf.node, Const) for leaf in leaves) for leaves in trees):
         sentences.append(LEAVES)
@@ -63,3 +61,40 @@ def held(model: Model) -> list[str]:
         size = "the prediction" if model.error_power == 1 else "the square root of the prediction"
         sentences.append(f"Errors were counted relative to {size}, as they grow with it.")
     return sentences
+
+
+def guided(model: Model) -> list[str]:
+    return [
+        f"Beside the measured rows, the search fitted {model.guide_rows:,} synthetic rows, predicted by a Gaussian "
+        "process that was trained on the same rows. They count in no score."
+    ] * bool(model.guide_rows)
+
+
+def demands(model: Model) -> list[str]:
+    """What the user asked of the formula."""
+    asked, knowledge, names = model.constraints, model.constraints.knowledge, model.symbols
+    needs = [
+        f"{verb} {listed([names.get(header, header) for header in headers])}"
+        for verb, headers in (
+            ("never fall with", asked.increasing),
+            ("never rise with", asked.decreasing),
+            ("use", asked.require),
+        )
+        if headers
+    ]
+    needs += [
+        f"stay {side} {exact(end)}"
+        for side, end in (("at or above", asked.lower), ("at or below", asked.upper))
+        if end is not None
+    ]
+    derived = listed([column.header for column in knowledge.derived])
+    references = [f"{names.get(header, header)} over {exact(value)}" for header, value in knowledge.references]
+    sentences = {
+        f"Derived inputs were offered too: {derived}.": knowledge.derived,
+        "What was fitted is a correction factor on a known base formula.": knowledge.base,
+        "The formula was made dimensionally consistent, as a function of dimensionless groups"
+        + f", which could include {listed(references)}" * bool(references)
+        + ".": knowledge.dimensional,
+        f"Over the ranges of the data, the formula had to {listed(needs)}.": needs,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]

@@ -58,6 +58,11 @@ def show(value: Any) -> str:
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
+def listed(items: Sequence[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
 def some(items: Sequence[str], most: int, joint: str = ", ", total: int = 0) -> str:
     """`a, b and 7 more`. Give the `total` if `items` are only the first."""
     rest = (total or len(items)) - most

@@ -26,7 +26,7 @@ def naming(label: str) -> Naming:
     return Naming(*(text[0].upper() + text[1:] for text in (family.title, short)), f"the {short} model")
 
 
-def method_name(family: str) -> str:
-    """Within a sentence: "the genetic programming (GP) method"."""
+def family_title(family: str) -> str:
+    """Within a sentence: "genetic programming (GP)"."""
     found = host().families.get(family)
-    return f"the {(found and found.title) or family} method"
+    return (found and found.title) or family

@@ -91,6 +91,7 @@ def described(column: Column) -> Phrase:
 
 def within(text: str, *columns: Column) -> Phrase:
     """`text` with the columns' symbols typeset wherever they stand as words, and their units after a number."""
+    text = re.sub(r"(?<= )-(?=[0-9])", "−", text)
     for column in {column.unit: column for column in columns if unit(column)}.values():
         text = re.sub(rf"(?<=[0-9] ){re.escape(column.unit)}(?![\w/])", unit(column).replace("\\", r"\\"), text)
     known = {name: symbol(column) for column in columns for name in (written(column), column.symbol)}

@@ -48,7 +48,7 @@ def write_study(model: Model, settings: StudySettings) -> bytes:
     parts = _calculator(book, model, plans, columns)
     for tables in settings.tables or ():
         write_review(book, tables)
-    _equations(book, plans, [model.target, *columns])
+    _equations(book, plans, [*{m.target.header: m.target for m in (model, *models.values())}.values(), *columns])
     rows = None
     if data := model.data:
         rows = DataSheet(book, model, data, {k: (p, len(data) <= affordable_rows(p)) for k, p in plans.items()})
@@ -95,9 +95,15 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
     sheet = book.sheet("Calculator", [*widths[:UNIT], max(widths[UNIT], 11), *widths[LOW:], 40, 2])
     sheet.mark_for_use()
     sheet.page.fit_to_pages(1, 1)
-    unit = f" Predictions are in {model.target.unit}." if model.target.unit else ""
+    alike = all(plan.model.target.header == model.target.header for plan in plans.values())
+    unit = f" Predictions are in {model.target.unit}." if model.target.unit and alike else ""
     sign = "The 5% lower bound is the characteristic value, and the one to sign. The interval only shows the scatter."
-    sheet.title(model.target.header, f"One set of inputs feeds every model.{unit} {sign}", NAME, CHECK + 1)
+    sheet.title(
+        model.target.header if alike else "Several targets",
+        f"One set of inputs feeds every model.{unit} {sign}",
+        NAME,
+        CHECK + 1,
+    )
     sheet.headings(_TOP, NAME, ["Model"], "left")
     sheet.headings(_TOP, SYMBOL, ["Size", "Prediction", *intervals.LABELS, "R², unseen"], "right")
     sheet.headings(_TOP, CHECK + 1, ["Check"], "indent")
@@ -105,8 +111,14 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
     parts = [Parts(plan, inputs, label) for label, plan in plans.items()]
     known: dict[str, str] = {}
     for row, (label, part) in enumerate(zip(plans, parts, strict=True), start=_TOP + 1):
-        best = len(plans) > 1 and part.plan.model.formula == model.formula
-        _result(sheet, row, label + " (recommended)" * best, part, "line" + " result bold" * best)
+        best, own = len(plans) > 1 and alike and part.plan.model.formula == model.formula, part.plan.model.target.unit
+        _result(
+            sheet,
+            row,
+            label + " (recommended)" * best + f" ({own})" * bool(own and not alike),
+            part,
+            "line" + " result bold" * best,
+        )
         known |= {header: part.formulas.resolve(test) for header, test in part.plan.filled.items()}
     inputs.write(known, level_lists(columns))
     return parts

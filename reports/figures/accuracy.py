@@ -18,12 +18,15 @@ _CORRELATIONS = (0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 def _panels(entries: Sequence[Entry], aspect: float) -> tuple[Any, list[Any]]:
     figure, grid = style.panels(len(entries), aspect, 3, sharex=True, sharey=True)
     for axes, entry in zip(grid, entries, strict=True):
-        axes.set_title(entry.label if len(entries) > 1 else "")
+        axes.set_title(style.lettered(entry.title if len(entries) < 5 else entry.name) if len(entries) > 1 else "")
     return figure, grid
 
 
-def _limits(values: Floats, reach: Floats) -> tuple[float, float]:
+def _limits(values: Floats, reach: Floats, *, log: bool = False) -> tuple[float, float]:
     """The span of `values`, widened for `reach` by no more than a quarter: one wild row must not squash the rest."""
+    if log:
+        ends = np.exp(_limits(np.log(values), np.log(reach[reach > 0])))
+        return ends[0], ends[1]
     low, high, span = values.min(), values.max(), np.ptp(values) or 1.0
     reach = np.clip(reach[np.isfinite(reach)], low - span / 4, high + span / 4)
     return reach.min(initial=low) - span / 30, reach.max(initial=high) + span / 30
@@ -51,8 +54,9 @@ def _predictions(entries: Sequence[Entry]) -> Floats:
 def parity(entries: Sequence[Entry]) -> Any:
     figure, grid = _panels(entries, 0.98)
     data = entries[0].data
-    ends = _limits(data.y, _predictions(entries))
+    ends = _limits(data.y, _predictions(entries), log=(log := style.is_log(data.target)))
     line = np.array([ends[0], np.clip(0, *ends), ends[1]])
+    style.scale(grid[0], data.target, data.target)
     for axes, entry in zip(grid, entries, strict=True):
         bands = [
             axes.fill_between(line, line * (1 - band), line * (1 + band), color=grey, linewidth=0)
@@ -62,7 +66,8 @@ def parity(entries: Sequence[Entry]) -> Any:
         handles = _points(axes, entry.plotted, (ends, ends))
         for place, (part, pair) in enumerate(entry.plotted.items()):
             found, colour = agreement(*pair), style.part_colour(part)
-            axes.plot(line, found.slope * line + found.intercept, "--", color=colour, linewidth=0.8)
+            if not log:
+                axes.plot(line, found.slope * line + found.intercept, "--", color=colour, linewidth=0.8)
             words = f"R² {fixed(entry.scores[part]['r2']).text}, slope {fixed(found.slope, 2).text}"
             axes.annotate(
                 words, (0, 1), (3, -8 - 8.5 * place), "axes fraction", "offset points", color=colour, size=6.5
@@ -71,7 +76,7 @@ def parity(entries: Sequence[Entry]) -> Any:
         figure, [*handles, *ideal, *bands[::-1]], [*map(named, entries[0].plotted), "1:1", "±10%", "±20%"], 1.7
     )
     figure.supxlabel(style.axis_label(data.target, 48, "Measured"))
-    figure.supylabel(style.axis_label(data.target, 48 if len(grid) > 3 else 34, "Predicted"), ma="center")
+    figure.supylabel(style.axis_label(data.target, int(14 * figure.get_figheight()), "Predicted"), ma="center")
     return figure
 
 
@@ -83,7 +88,8 @@ def residuals(entries: Sequence[Entry]) -> Any:
     reach = 1.08 * min(errors[np.isfinite(errors)].max(initial=0), np.ptp(data.y)) or 1.0
     for axes, entry in zip(grid, entries, strict=True):
         axes.axhline(0, color=style.INK, linewidth=0.6)
-        box = _limits(data.y, predicted), (-reach, reach)
+        style.scale(axes, x=data.target)
+        box = _limits(data.y, predicted, log=style.is_log(data.target)), (-reach, reach)
         handles = _points(axes, {part: (p, y - p) for part, (y, p) in entry.plotted.items()}, box)
     style.legend(figure, handles, map(named, entries[0].plotted), 1.7)
     figure.supxlabel(style.axis_label(data.target, 48, "Predicted"))
@@ -113,9 +119,9 @@ def taylor_diagram(entries: Sequence[Entry]) -> Any:
     figure = style.new_figure(style.WIDTH if len(parts) > 1 else 3.6, 3.55)
     for axes, part in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         found = [taylor(*entry.plotted[part]) for entry in entries]
-        handles = _taylor_panel(axes, found, [entry.label for entry in entries])
+        handles = _taylor_panel(axes, found, [entry.name for entry in entries])
         axes.set_title(named(part).capitalize() + " rows" * (part in entries[0].parts))
-    style.legend(figure, handles, ["measured", *(entry.label for entry in entries)])
+    style.legend(figure, handles, ["measured", *(entry.name for entry in entries)])
     return figure
 
 
@@ -144,7 +150,9 @@ def _taylor_panel(axes: Any, found: Sequence[Taylor], labels: Sequence[str]) -> 
     beyond = ", ".join(label for label, shown in zip(labels, inside, strict=True) if not shown)
     ticks = np.arange(0, edge + 0.01, 0.25)
     axes.set(xlim=(0, 1.12 * edge), ylim=(0, 1.08 * edge), aspect="equal", xticks=ticks, yticks=ticks)
-    axes.set_xlabel("SD / measured SD" + (f"\nOff the diagram: {style.clipped(beyond, 30)}" if beyond else ""))
+    axes.set_xlabel(
+        "SD / measured SD" + (f"\nOff the diagram: {style.lettered(style.clipped(beyond, 30))}" if beyond else "")
+    )
     axes.set_ylabel("SD / measured SD")
     axes.spines[["left", "bottom"]].set_bounds(0, edge)
     return handles

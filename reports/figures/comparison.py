@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from formulafit.core.columns import Column
+from formulafit.core.wording.models import naming
 from formulafit.reports.figures import style
 from formulafit.reports.findings import Comparison, Contender, Entry
 
@@ -16,7 +17,7 @@ _LEAST_R2 = -0.25
 def _rows_of(labels: Sequence[str]) -> tuple[Any, Any]:
     figure = style.new_figure(4.8, 0.95 + 0.23 * len(labels))
     axes = figure.subplots()
-    axes.set_yticks(range(len(labels)), labels)
+    axes.set_yticks(range(len(labels)), [style.lettered(naming(label).name) for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(axis="x")
     return figure, axes
@@ -87,7 +88,11 @@ def sweeps(contenders: Sequence[tuple[str, Contender]], comparison: Comparison, 
         low, high = axes.get_ylim()
         axes.set_ylim(max(low, 0), min(high, 3 * max(means.min(), *training)) or 1)
         total = len(contender.trials)
-        axes.set(title=label, xticks=range(1, total + 1, -(-total // 12)), xlim=(0.4, total + 0.6))
+        axes.set(
+            title=style.lettered(naming(label).title if len(grid) < 3 else naming(label).name),
+            xticks=range(1, total + 1, -(-total // 12)),
+            xlim=(0.4, total + 0.6),
+        )
     style.legend(figure, handles, ["training", "folds ± SD", "chosen"])
     figure.supxlabel("Trial")
     figure.supylabel(_error_label(comparison, target))
@@ -116,7 +121,7 @@ def size_and_accuracy(entries: Sequence[Entry], comparison: Comparison | None) -
             own = np.nan_to_num(contender.validation.pooled["r2"], nan=_LEAST_R2)
             grid[0].plot(entry.model.size, max(own, _LEAST_R2), markersize=5, zorder=3, **paint)
             least[0] = min([least[0], own, *scores])
-    labels, name = [entry.label for entry in entries], "Training R²"
+    labels, name = [entry.name for entry in entries], "Training R²"
     if not comparison and "test" in (model := entries[0].model).scores:
         sizes, scores = np.array([(other.size, other.scores["test"]["r2"]) for other in model.front]).T
         handles += grid[0].plot(sizes, np.maximum(scores, _LEAST_R2), "^--", color=style.ORANGE, ms=3, linewidth=0.7)

@@ -1,5 +1,6 @@
 """Figures of the table itself."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +25,8 @@ def histograms(data: Dataset, columns: Sequence[Column], outliers: Sequence[Outl
             axes.bar(range(len(levels)), counts, **paint)
             style.level_ticks(axes, levels)
         else:
-            axes.hist(values, int(np.clip(len(values) ** 0.5, 5, 18)), **paint)
+            bins, log = int(np.clip(len(values) ** 0.5, 5, 18)), style.is_log(column) and np.ptp(values) > 0
+            axes.hist(values, np.geomspace(values.min(), values.max(), bins + 1) if log else bins, **paint)
         if far := [o.value for o in outliers if o.column.header == column.header and not o.dropped]:
             axes.plot(far, [0.06] * len(far), "v", color=style.INK, markersize=3, transform=axes.get_xaxis_transform())
         axes.locator_params(axis="y", integer=True)
@@ -43,7 +45,9 @@ def heatmap(columns: Sequence[Column], matrix: Floats, measure: str) -> Any:
     cells = axes.pcolormesh(shown, cmap="RdBu_r", vmin=-1, vmax=1, edgecolors="white", linewidth=0.4)
     size = min(7.0, 230 / len(shown))
     middles = np.arange(len(shown)) + 0.5
-    axes.set_xticks(middles, names[:-1], rotation=45, ha="right", rotation_mode="anchor", fontsize=size)
+    letters = all(re.fullmatch(r"\$[^$]*\$|.{,4}", name) for name in names)
+    slanted = {} if letters else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(middles, names[:-1], fontsize=size, **slanted)
     axes.set_yticks(middles, names[1:], fontsize=size)
     axes.invert_yaxis()
     axes.tick_params(length=0)

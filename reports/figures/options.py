@@ -76,4 +76,7 @@ def _column(name: str, columns: Sequence[Column]) -> Column:
     from formulafit.core.table.names import find_column
 
     by_header = {column.header: column for column in columns}
-    return next((c for c in columns if c.symbol == name), None) or by_header[find_column(by_header, name)]
+    return (
+        next((c for c in by_header.values() if name in (c.symbol, c.written)), None)
+        or by_header[find_column(by_header, name)]
+    )

@@ -207,9 +207,13 @@ def axis_label(column: Column, width: int = 24, before: str = "") -> str:
 
 def label_panel(axes: Any, column: Column) -> None:
     """Name the x axis in no more than the panel's width, and scale it."""
-    inches = axes.figure.get_figwidth() / axes.get_gridspec().ncols
-    axes.set_xlabel(axis_label(column, min(44, int((inches - 0.3) / _LETTER))))
+    axes.set_xlabel(axis_label(column, min(44, _letters(axes))))
     scale(axes, x=column)
+
+
+def _letters(axes: Any) -> int:
+    """About as many as fit below a panel."""
+    return int((axes.figure.get_figwidth() / axes.get_gridspec().ncols - 0.3) / _LETTER)
 
 
 def is_log(column: Column) -> bool:
@@ -252,7 +256,11 @@ def level_ticks(axes: Any, levels: Sequence[str]) -> None:
     """A category's levels along the x axis; of very many, every few."""
     step = -(-len(levels) // 10)
     names = distinct(levels[::step], 14)
-    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if sum(len(n) + 2 for n in names) > 20 else {}
+    slanted = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+        if sum(len(n) + 2 for n in names) > _letters(axes)
+        else {}
+    )
     axes.set_xticks(range(0, len(levels), step), list(map(lettered, names)), **slanted)
     axes.set_xlim(-0.6, len(levels) - 0.4)
 

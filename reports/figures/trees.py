@@ -6,8 +6,11 @@ from typing import Any
 
 from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var
 from formulafit.core.formula.leaves import RulePrinter, ends, is_cut
+from formulafit.core.formula.spellings import is_pi
 from formulafit.core.model import Model
 from formulafit.core.wording.numbers import digits, exact, whole
+from formulafit.core.wording.symbols import symbol, typeset
+from formulafit.core.wording.tabular import Phrase, phrase
 from formulafit.reports.figures import style
 
 # In inches: a character at the trees' font size, and a leaf's row.
@@ -23,14 +26,14 @@ _FILLS = {"operator": "#ececec", "input": "#d3e7f4", "number": "#ffffff", "step"
 class Twig:
     """A box, and those to its right. `edge` is written on the line that leads to it."""
 
-    text: str
+    text: str | Phrase
     kind: str
     twigs: Sequence["Twig"] = ()
     edge: str = ""
 
     @property
     def width(self) -> float:
-        return _CHARACTER * max(map(len, self.text.split("\n"))) + 0.1
+        return _CHARACTER * max(map(len, str(self.text).split("\n"))) + 0.1
 
     @property
     def gap(self) -> float:
@@ -48,7 +51,7 @@ class Twig:
 def expression_trees(model: Model) -> list[Twig] | None:
     """The result's tree and each step's, or None if they would not fit a page."""
     formula = model.formula
-    bodies = [(model.target.symbol, formula.result), *((step.name, step.node) for step in formula.steps)]
+    bodies = [(symbol(model.target), formula.result), *((typeset(step.name), step.node) for step in formula.steps)]
     trees = [Twig(name, "step", [_expression(node, model)]) for name, node in bodies]
     return trees if _fits(trees, 1) else None
 
@@ -66,9 +69,13 @@ def _fits(trees: Sequence[Twig], spacing: float) -> bool:
     return spacing * sum(tree.rows + 0.5 for tree in trees) <= _MOST_ROWS and max(t.reach for t in trees) <= _WIDEST
 
 
-def _membership(node: IsIn, model: Model, joint: str) -> str:
+def _input(header: str, model: Model) -> Phrase:
+    return symbol(next(column for column in model.inputs if column.header == header))
+
+
+def _membership(node: IsIn, model: Model, joint: str) -> Phrase:
     levels = style.clipped(", ".join(node.levels), 40)
-    return model.symbols[node.header] + joint + (f"= {levels}" if len(node.levels) == 1 else f"in {levels}")
+    return phrase(_input(node.header, model), joint, f"= {levels}" if len(node.levels) == 1 else f"in {levels}")
 
 
 def _expression(node: Node, model: Model) -> Twig:
@@ -77,13 +84,15 @@ def _expression(node: Node, model: Model) -> Twig:
 
     match node:
         case Const(value, name=name):
-            return Twig(name or whole(value).text, "number")
+            return Twig(
+                typeset(name) if name else "−" * (value < 0) + "π" if is_pi(node) else whole(value).text, "number"
+            )
         case Var(header):
-            return Twig(model.symbols[header], "input")
+            return Twig(_input(header, model), "input")
         case IsIn():
-            return Twig(f"[{_membership(node, model, ' ')}]", "input")
+            return Twig(phrase("[", _membership(node, model, " "), "]"), "input")
         case Ref(name):
-            return Twig(name, "step")
+            return Twig(typeset(name), "step")
         case Sum(terms):
             parts = below(*(term.product(signed=True) for term in terms))
             return Twig("+", "operator", parts) if len(parts) > 1 else parts[0]
@@ -98,12 +107,12 @@ def _expression(node: Node, model: Model) -> Twig:
 def _decision(node: Node, model: Model, depth: int, edge: str = "") -> Twig:
     if not isinstance(node, Branch) or not is_cut(node.test):
         value = digits(node.value).text if isinstance(node, Const) else "formula"
-        return Twig(node.name if isinstance(node, Ref) else value, "step", edge=edge)
+        return Twig(typeset(node.name) if isinstance(node, Ref) else value, "step", edge=edge)
     if not depth:
         return Twig(f"{len(ends(node)):,} leaves", "operator", edge=edge)
     match node.test:
         case Compare(op, Var(header), Const(threshold)):
-            test = f"{model.symbols[header]}\n{_SIGNS.get(op, op)} {exact(threshold).text}"
+            test = phrase(_input(header, model), f"\n{_SIGNS.get(op, op)} {exact(threshold).text}")
         case other:
             assert isinstance(other, IsIn)
             test = _membership(other, model, "\n")
@@ -144,5 +153,5 @@ def _draw(axes: Any, twig: Twig, left: float, places: Iterator[float]) -> float:
         if branch.edge:
             axes.annotate(branch.edge, (fork, end), (2, 1.8), textcoords="offset points", size=6, color="#444444")
     box = {"boxstyle": "round,pad=0.22", "facecolor": _FILLS[twig.kind], "edgecolor": "#666666", "linewidth": 0.5}
-    axes.text(left + twig.width / 2, row, twig.text, ha="center", va="center", size=_FONT, bbox=box, parse_math=False)
+    axes.text(left + twig.width / 2, row, style.lettered(twig.text), ha="center", va="center", size=_FONT, bbox=box)
     return row

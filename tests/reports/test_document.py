@@ -76,9 +76,9 @@ def test_the_page_stands_alone_and_names_stay_text(study, folder):
     assert {"math", "mfrac", "img"} <= page.tags and not {"b", "i", "script", "link"} & page.tags
     assert all(address.startswith(("data:image/png", "#")) for address in page.addresses)
     assert f"{study.recommended.scores['test']['r2']:.3f}" in page.text
-    for caption in ("The leaves of m5p", "The weights of ann", "The trials of m5p", "SHA-256"):
+    for caption in ("The leaves of the M5P model", "The weights of the ANN model", "Neural network (ANN)", "SHA-256"):
         assert caption in page.text
-    assert re.findall(r"Audit of (\w+)", page.text) == [study.recommendation]
+    assert re.findall(r"Audit of (the \w+ \w+)", page.text) == [study.findings.recommended.words]
 
 
 def test_chromium_sets_the_equations_and_loads_the_figures(folder, need_program, tmp_path):
@@ -181,7 +181,7 @@ def test_names_that_differ_in_the_middle_stay_apart_in_figures():
     assert len(set(style.short_names(columns))) == len({style.axis_label(column, 19) for column in columns}) == 3
     assert len(set(style.distinct([f"CEM II/{kind}-LL 42.5 R, plant 1" for kind in "AB"], 8))) == 2
     (tree,) = expression_trees(formulafit.from_text(f"{symbols[0]} / {symbols[1]}"))
-    assert [twig.text for twig in tree.twigs[0].twigs] == symbols[:2]
+    assert [str(twig.text).replace(" ", "_") for twig in tree.twigs[0].twigs] == symbols[:2]
 
 
 def test_one_failed_trial_does_not_squash_size_against_accuracy():

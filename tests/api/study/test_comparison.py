@@ -30,7 +30,7 @@ def training_rows(study):
 
 @pytest.fixture(scope="module")
 def study():
-    return compare(families=["linear", "rsm", "tree"])
+    return compare(families=["linear", "rsm", "tree"], test_fraction=0.2)
 
 
 def test_a_linear_law_gets_the_linear_model(study):
@@ -53,7 +53,7 @@ def test_a_mix_stays_in_one_fold_and_a_random_split_flatters_a_tree(study):
     assert tree.contrast.pooled["r2"] > tree.chosen.validation.pooled["r2"] + 0.05
 
 
-@pytest.mark.parametrize("options", [{}, {"fill": True, "test_fraction": 0}, {"group_by": "none"}])
+@pytest.mark.parametrize("options", [{"test_fraction": 0.2}, {"fill": True}, {"group_by": "none"}])
 def test_the_order_of_the_rows_changes_nothing(options):
     table = mixes().assign(water=lambda t: t["water"].mask(t.index % 31 == 4))
     a, b = (compare(t, families=["linear", "tree"], **options) for t in (table, table.sample(frac=1, random_state=1)))
@@ -63,7 +63,7 @@ def test_the_order_of_the_rows_changes_nothing(options):
 
 
 def test_twenty_mixes_give_every_size_an_interval_and_a_saved_model_says_how_it_was_scored(tmp_path):
-    model = formulafit.load(compare(mixes(20)).recommended.save(tmp_path / "model.json"))
+    model = formulafit.load(compare(mixes(20), test_fraction=0.2).recommended.save(tmp_path / "model.json"))
     assert all(member.calibration.groups == 20 for member in model.front)
     assert (model.lower_bound(mixes(5)) < model.predict(mixes(5))).all()
     assert model.validation.method == "holdout" and model.scores["test"]["rows"] == model.held_out.sum() == 12
@@ -71,20 +71,33 @@ def test_twenty_mixes_give_every_size_an_interval_and_a_saved_model_says_how_it_
     assert model.data.y.tolist() == mixes(20)["strength"].tolist()
 
 
-def test_with_no_test_rows_a_model_is_scored_as_fit_scores_it():
-    model, fitted = compare(test_fraction=0, sweep=False).recommended, formulafit.fit(mixes(), "strength", "linear")
+def test_by_default_a_model_is_fitted_and_scored_as_fit_does_it():
+    model, fitted = compare(sweep=False).recommended, formulafit.fit(mixes(), "strength", "linear")
     assert model.validation.method == "folds" and model.scores["test"] == pytest.approx(fitted.scores["test"])
-    assert model.unseen == pytest.approx(fitted.unseen) and model.split == fitted.split
+    assert model.unseen == pytest.approx(fitted.unseen) and (model.split, model.text) == (fitted.split, fitted.text)
 
 
 def test_the_test_rows_choose_nothing(study):
     table, held_out = mixes(), study.recommended.held_out
     table.loc[held_out, "strength"] = np.random.default_rng(0).uniform(0, 99, held_out.sum())
-    other = compare(table, families=["linear", "rsm", "tree"])
+    other = compare(table, families=["linear", "rsm", "tree"], test_fraction=0.2)
     assert other.recommendation == study.recommendation
     assert {k: m.text for k, m in other.models.items()} == {k: m.text for k, m in study.models.items()}
     assert other.table["folds RMSE"].tolist() == study.table["folds RMSE"].tolist()
     assert other.table["test R²"].max() < 0.3
+
+
+def test_a_winner_by_luck_is_scored_by_the_other_folds_choices():
+    noise = mixes(20).assign(strength=np.random.default_rng(1).normal(30, 5, 60))
+    formulas = {f"wave {n}": f"30 + 2*sin({n}*cement)" for n in range(1, 13)}
+    study = compare(noise, families=[], formulas=formulas, group_by="none")
+    folds, found = study.comparison.folds.numbers, study.comparison.contenders
+    y, by_fold = study.findings.data.y, study.comparison.choice.by_fold
+    afresh = np.choose(folds, [found[label].validation.predicted for label in by_fold])
+    error = study.recommended.scores["test"]["rmse"]
+    assert error == pytest.approx(np.sqrt(np.mean((y - afresh) ** 2)))
+    assert error > found[study.recommendation].validation.pooled["rmse"] and "Quote these" in study.reason[1]
+    assert error == pytest.approx(np.sqrt(np.mean((study.recommended.data.y - study.recommended.unseen) ** 2)))
 
 
 def test_a_sweeps_score_is_not_its_winners():
@@ -100,7 +113,7 @@ def test_a_sweeps_score_is_not_its_winners():
 def test_every_fit_has_the_same_budget_and_sees_no_test_row():
     seen = []
     with spy(seen, searches=True):
-        found = compare(families=["spy"], work=777)
+        found = compare(families=["spy"], work=777, test_fraction=0.2)
     model = found.recommended
     fits = [(data, context) for data, context in seen if context.work != 1]
     assert len(fits) == 11 and {(context.work, context.seconds) for _, context in fits} == {(777, None)}
@@ -156,7 +169,7 @@ def test_a_typed_formula_is_refitted_in_each_fold():
 
 
 def test_a_formula_gains_nothing_from_rows_where_it_is_undefined():
-    found = compare(formulas={"partial": "0.1*cement - 0.15*water + 0.05*age + 30 + 0*ln(50 - age)"})
+    found = compare(formulas={"partial": "0.1*cement - 0.15*water + 0.05*age + 30 + 0*ln(50 - age)"}, split="80/20")
     partial = found.comparison.contenders["partial"]
     assert partial.validation.undefined.sum() == 24 and found.recommendation == "linear"
     assert not partial.standing.tied
@@ -169,8 +182,8 @@ def test_the_summary_says_when_its_own_split_flatters(study):
     assert "may be too high" in compare(group_by="none").reason[-1]
     marked = mixes().assign(part=lambda t: np.where(t["age"] == 28, "test", "train"))
     assert "But 30 of them repeat a group" in compare(marked, split_by="part").reason[1]
-    assert "interval" in study.reason[1] and "interval" not in compare(test_fraction=0).reason[1]
-    assert "too few held-out groups" in compare(mixes(15)).reason[1]
+    assert "interval" in study.reason[1] and "interval" not in compare().reason[1]
+    assert "too few held-out groups" in compare(mixes(15), split="80/20").reason[1]
     assert not any("too high" in sentence or "too few" in sentence for sentence in study.reason)
 
 

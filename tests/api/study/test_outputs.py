@@ -41,7 +41,8 @@ def test_a_second_study_leaves_nothing_of_the_first(tmp_path):
 def test_a_study_of_two_targets_with_inventories_of_version_1_is_replaced(tmp_path):
     run(tmp_path, ["strength", "modulus"], "linear")
     listed = json.loads((tmp_path / NAME).read_text())["sets"]["report"]
-    (tmp_path / NAME).unlink()
+    for name in (NAME, "report.html", "report.tex", "study.xlsx"):
+        (tmp_path / name).unlink()
     for target in ("strength", "modulus"):
         files = {name.removeprefix(f"{target}/"): sha for name, sha in listed.items() if name.startswith(target)}
         (tmp_path / target / NAME).write_text(json.dumps({"version": 1, "files": files}))

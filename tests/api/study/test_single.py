@@ -29,7 +29,7 @@ def held():
 
 def words(model, table=None):
     paragraphs = [block.parts for block in Report(findings_on(model, table))._blocks if isinstance(block, Paragraph)]
-    return " ".join(part for parts in paragraphs for part in parts if isinstance(part, str))
+    return " ".join(str(part) for parts in paragraphs for part in parts)
 
 
 @pytest.mark.parametrize("table", OWN)
@@ -91,8 +91,8 @@ def test_each_origin_reads_truthfully(model, held, tmp_path):
     typed = formulafit.from_text("strength = 9*ln(age)")
     version_1 = formulafit.load(Path(__file__).parents[2] / "core/fixtures/model_v1_fitted.json")
     for found, table, said in (
-        (held, None, "found by the linear method"),
-        (version_1, None, f"found by the {version_1.family} method"),
+        (held, None, "found by the linear regression method"),
+        (version_1, None, "found by the model tree (M5P) method"),
         (typed, mixes(), "was typed, and nothing in it was fitted"),
         (formulafit.load(path), mixes(), "was edited after it was saved"),
     ):

@@ -1,0 +1,50 @@
+"""Several targets side by side."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from formulafit.core.wording import symbols
+from formulafit.core.wording.joint import joint_table
+from formulafit.core.wording.numbers import fixed
+from formulafit.core.wording.tabular import Cell, Table
+from formulafit.reports.blocks import Block, Heading, captioned, text
+from formulafit.reports.findings import Findings
+from formulafit.reports.formulas import equation_blocks, is_one_equation
+from formulafit.reports.methods import methods_text
+from formulafit.reports.printing import Document
+from formulafit.reports.summary import verdict
+
+
+def joint_report(studies: Sequence[Findings]) -> Document:
+    return Document(f"Formulas for {len(studies)} targets", partial(_blocks, studies), [])
+
+
+def recommended_table(studies: Sequence[Findings]) -> Table:
+    return joint_table([(findings.recommended.title, findings.recommended.model) for findings in studies])
+
+
+def _blocks(studies: Sequence[Findings], *, unicode: bool) -> Iterator[Block]:
+    yield Heading("Summary")
+    yield text("Each target was studied by itself, and none is another's input. Its folder holds its full report.")
+    yield recommended_table(studies)
+    if len(titles := dict.fromkeys(entry.title for findings in studies for entry in findings.entries)) > 1:
+        yield _models(studies, list(titles))
+    for findings in studies:
+        entry = findings.recommended
+        yield Heading(symbols.in_unit(symbols.described(findings.data.target), findings.data.target))
+        yield text(findings.typeset(" ".join(verdict(findings))))
+        if is_one_equation(entry.model):
+            yield from equation_blocks(entry.model, entry.words, unicode=unicode)
+        yield text(findings.typeset(methods_text(findings)))
+
+
+def _models(studies: Sequence[Findings], titles: Sequence[str]) -> Table:
+    def cell(findings: Findings, title: str) -> Cell:
+        entry = next((entry for entry in findings.entries if entry.title == title), None)
+        if entry is None or findings.comparison is None:
+            return "–"
+        return fixed(findings.comparison.contenders[entry.label].validation.pooled["r2"])
+
+    rows: list[list[Cell]] = [[title, *(cell(findings, title) for findings in studies)] for title in titles]
+    headings = ["Model", *(symbols.symbol(findings.data.target) for findings in studies)]
+    return captioned("Each model's own R² over all folds, by target.", headings, rows, "Models by target")
