@@ -1,6 +1,7 @@
 """Starting the workbench where there is no terminal: as a process of its own, which ends after its page is closed."""
 
 import re
+import shlex
 import subprocess
 import sys
 import webbrowser
@@ -12,7 +13,7 @@ from formulafit.addin.cells import Cells
 from formulafit.addin.places import home, log_file
 from formulafit.core.errors import FormulaFitError
 
-COMMAND = ("-m", "formulafit", "app", "--no-browser", "--close-with-page")
+COMMAND = shlex.split("-m formulafit app --no-browser --close-with-page")
 
 
 class Selection(msgspec.Struct):
