@@ -47,7 +47,7 @@ def set_path(present):
 
 
 def _addin_problems():
-    """In python.exe, as the add-in is tied to the program that builds it."""
+    """The command runs with a hidden console, so that the programs that it starts open none."""
     command = [PYTHON, "-X", "utf8", "-m", "formulafit", "addin", "install"]
     done = subprocess.run(
         command, input="", capture_output=True, encoding="utf-8", creationflags=subprocess.CREATE_NO_WINDOW
@@ -87,7 +87,6 @@ def remove():
     set_path(False)
     clear_abandoned()
     shutil.rmtree(cache_folder(), ignore_errors=True)
-    sys.executable = str(PYTHON)
     if xlam.is_current(installation.addin_path()):
         print(*installation.remove())
 
@@ -114,5 +113,7 @@ def workbench():
 
 if __name__ == "__main__":
     settle_in()
+    # The add-in names python.exe. And a study's workers need standard streams, which a child of pythonw lacks.
+    sys.executable = str(PYTHON)
     step, *flags = sys.argv[1:]
     {"install": install, "remove": remove, "close": close, "workbench": workbench}[step](*flags)
