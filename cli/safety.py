@@ -49,5 +49,5 @@ def safety(
     heading("Written" if written else "Equations")
     places = dict.fromkeys(str(path if path.parent == out else path.parent) for path in written)
     say(", ".join(places) or "Give --out DIR for the report, and for both equations as models.", "  ")
-    if written:
-        say("The report and safety.xlsx show the tests; the two equations' folders hold none.", "  ")
+    if written and not documents.no_rows:
+        say("The figures and safety.xlsx show the tests; --no-rows leaves them out.", "  ")

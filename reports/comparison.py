@@ -74,6 +74,10 @@ def error_heading(comparison: Comparison, target: Column) -> str:
 
 def p_value(comparison: Comparison, label: str) -> Number:
     value = np.nan if label == comparison.best else comparison.contenders[label].standing.p_value
+    return probability(value)
+
+
+def probability(value: float) -> Number:
     return Number(value, "<0.001") if value < 0.001 else fixed(value)
 
 

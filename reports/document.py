@@ -21,7 +21,7 @@ from formulafit.reports.formulas import equation_blocks, formula_blocks, is_one_
 from formulafit.reports.influence import influence_section
 from formulafit.reports.methods import methods_section
 from formulafit.reports.printing import Document
-from formulafit.reports.ratios import ratio_section
+from formulafit.reports.ratios import against_codes, ratio_section
 from formulafit.reports.regression import regression_section, regression_sheets
 from formulafit.reports.reviews import review_section, review_sheets, review_summaries
 from formulafit.reports.summary import absences, summary_rows, summary_table, verdict
@@ -54,7 +54,8 @@ def _blocks(findings: Findings, *, unicode: bool) -> Iterator[Block]:
 def _sections(findings: Findings, *, unicode: bool) -> Iterator[Block]:
     comparison, recommended = findings.comparison, findings.recommended
     yield Heading("Summary")
-    yield text(findings.typeset(" ".join([*verdict(findings), recommended.model.conditions_text]).strip()))
+    summary = [*verdict(findings), *against_codes(findings), recommended.model.conditions_text]
+    yield text(findings.typeset(" ".join(summary).strip()))
     if is_one_equation(recommended.model):
         yield from equation_blocks(recommended.model, recommended.words, unicode=unicode)
     if comparison:

@@ -10,6 +10,7 @@ from formulafit.core.columns import Floats
 from formulafit.core.dataset import Dataset
 from formulafit.core.scoring.metrics import score
 from formulafit.core.wording.notes import counted
+from formulafit.core.wording.numbers import fixed
 from formulafit.core.wording.ratios import ratio_table
 from formulafit.core.wording.tabular import Table
 from formulafit.reports.blocks import Block, Figure, Heading, text
@@ -18,7 +19,7 @@ from formulafit.reports.figures.style import MOST_PANELS, pages
 from formulafit.reports.findings import Entry, Findings
 from formulafit.reports.formulas import equation_blocks
 
-_MOST_ACROSS, _MOST_DOWN = 4, 7
+_MOST_ACROSS, _MOST_DOWN = 4, 4
 
 
 class Tested(NamedTuple):
@@ -56,6 +57,15 @@ def ratio_section(findings: Findings, *, unicode: bool) -> Iterator[Block]:
 def compared_ratios(findings: Findings) -> Table | None:
     data, predicted, how = _tested(findings)
     return ratio_table({entry.name: score(data.y, values) for entry, values in predicted.items()}, how)
+
+
+def against_codes(findings: Findings) -> list[str]:
+    """For the summary, if typed formulas stand beside the model."""
+    if not findings.codes:
+        return []
+    data, predicted, _ = _tested(findings)
+    found = [f"{fixed(score(data.y, values)['ratio_cov'])} for {entry.words}" for entry, values in predicted.items()]
+    return [f"The coefficient of variation of measured/predicted is {', '.join(found[:-1])} and {found[-1]}."]
 
 
 def _tested(findings: Findings) -> Tested:

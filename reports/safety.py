@@ -9,15 +9,17 @@ import numpy as np
 
 from formulafit.analysis.safety import CHARACTERISTIC, DESIGN, LEVELS, SIGNIFICANCE, Tests
 from formulafit.core.formula.latex import Equation, make_layout
+from formulafit.core.formula.latex.legend import symbol_table
 from formulafit.core.model import Model
 from formulafit.core.scoring.metrics import score
 from formulafit.core.wording import symbols
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import some, spell
-from formulafit.core.wording.numbers import Number, count, digits, exact, fixed, whole
+from formulafit.core.wording.numbers import count, digits, exact, fixed, whole
 from formulafit.core.wording.ratios import ratio_table
 from formulafit.core.wording.tabular import Cell, Symbol, Table, maths, phrase
 from formulafit.reports.blocks import TEXT_WIDTH, Block, Bullets, Equations, Figure, Heading, text
+from formulafit.reports.comparison import probability
 from formulafit.reports.figures import ratios as figures
 from formulafit.reports.figures.options import FigureOptions
 from formulafit.reports.figures.style import MOST_PANELS
@@ -139,7 +141,7 @@ def _steps(found: Safety) -> Table:
 
 def _trends(found: Safety) -> Table:
     rows: list[list[Cell]] = [
-        [symbols.symbol(t.column) if t.column else "prediction", fixed(t.low), fixed(t.high), _p_value(t.p_value)]
+        [symbols.symbol(t.column) if t.column else "prediction", fixed(t.low), fixed(t.high), probability(t.p_value)]
         for t in found.tests.trends
     ]
     caption = (
@@ -148,10 +150,6 @@ def _trends(found: Safety) -> Table:
     )
     strong = [number for number, trend in enumerate(found.tests.trends) if trend.p_value < SIGNIFICANCE]
     return Table("Trends", [caption], ["Along", "Low", "High", "p"], rows, strong)
-
-
-def _p_value(value: float) -> Number:
-    return Number(value, "<0.001") if value < 0.001 else fixed(value)
 
 
 def tests_table(found: Safety) -> Table:
@@ -201,27 +199,34 @@ def _doubts(found: Safety) -> Iterator[str]:
         )
 
 
-def safety_document(found: Safety, options: FigureOptions | None = None) -> Document:
-    title = f"Design values of {' '.join(found.model.target.header.split())}"
-    return Document(title, partial(_blocks, found), [*found.tests.data.inputs, found.tests.data.target], options)
+def safety_document(found: Safety, options: FigureOptions | None = None, shows_rows: bool = True) -> Document:
+    def blocks(*, unicode: bool) -> Iterator[Block]:
+        return (block for block in _blocks(found, unicode=unicode) if shows_rows or not isinstance(block, Figure))
+
+    data = found.tests.data
+    title = phrase("Design values of ", symbols.in_unit(symbols.described(data.target), data.target))
+    return Document(title, blocks, [*data.inputs, data.target], options)
 
 
 def _blocks(found: Safety, *, unicode: bool) -> Iterator[Block]:
     model, tests = found.model, found.tests
+    everything = *model.inputs, model.target
     yield Heading("Equations")
-    yield text(" ".join([*method(model), model.conditions_text]).strip())
+    yield text(symbols.within(" ".join([*method(model), model.conditions_text]).strip(), *everything))
     yield from equation_blocks(model, "the formula", unicode=unicode)
     yield text("The characteristic and the design value, at mean values of the inputs, are")
     yield Equations([_product(found.characteristic, unicode), _product(found.design, unicode)])
+    names = make_layout(model.formula, model.symbols, model.target.symbol, TEXT_WIDTH, unicode=unicode).names
+    yield symbol_table(model.target, model.used, names)
     yield from found.tables
     yield Heading("Do the assumptions hold?")
     passed = "The tests show no departure from lognormal errors, no trend with an input, and no excess below a value."
-    yield Bullets([*(found.warnings or [passed]), *map(spell, found.notes)])
+    yield Bullets([symbols.within(spell(said), *everything) for said in (*(found.warnings or [passed]), *found.notes)])
     if ratios := ratio_table({"formula": score(tests.data.y, tests.predicted)}, "Measured/predicted in the tests."):
         yield ratios
     caption = (
-        "Left: the tests against their predictions, with the lines of b and of both factors. Right: measured/predicted "
-        "on lognormal probability paper, where the errors that the method assumes lie on the line."
+        "Left: the tests against their predictions, with the mean line and those of both factors. Right: "
+        "measured/predicted on lognormal probability paper, where the errors that the method assumes lie on the line."
     )
     marks = [(level.name, tests.factor(level)) for level in LEVELS]
     yield Figure("safety-tests", caption, partial(figures.calibration, tests, marks))

@@ -24,7 +24,7 @@ from formulafit.core.scoring.validation import Validation
 from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import describe_headers, find_column, load_table
 from formulafit.core.wording.messages import option
-from formulafit.core.wording.notes import name_rows
+from formulafit.core.wording.notes import name_rows, storable
 from formulafit.core.wording.tabular import Tables
 from formulafit.factors.options import SafetyOptions
 from formulafit.factors.unseen import unseen_rows
@@ -154,12 +154,13 @@ def _factored(found: Safety, level: Level) -> Model:
 def save_safety(result: Safety, folder: PathLike, *, protect: Iterable[PathLike] = (), **given: Any) -> list[Path]:
     """Write safety.html, .tex, .docx and .xlsx, and each equation's exports in `characteristic` and `design`."""
     options, outputs = make_settings(Documents, given), Outputs()
-    word, document = wants_word(options.word), safety_document(result, options)
+    result = replace(result, notes=storable(result.notes)) if options.no_rows else result
+    word, document = wants_word(options.word), safety_document(result, options, not options.no_rows)
     outputs.add("safety.html", document.html)
     outputs.add("safety.tex", document.tex)
     if word:
         outputs.add("safety.docx", document.word)
-    sheets = [Tables("Calibration", [*document.tables, result.remarks]), tests_table(result)]
+    sheets = [Tables("Calibration", [*document.tables, result.remarks]), *[tests_table(result)] * (not options.no_rows)]
     outputs.add("safety.xlsx", partial(result.design.export, "excel", tables=sheets))
     outputs.contents |= {f"figures/{name}": content for name, content in document.figures.items()}
     outputs.add_model(result.characteristic, "characteristic/")

@@ -88,7 +88,10 @@ def demands(model: Model) -> list[str]:
         if end is not None
     ]
     derived = listed([column.header for column in knowledge.derived])
-    references = [f"{names.get(header, header)} over {exact(value)}" for header, value in knowledge.references]
+    units = {column.header: column.unit for column in (*model.inputs, *knowledge.derived, model.target)}
+    references = [
+        f"{names.get(h, h)} over {exact(value)} {units.get(h, '')}".strip() for h, value in knowledge.references
+    ]
     sentences = {
         f"Derived inputs were offered too: {derived}.": knowledge.derived,
         "What was fitted is a correction factor on a known base formula.": knowledge.base,

@@ -9,6 +9,7 @@ import msgspec
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula.latex import Equation, aligned, make_layout
 from formulafit.core.formula.latex.cells import inline
+from formulafit.core.formula.latex.legend import symbol_table
 from formulafit.core.formula.latex.notation import math_number
 from formulafit.core.formula.latex.statement import Statement
 from formulafit.core.formula.latex.tabular import tabular
@@ -37,7 +38,7 @@ def document(model: Model, settings: LatexSettings) -> str:
     names = layout.names
     body = Statement(model.formula, layout, model.errors, settings.max_rules)
     around = {
-        "symbols": facts.symbol_table(model, names),
+        "symbols": symbol_table(model.target, model.used, names),
         "scores": facts.score_table(model),
         "interval": facts.interval_table(model.calibration),
     }

@@ -26,7 +26,7 @@ def against_inputs(
     if len(series) == 1:
         figure, flat = style.panels(len(columns), 0.75, 3, sharey=True)
     else:
-        figure = style.new_figure(style.WIDTH, 0.4 + 1.1 * len(columns))
+        figure = style.new_figure(style.WIDTH, 0.4 + 1.55 * len(columns))
         flat = figure.subplots(len(columns), len(series), sharex="row", sharey=True, squeeze=False).ravel().tolist()
         for axes in flat:
             axes.locator_params(nbins=4)

@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -145,6 +146,9 @@ def test_the_command_and_the_worksheet_give_equations_that_export(tmp_path):
     for name in ("safety.xlsx", "design/model.json"):
         assert formulafit.load(tmp_path / "s" / name).predict(table) == values
     assert run_python((tmp_path / "s" / "design" / "model.py").read_text(encoding="utf-8"), dict(table)) == values
+    written = formulafit.save_safety(expected, tmp_path / "s", no_rows=True, word=False)
+    assert "Tests" not in openpyxl.load_workbook(tmp_path / "s" / "safety.xlsx") and not list(tmp_path.rglob("*.png"))
+    assert "<img" in page and "<img" not in written[0].read_text(encoding="utf-8")
     with pytest.raises(FormulaFitError, match="already"):
         safety(expected.design, table)
 

@@ -4,7 +4,7 @@ import pytest
 
 import formulafit
 from formulafit.reports.blocks import Figure
-from formulafit.reports.ratios import compared_ratios, ratio_section
+from formulafit.reports.ratios import against_codes, compared_ratios, ratio_section
 from formulafit.study.single import reported
 
 
@@ -29,6 +29,7 @@ def test_a_code_stands_beside_the_folds_predictions_and_may_use_other_columns(ta
     assert ours[1:] == pytest.approx(printed(table.y / model.unseen))
     typed = np.where(table["shape"] == "Round", 2, 3) * table.x + table.cover
     assert code[0] == "Code" and code[1:] == pytest.approx(printed(table.y / typed))
+    assert against_codes(findings)[0].endswith(f"and {code[3]:.3f} for the Code formula.")
     (figure,) = (block for block in ratio_section(findings, unicode=True) if isinstance(block, Figure))
     _, right = figure.draw().axes
     assert sorted(right.lines[1].get_ydata()) == pytest.approx(sorted(table.y / typed))

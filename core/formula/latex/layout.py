@@ -115,7 +115,10 @@ class Layout:
         return [(self._value(value, room), when) for value, when in rows]
 
     def _test(self, test: Compare | IsIn, room: float) -> str:
-        narrowed = self._narrowed(self._low(test, _STOREYS), room)
+        narrowed = self._low(test, _STOREYS)
+        # Narrowing measures it in square brackets, which would then be explained though none is printed.
+        if not isinstance(narrowed, Compare | IsIn) or width(self.printer.condition(narrowed)) > room:
+            narrowed = self._narrowed(narrowed, room)
         if isinstance(narrowed, Compare | IsIn) and width(text := self.printer.condition(narrowed)) <= room:
             return text
         return f"{self.printer(self._part(narrowed))} = 1"

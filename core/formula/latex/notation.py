@@ -93,6 +93,8 @@ class MathPrinter(RulePrinter):
         # Words need a dot between them, and `2 1/3` would be misread.
         plain = self.names.lettered or (isinstance(a, Const) and not a.name)
         beside = plain and not re.match(r"[0-9]|\\frac" if left[-1].isdigit() else "[0-9]", right)
+        # The 3 of a cube root would join an exponent before it.
+        beside = beside and not (right.startswith(r"\sqrt[") and re.search(r"\^\{[^{}]*\}$", left))
         return Piece(rf"{left}\,{right}" if beside else rf"{left} \cdot {right}", Binding.PRODUCT)
 
     def divide(self, a: Node, b: Node) -> Piece:

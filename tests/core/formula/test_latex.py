@@ -33,6 +33,7 @@ def printed(text, **options):
         ("x^-(1/3)", "x^{-1/3}"),
         ("pi*d^2/4 - 2*pi", r"\frac{\pi\,d^{2}}{4} - 2\,\pi"),
         ("0.17*sqrt(fc)*bw*d*2", r"0.17\,\sqrt{f_{\mathrm{c}}}\,b_{\mathrm{w}}\,d \cdot 2"),
+        ("d^2*cbrt(x)", r"d^{2} \cdot \sqrt[3]{x}"),
         ("(a/b)^2", r"\left(\frac{a}{b}\right)^{2}"),
         ("rebar*lambda*μ", r"\mathrm{rebar} \cdot \lambda \cdot \mu"),
         ("f_c*CO2*fly_ash", r"f_{\mathrm{c}} \cdot \mathrm{CO}_{2} \cdot \mathrm{fly\_ash}"),
