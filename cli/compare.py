@@ -58,9 +58,8 @@ def compare(
 
         show_table(recommended_table([study.findings for study in studies.values()]))
     heading("Written")
-    folders, files = ("models", "figures", "recommended"), (path for study in studies.values() for path in study.files)
-    places = (path.parent if path.parent.name in folders and path.parent != out else path for path in files)
-    say(", ".join(map(str, dict.fromkeys(places))), "  ")
+    files = sorted(path.relative_to(out).parts for study in studies.values() for path in study.files)
+    say(", ".join(dict.fromkeys(str(out / parts[0]) for parts in files)), "  ")
     rows = " It, the workbooks and the .rows.csv files show your rows; --no-rows leaves them out."
     say(f"Open {out / 'report.html'} first.{rows * (not running.no_rows)}", "  ")
 

@@ -231,8 +231,12 @@ class Findings:
     def without_rows(self) -> "Findings":
         """For a report that shows no single row, with models that hold none."""
         bare = {entry: replace(entry, model=entry.model.without_rows()) for entry in self.entries}
+        if (comparison := self.comparison) is not None:
+            numbered = tuple(str(number) for number, _ in enumerate(comparison.folds.names, 1))
+            comparison = replace(comparison, folds=comparison.folds._replace(names=numbered))
         return replace(
             self,
+            comparison=comparison,
             entries=[*bare.values()],
             recommended=bare[self.recommended],
             notes=storable(self.notes),

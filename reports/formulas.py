@@ -25,7 +25,9 @@ def is_one_equation(model: Model) -> bool:
     return model.size <= _MOST_DRAWN and not isinstance(model.formula.result, Branch)
 
 
-def equation_blocks(model: Model, label: str, *, unicode: bool, width: float = TEXT_WIDTH) -> Iterator[Block]:
+def equation_blocks(model: Model, label: str, *, unicode: bool, width: float = 0) -> Iterator[Block]:
+    # LibreOffice sets a Word file's equations at 12 pt, where the text has 10.
+    width = width or TEXT_WIDTH / (1.2 if unicode else 1)
     layout = make_layout(model.formula, *model.written, width, unicode=unicode)
     found = Statement(model.formula, layout, model.errors, _MOST_RULES, _MOST_PRINTED, label)
     if found.equations:

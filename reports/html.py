@@ -43,7 +43,7 @@ def _inline(cell: Cell) -> Markup:
         return Markup(", ").join(map(mathml, found.pieces))
     if isinstance(found, Phrase):
         return Markup().join(part if isinstance(part, str) else _symbol(part) for part in found.parts)
-    return escape(found.text if isinstance(found, Number) else found)
+    return escape(found.typeset if isinstance(found, Number) else found)
 
 
 def _symbol(symbol: Symbol) -> Markup:

@@ -6,11 +6,10 @@ from functools import partial
 from formulafit.core.wording import symbols
 from formulafit.core.wording.joint import joint_table
 from formulafit.core.wording.numbers import fixed
-from formulafit.core.wording.tabular import Cell, Table
+from formulafit.core.wording.tabular import Cell, Table, phrase
 from formulafit.reports.blocks import Block, Heading, captioned, text
 from formulafit.reports.findings import Findings
-from formulafit.reports.formulas import equation_blocks, is_one_equation
-from formulafit.reports.methods import methods_text
+from formulafit.reports.formulas import equation_blocks
 from formulafit.reports.printing import Document
 from formulafit.reports.summary import verdict
 
@@ -25,17 +24,19 @@ def recommended_table(studies: Sequence[Findings]) -> Table:
 
 def _blocks(studies: Sequence[Findings], *, unicode: bool) -> Iterator[Block]:
     yield Heading("Summary")
-    yield text("Each target was studied by itself, and none is another's input. Its folder holds its full report.")
+    yield text(
+        "Each target was studied by itself, and none is another's input. Its folder holds its methods and full report."
+    )
     yield recommended_table(studies)
     if len(titles := dict.fromkeys(entry.title for findings in studies for entry in findings.entries)) > 1:
         yield _models(studies, list(titles))
     for findings in studies:
         entry = findings.recommended
-        yield Heading(symbols.in_unit(symbols.described(findings.data.target), findings.data.target))
+        yield Heading(
+            phrase("The formula for ", symbols.in_unit(symbols.described(entry.model.target), entry.model.target))
+        )
         yield text(findings.typeset(" ".join(verdict(findings))))
-        if is_one_equation(entry.model):
-            yield from equation_blocks(entry.model, entry.words, unicode=unicode)
-        yield text(findings.typeset(methods_text(findings)))
+        yield from equation_blocks(entry.model, entry.words, unicode=unicode)
 
 
 def _models(studies: Sequence[Findings], titles: Sequence[str]) -> Table:

@@ -76,8 +76,10 @@ def _inlines(*cells: Cell) -> list[Element]:
                 found += [*_inlines(", " * bool(position)), _math("InlineMath", piece)]
         elif isinstance(cell, Phrase):
             found += [run for part in cell.parts for run in (_inlines(part) if isinstance(part, str) else _runs(part))]
-        elif words := cell.text if isinstance(cell, Number) else cell:
-            found.append(_element("Str", "".join(sign if sign.isprintable() else " " for sign in words)))
+        elif words := cell.typeset if isinstance(cell, Number) else cell:
+            found.append(
+                _element("Str", "".join(sign if sign.isprintable() or sign == "\u00a0" else " " for sign in words))
+            )
     return found
 
 

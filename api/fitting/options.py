@@ -50,10 +50,16 @@ class Inputs(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Columns(Options):
-    fill: bool = setting(False, "Fill blank inputs with the training mean, instead of leaving those rows out.")
-    symbols: Pairs = setting({}, "Short names for the equation.", metavar="COL=NAME ...", flags=("symbol",))
+class Notation(Options):
+    symbols: Pairs = setting(
+        {}, "Symbols for equations, tables and figures: f_c, rho, w/b.", metavar="COL=NAME ...", flags=("symbol",)
+    )
     units: Pairs = setting({}, "Units that the headers do not give.", metavar="COL=UNIT ...", flags=("unit",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns(Notation):
+    fill: bool = setting(False, "Fill blank inputs with the training mean, instead of leaving those rows out.")
 
 
 @dataclass(frozen=True, kw_only=True)

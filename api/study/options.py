@@ -17,6 +17,7 @@ from formulafit.fitting.options import (
     Errors,
     Meanings,
     Naming,
+    Notation,
     RowOptions,
     Sharing,
     one_column,
@@ -81,7 +82,7 @@ def _with_labels(found: Mapping[str, str]) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Beside(Naming):
+class Beside(Naming, Notation):
     """Of `report`."""
 
     formulas: Pairs = setting(

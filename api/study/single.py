@@ -23,6 +23,7 @@ from formulafit.reports.findings import Entry, Findings
 from formulafit.reports.ratios import compared_ratios as compared_ratios
 from formulafit.study import record as records
 from formulafit.study.codes import code_entries
+from formulafit.study.notation import renamed
 from formulafit.study.options import Beside, Documents
 from formulafit.study.outputs import main_paths, wants_word, write_reports
 from formulafit.study.plan import outliers_of
@@ -53,7 +54,7 @@ def reported(
 ) -> tuple[Findings, list[Path]]:
     beside, documents, reading = take(Beside, given), take(Documents, given), make_settings(ReadOptions, given)
     protect = [] if isinstance(model, Model) else [Path(model)]
-    model = model if isinstance(model, Model) else load(model)
+    model = renamed(model if isinstance(model, Model) else load(model), beside)
     table = None if table is None else load_table(table, reading)
     protect += [*model.sources, *([table.path] if table is not None and table.path else [])]
     folder, word = Path(out), wants_word(documents.word)

@@ -1,6 +1,7 @@
 """How a number is written, wherever it is shown."""
 
 import math
+import re
 from dataclasses import dataclass
 
 
@@ -10,6 +11,11 @@ class Number:
 
     value: float
     text: str
+
+    @property
+    def typeset(self) -> str:
+        """With `2e−5` as 2 × 10⁻⁵."""
+        return re.sub(r"(?<=[0-9])e(−?[0-9]+)", lambda power: f"\u00a0×\u00a010{raised(power[1])}", self.text)
 
     def __str__(self) -> str:
         return self.text.replace("−", "-").replace("–", "-")
@@ -52,6 +58,11 @@ def with_spread(mean: Number, sd: float | None) -> Number:
         return mean
     spread = digits(sd, 2) if "e" in mean.text else fixed(sd, len(mean.text.partition(".")[2]))
     return Number(mean.value, f"{mean.text} ± {spread.text}")
+
+
+def raised(power: str) -> str:
+    """A whole number as an exponent."""
+    return power.translate(str.maketrans("-−0123456789", "⁻⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
 
 
 def _short(text: str) -> str:

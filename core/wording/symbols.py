@@ -6,6 +6,7 @@ import unicodedata
 from formulafit.core.columns import Column
 from formulafit.core.table.symbols import SIGNED
 from formulafit.core.table.units import split_unit
+from formulafit.core.wording.numbers import raised
 from formulafit.core.wording.tabular import Phrase, Symbol, phrase
 
 _NAMES = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi"
@@ -17,7 +18,6 @@ _PRIME = "['’]"
 # What the design codes write with a subscript, and a header without one.
 _CUSTOMARY = re.compile(r"f(?:c(?:[kmdut]|t[mk])?|y[kdvhwtl]?|[ut]|[ps][uy])|E(?:[csf]|cm)|A[csv]|[bt][wf]|[VP][cnu]")
 _UNITS = {unit.casefold(): unit for unit in ("MPa", "GPa", "kPa", "kN", "kNm", "kg")} | {"degc": "°C", "um": "μm"}
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def read_symbol(name: str) -> Symbol:
@@ -60,7 +60,7 @@ def unit(column: Column) -> str:
     """With its powers raised, and its usual capitals: `kg/m3` is kg/m³ and `kn` is kN. Empty for a pure number."""
     text = "" if column.unit == "-" else re.sub(r"(?<=[A-Za-z]) ?\* ?(?=[A-Za-z])", "·", column.unit)
     powers = r"\^(-?[0-9]+)|\b(?:[cdkmμµ]?m|in|ft|yd|s)(-[1-4]|[2-4])\b"
-    text = re.sub(powers, lambda power: power[0].lstrip("^").translate(_RAISED), text)
+    text = re.sub(powers, lambda power: raised(power[0].lstrip("^")), text)
     # The prefix of a viscosity in mPa·s is right as it is.
     return re.sub("[A-Za-z]+", lambda word: word[0] if word[0] == "mPa" else _UNITS.get(word[0].lower(), word[0]), text)
 

@@ -6,6 +6,8 @@ from formulafit.core.columns import Column
 from formulafit.core.formula import Const
 from formulafit.core.model import Model
 from formulafit.core.wording.messages import show, spell
+from formulafit.core.wording.models import naming
+from formulafit.core.wording.symbols import unit
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.plan import Plan
 from formulafit.exporters.excel.readable import equation_lines
@@ -25,7 +27,10 @@ def write_equation(book: Book, plan: Plan) -> None:
     row = _constants(sheet, row + 1, model)
     sheet.section(row, 0, LAST, "How it was made")
     settings = ";  ".join(f"{name} = {show(value)}" for name, value in model.settings.items() if show(value))
-    facts = [("Family", model.family), ("Size", f"{model.size:,} operators, functions, inputs and constants")]
+    facts = [
+        ("Family", naming(model.family).title),
+        ("Size", f"{model.size:,} operators, functions, inputs and constants"),
+    ]
     facts += [("Settings", settings), ("Seed", "" if model.seed is None else str(model.seed)), ("Split", model.split)]
     facts += [("Scores", model.validation.meaning(model.folds)), ("Holds for", model.conditions_text)]
     facts += [("Note", spell(note)) for note in model.notes]
@@ -57,7 +62,7 @@ def write_symbols(sheet: Sheet, top: int, columns: Sequence[Column]) -> int:
         sheet.put(row, 0, column.symbol, "line equation shrink")
         sheet.put(row, 1, meaning, "line wrap")
         sheet.fit(row, meaning, WIDTHS[1])
-        for position, value in enumerate([column.unit, column.low, column.high], start=2):
+        for position, value in enumerate([unit(column), column.low, column.high], start=2):
             sheet.put(row, position, value, "line shrink", range_format(column))
     return top + 1 + len(columns)
 

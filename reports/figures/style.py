@@ -172,12 +172,8 @@ def lettered(text: str | Phrase, width: int = 0) -> str:
 
 def _mathematics(symbol: Symbol) -> str:
     stem = symbol.stem if symbol.is_letter else rf"\mathrm{{{symbol.stem}}}"
-    return (
-        f"${stem}"
-        + rf"_{{\mathrm{{{symbol.index.replace(',', '{,}')}}}}}" * bool(symbol.index)
-        + "'" * symbol.primed
-        + "$"
-    )
+    index = symbol.index.replace(",", "{,}")
+    return f"${stem}{'′' * symbol.primed}" + rf"_{{\mathrm{{{index}}}}}" * bool(index) + "$"
 
 
 def short_names(columns: Sequence[Column]) -> list[str]:
@@ -200,8 +196,9 @@ def axis_label(column: Column, width: int = 24, before: str = "") -> str:
     full = symbols.in_unit(symbols.described(column), column)
     lines = textwrap.wrap(f"{before} {full}".strip(), width, break_long_words=False)
     label = full if len(lines) <= 2 and max(map(len, lines), default=0) <= width else symbols.labelled(column)
-    if before and isinstance(first := label.parts[0], str) and re.match("[A-Z][a-z]{3}", first):
-        label = phrase(first[0].lower() + first[1:], *label.parts[1:])
+    # The label starts with a capital, but a symbol or an abbreviation keeps its case.
+    if isinstance(first := label.parts[0], str) and re.match(r"[A-Za-z][a-z]{2,}\b", first):
+        label = phrase((first[0].lower() if before else first[0].upper()) + first[1:], *label.parts[1:])
     return lettered(phrase(before and f"{before} ", label), width)
 
 
@@ -233,12 +230,12 @@ def log_axis(axes: Any, name: str) -> None:
 
     class Sparse(LogLocator):
         def tick_values(self, vmin: float, vmax: float) -> Any:
-            decades = np.log10(vmax / vmin)
+            decades, room = np.log10(vmax / vmin), max(axis.get_tick_space(), 2)
             if decades < 0.7:
-                return MaxNLocator(4).tick_values(vmin, vmax)
-            return LogLocator(
-                subs=(1, 2, 5) if decades < 1.6 else (1, 3) if decades < 2.4 else (1,), numticks=7
-            ).tick_values(vmin, vmax)
+                return MaxNLocator(min(room, 4)).tick_values(vmin, vmax)
+            # Less than two decades might hold a single power of ten.
+            subs = (1, 2, 5) if 3 * decades <= room else (1, 3) if 2 * decades <= room or decades < 2 else (1,)
+            return LogLocator(subs=subs, numticks=max(room, 5)).tick_values(vmin, vmax)
 
     axes.set(**{f"{name}scale": "log"})
     axis = getattr(axes, f"{name}axis")

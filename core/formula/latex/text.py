@@ -83,7 +83,7 @@ def escape(text: str, *, unicode: bool = False, breakable: bool = False) -> str:
         pieces = [word[start : start + step] for start in range(0, len(word), step)]
         if 1 < step < len(word) and max(map(len, sides := re.split("(?<=/)", word))) <= _LONGEST_WORD:
             pieces = sides
-        joint = r"\-" if word.isascii() and word.isalpha() and not unicode else r"\allowbreak{}"
+        joint = r"\-" if word.isascii() and word.strip("(),.;:").isalpha() and not unicode else r"\allowbreak{}"
         words.append(joint.join(_kept(piece) if unicode else _ascii(piece) for piece in pieces))
     # TeX would join `--` into a dash and `,,` into a quotation mark.
     return re.sub(r"([-,])(?=\1)", r"\1{}", " ".join(words))
