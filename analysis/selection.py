@@ -23,8 +23,8 @@ class Standing(NamedTuple):
 
     @property
     def word(self) -> str:
-        """An "unsteady" model is far behind on average, by gaps that vary too much for the test to prove it."""
-        return "tied" if self.tied else "worse" if self.p_value < SIGNIFICANCE else "unsteady"
+        """A model that is "behind" is far off on average, by gaps that vary too much for the test to prove it."""
+        return "tied" if self.tied else "worse" if self.p_value < SIGNIFICANCE else "behind"
 
 
 class Length(NamedTuple):

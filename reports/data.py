@@ -33,7 +33,7 @@ def data_section(findings: Findings) -> Iterator[Block]:
     synthetic = f" The search by {guided} also fitted synthetic rows, as described with its formula." * bool(guided)
     yield text(findings.typeset(f"{size} {spell(findings.split)} Only measured rows are scored.{synthetic}"))
     if findings.notes:
-        yield Bullets(list(map(spell, findings.notes)))
+        yield Bullets([findings.typeset(spell(note)) for note in findings.notes])
     roles = ["category" if column.is_category else "input" for column in data.inputs] + ["target"]
     listed: list[list[Cell]] = [
         [symbol(c), c.header, unit(c) or "–", role] for c, role in zip(columns, roles, strict=True)

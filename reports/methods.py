@@ -68,7 +68,7 @@ def _past(split: str) -> str:
         (" repeat ", " repeated "),
     ):
         split = split.replace(present, past)
-    return spell(split)
+    return re.sub(r"^([0-9,]+) of ([0-9,]+) rows", r"Of the \2 rows, \1", spell(split))
 
 
 def _study(findings: Findings, comparison: Comparison) -> list[str]:
@@ -102,15 +102,13 @@ def _study(findings: Findings, comparison: Comparison) -> list[str]:
             "one standard deviation of that model's fold errors. The smallest tied model was preferred, unless a more "
             f"accurate one was linear or about as short. This selected {entry.words}."
         )
+    sentences += method(entry.model) if entry.model.family == "typed" else held(entry.model) + guided(entry.model)
     if several and not tested:
         sentences.append(
             "The selection was repeated without each fold, and the model so selected predicted that fold. The score "
             "reported is the worse of this one and the selected model's own."
         )
-    sentences += ["The held-out rows played no part in any fit or choice."] * tested
-    return sentences + (
-        method(entry.model) if entry.model.family == "typed" else held(entry.model) + guided(entry.model)
-    )
+    return sentences + ["The held-out rows played no part in any fit or choice."] * tested
 
 
 def settings_table(findings: Findings) -> Table | None:

@@ -60,7 +60,7 @@ def verdict(findings: Findings) -> list[str]:
         if "test" in findings.parts
         else _fold_sentence(findings, comparison)
     )
-    sentences = [_reason(findings, comparison), score, *_unsteady(findings, comparison)]
+    sentences = [_reason(findings, comparison), score, *_behind(findings, comparison)]
     if short := short_alternative(findings):
         sentences.append(
             f"If the formula must be short, the most accurate up to size {SHORT} is {_scored(short, comparison)}."
@@ -114,16 +114,16 @@ def _reason(findings: Findings, comparison: Comparison) -> str:
     return f"{opening} {why}. {other} is tied too, but the recommended one scored better and is {plain}."
 
 
-def _unsteady(findings: Findings, comparison: Comparison) -> list[str]:
+def _behind(findings: Findings, comparison: Comparison) -> list[str]:
     """Why a smaller model that the test does not find worse is not recommended."""
     sentences, best = [], comparison.contenders[comparison.best].validation.errors
     for entry in findings.entries:
         contender = comparison.contenders[entry.label]
-        if contender.standing.word == "unsteady" and entry.model.size < findings.recommended.model.size:
+        if contender.standing.word == "behind" and entry.model.size < findings.recommended.model.size:
             errors = contender.validation.errors
             worst = int(np.argmax(errors - best))
             sentences.append(
-                f"{_opening(entry.words)} is smaller but unsteady: in one fold its {comparison.error_name} is "
+                f"{_opening(entry.words)} is smaller, but too far behind: in one fold its {comparison.error_name} is "
                 f"{digits(errors[worst], 3).text}, against the best model's {digits(best[worst], 3).text}."
             )
     return sentences
@@ -229,9 +229,9 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
 
 
 def standings_key(comparison: Comparison) -> str:
-    unsteady = any(contender.standing.word == "unsteady" for contender in comparison.contenders.values())
+    behind = any(contender.standing.word == "behind" for contender in comparison.contenders.values())
     return "Tied: the folds cannot tell it from the best. Worse: p is below 0.05." + (
-        " Unsteady: far behind on average, but so uneven among the folds that p is high." * unsteady
+        " Behind: off by more than the best's standard deviation, but too unevenly for a small p." * behind
     )
 
 

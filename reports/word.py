@@ -21,7 +21,7 @@ from formulafit.reports.html import data_uri
 from formulafit.reports.word_styles import restyled
 
 # The text's width, in em of a table's type.
-_ROOM = 53.0
+_ROOM, _SPARE = 53.0, 1.25
 _PLAIN: list[Any] = ["", [], []]
 
 _UPRIGHT = re.compile(r"\\mathrm\{((?:\\.|[^{}\\])*)\}")
@@ -126,7 +126,8 @@ def _table(part: Part, caption: str) -> Element:
             [[_PLAIN, align, 1, 1, [_styled("Table Text", t)]] for align, t in zip(aligns, texts, strict=True)],
         ]
 
-    sizes = [size + GAP for size in part.widths]
+    # A column that must not wrap gets room to spare, in case a wider font stands in for Times.
+    sizes = [size * (1 if wraps else _SPARE) + GAP for size, wraps in zip(part.widths, part.wraps, strict=True)]
     # A narrow table is widened a little, so that its headings need not wrap.
     whole = max(sum(sizes), _ROOM / 1.5)
     columns = [[align, _element("ColWidth", size / whole)] for align, size in zip(aligns, sizes, strict=True)]

@@ -5,7 +5,7 @@ import unicodedata
 
 from formulafit.core.columns import Column
 from formulafit.core.table.symbols import SIGNED
-from formulafit.core.table.units import split_unit
+from formulafit.core.table.units import split_unit, unit_key
 from formulafit.core.wording.numbers import raised
 from formulafit.core.wording.tabular import Phrase, Symbol, phrase
 
@@ -53,7 +53,7 @@ def symbol(column: Column) -> Phrase:
 def quantity(column: Column) -> str:
     """The header, without the unit where that is shown apart."""
     name, found = split_unit(column.header)
-    return " ".join((name if name and found in ("", column.unit) else column.header).split())
+    return " ".join((name if name and unit_key(found) in ("", unit_key(column.unit)) else column.header).split())
 
 
 def unit(column: Column) -> str:
@@ -98,7 +98,7 @@ def within(text: str, *columns: Column) -> Phrase:
     # A letter after a number is a unit. `a` is an article unless a sign or one of these words follows it.
     article = r"(?![aAI] (?!(?:up|down|as|at|to|for|and|or|is|in|by|with|rises|falls|grows|passes|held)\b|[^\w(]))"
     names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-    pieces = re.split(rf"(?<![^\s(])(?<![0-9] ){article}({names})(?![^\s),.;:]|\.\w)", text) if known else [text]
+    pieces = re.split(rf"(?<![^\s(*/^])(?<![0-9] ){article}({names})(?![^\s),.;:*/^]|\.\w)", text) if known else [text]
     return phrase(*(known[piece] if position % 2 else piece for position, piece in enumerate(pieces)))
 
 

@@ -13,6 +13,8 @@ from formulafit.reports.figures import style
 from formulafit.reports.findings import Entry, named
 
 _CORRELATIONS = (0, 0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+# In inches: the least width for two Taylor diagrams side by side.
+_TWO_DIAGRAMS = 5.0
 
 
 def _panels(entries: Sequence[Entry], aspect: float) -> tuple[Any, list[Any]]:
@@ -116,8 +118,10 @@ def ratio_histograms(entries: Sequence[Entry]) -> Any:
 
 def taylor_diagram(entries: Sequence[Entry]) -> Any:
     parts = entries[0].plotted
-    figure = style.new_figure(style.WIDTH if len(parts) > 1 else 3.6, 3.55)
-    for axes, part in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
+    stacked = style.figure_width() < _TWO_DIAGRAMS
+    down, across = (len(parts), 1) if stacked else (1, len(parts))
+    figure = style.new_figure(style.WIDTH if across > 1 else 3.6, 0.45 + 3.1 * down)
+    for axes, part in zip(figure.subplots(down, across, squeeze=False).ravel(), parts, strict=True):
         found = [taylor(*entry.plotted[part]) for entry in entries]
         handles = _taylor_panel(axes, found, [entry.name for entry in entries])
         axes.set_title(named(part).capitalize() + " rows" * (part in entries[0].parts))

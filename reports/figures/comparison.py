@@ -40,7 +40,7 @@ def fold_errors(comparison: Comparison, target: Column) -> Any:
             handles["off the scale"] = axes.plot(edge, row, ">", color=style.INK)[0]
         if errors.mean() <= edge:
             paint = {"color": style.ORANGE, "marker": "D"} if tied else {"color": style.BLUE, "marker": "s"}
-            name = "mean: tied" if tied else "mean: behind"
+            name = "mean: tied" if tied else "mean: not tied"
             handles[name] = axes.plot(errors.mean(), row, linestyle="none", markersize=4.5, **paint)[0]
     axes.set_xlabel(_error_label(comparison, target, " in the folds"))
     style.legend(figure, list(handles.values()), handles)
@@ -136,12 +136,8 @@ def size_and_accuracy(entries: Sequence[Entry], comparison: Comparison | None) -
 
 
 def _log_sizes(axes: Any) -> None:
-    from matplotlib.ticker import LogLocator, NullFormatter
-
-    axes.set(xscale="log", xlabel="Size of the formula")
+    style.log_axis(axes, "x")
     low, high = axes.get_xlim()
-    axes.set_xlim(min(low, high / 3), max(high, low * 3))
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 300 else (1,), numticks=12))
-    axes.xaxis.set_major_formatter(lambda size, _: f"{size:,.0f}" if size >= 1 else "")
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set(xlim=(min(low, high / 3), max(high, low * 3)), xlabel="Size of the formula")
+    axes.xaxis.set_major_formatter(lambda size, _: f"{size:,.0f}" if size >= 1 and size == int(size) else "")
     axes.grid()

@@ -56,7 +56,7 @@ def test_a_fold_has_no_say_in_the_model_that_predicts_it(folds):
 
 def test_one_wild_fold_does_not_buy_a_tie():
     wild = standings({"best": BEST, "wild": BEST + np.array([0, 0, 0, 0, 500])})["wild"]
-    assert wild.p_value > 0.05 and not wild.tied and wild.word == "unsteady"
+    assert wild.p_value > 0.05 and not wild.tied and wild.word == "behind"
 
 
 def test_rounding_does_not_separate_exact_formulas():

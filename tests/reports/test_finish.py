@@ -88,7 +88,7 @@ def test_the_methods_say_what_was_run_and_nothing_else():
         loss="relative", define={"wc": "water/cement"},
     )  # fmt: skip
     said = (
-        "9 of 36 rows were held out",
+        "Of the 36 rows, 9 were held out",
         "27 rows were dealt into 3 folds",
         "were filled",
         "ln error",
