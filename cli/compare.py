@@ -54,9 +54,9 @@ def compare(
     for study in studies.values():
         _show(study)
     if len(studies) > 1:
-        from formulafit.reports.joint import recommended_table
+        from formulafit.core.wording.joint import joint_table
 
-        show_table(recommended_table([study.findings for study in studies.values()]))
+        show_table(joint_table([(study.findings.recommended.title, study.recommended) for study in studies.values()]))
     heading("Written")
     files = sorted(path.relative_to(out).parts for study in studies.values() for path in study.files)
     say(", ".join(dict.fromkeys(str(out / parts[0]) for parts in files)), "  ")
@@ -66,12 +66,12 @@ def compare(
 
 def _show(study: formulafit.Study) -> None:
     from formulafit.core.formula import to_text
-    from formulafit.reports.summary import standings_key
 
     model = study.recommended
     found = study.summary
     rows = [(*row, "<- recommended" * (number in found.strong)) for number, row in enumerate(found.rows)]
-    legend = [standings_key(study.comparison)]
+    # The second of its sentences explains the standings.
+    legend = found.summary[1:2]
     show_table(replace(found, title=f"Models of {model.target.header.strip()}", summary=legend, rows=rows))
     if ratios := study.ratios:
         show_table(ratios)

@@ -1,5 +1,6 @@
 """The report as one page that needs no network, no script and no other file. Equations are MathML."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from html import unescape
@@ -14,6 +15,9 @@ from formulafit.core.wording.tabular import Cell, Math, Phrase, Symbol, shown
 from formulafit.reports.blocks import Block
 from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.templates import render
+
+# The library would set a single upright letter in italics.
+_ONE_UPRIGHT = re.compile(r"\\mathrm\{([A-Za-z])\}")
 
 
 def page(title: str | Phrase, blocks: Sequence[Block], figures: Mapping[str, Rendered]) -> str:
@@ -56,7 +60,7 @@ def mathml(tex: str, display: bool = False) -> Markup:
     from latex2mathml.converter import convert_to_element
 
     # The library's own string output unescapes its text, which would let a category's name become markup.
-    converted = convert_to_element(tex)
+    converted = convert_to_element(_ONE_UPRIGHT.sub(r"\\text{\1}", tex))
     for element in converted.iter():
         _tidy(element)
     root = Element("math", {"displaystyle": "true"} if display else {})

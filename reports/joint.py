@@ -18,16 +18,12 @@ def joint_report(studies: Sequence[Findings]) -> Document:
     return Document(f"Formulas for {len(studies)} targets", partial(_blocks, studies), [])
 
 
-def recommended_table(studies: Sequence[Findings]) -> Table:
-    return joint_table([(findings.recommended.title, findings.recommended.model) for findings in studies])
-
-
 def _blocks(studies: Sequence[Findings], *, unicode: bool) -> Iterator[Block]:
     yield Heading("Summary")
     yield text(
         "Each target was studied by itself, and none is another's input. Its folder holds its methods and full report."
     )
-    yield recommended_table(studies)
+    yield joint_table([(findings.recommended.title, findings.recommended.model) for findings in studies])
     if len(titles := dict.fromkeys(entry.title for findings in studies for entry in findings.entries)) > 1:
         yield _models(studies, list(titles))
     for findings in studies:
@@ -47,5 +43,5 @@ def _models(studies: Sequence[Findings], titles: Sequence[str]) -> Table:
         return fixed(findings.comparison.contenders[entry.label].validation.pooled["r2"])
 
     rows: list[list[Cell]] = [[title, *(cell(findings, title) for findings in studies)] for title in titles]
-    headings = ["Model", *(symbols.symbol(findings.data.target) for findings in studies)]
+    headings: list[Cell] = ["Model", *(symbols.symbol(findings.data.target) for findings in studies)]
     return captioned("Each model's own R² over all folds, by target.", headings, rows, "Models by target")

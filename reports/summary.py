@@ -11,7 +11,6 @@ from formulafit.core.wording.messages import show, spell
 from formulafit.core.wording.notes import counted, storable
 from formulafit.core.wording.numbers import Number, count, digits, fixed
 from formulafit.core.wording.tabular import Cell, Table
-from formulafit.reports.blocks import captioned
 from formulafit.reports.comparison import both_splits, error_heading, honest_kind, p_value, spread
 from formulafit.reports.findings import Comparison, Contender, Entry, Findings, named
 
@@ -223,12 +222,14 @@ def summary_table(findings: Findings, comparison: Comparison) -> Table:
     caption = (
         "The models, most accurate in the folds first; the recommended one is in bold. Size counts operators, "
         "functions, variables and constants. In the folds, R² is over all rows and the error is the mean ± standard "
-        f"deviation. {standings_key(comparison)}"
-    ) + f" The interval comes from resampling the held-out groups, and needs {FEWEST_GROUPS} of them." * tested
-    return captioned(caption, header, rows, strong=[findings.entries.index(findings.recommended)])
+        "deviation.",
+        _standings_key(comparison),
+        *[f"The interval comes from resampling the held-out groups, and needs {FEWEST_GROUPS} of them."] * tested,
+    )
+    return Table("", caption, header, rows, [findings.entries.index(findings.recommended)])
 
 
-def standings_key(comparison: Comparison) -> str:
+def _standings_key(comparison: Comparison) -> str:
     behind = any(contender.standing.word == "behind" for contender in comparison.contenders.values())
     return "Tied: the folds cannot tell it from the best. Worse: p is below 0.05." + (
         " Behind: off by more than the best's standard deviation, but too unevenly for a small p." * behind

@@ -90,9 +90,9 @@ def compare(
     reused = [f"{runner.reused} finished fits were reused from an earlier run."] * bool(runner.reused)
     studies = {}
     for header, findings in found.items():
-        assert findings.comparison
-        kept = replace(findings.without_rows() if running.no_rows else findings, record=record.facts())
-        studies[header] = Study(kept, findings.comparison, (), (*findings.notes, *reused))
+        shown = replace(findings.without_rows() if running.no_rows else findings, record=record.facts())
+        assert shown.comparison
+        studies[header] = Study(shown, shown.comparison, (), (*findings.notes, *reused))
     if folder:
         results = {header: _result(study) for header, study in studies.items()}
         places = target_folders(folder, targets)
