@@ -52,7 +52,7 @@ def _inline(cell: Cell) -> Markup:
 
 def _symbol(symbol: Symbol) -> Markup:
     stem = Markup("<var>{}</var>" if symbol.is_letter else "{}").format(symbol.stem)
-    return stem + "′" * symbol.primed + Markup("<sub>{}</sub>" if symbol.index else "").format(symbol.index)
+    return stem + "′" * symbol.primed + Markup("<sub>{}</sub>" if symbol.subscript else "").format(symbol.subscript)
 
 
 def mathml(tex: str, display: bool = False) -> Markup:

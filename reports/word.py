@@ -86,7 +86,11 @@ def _inlines(*cells: Cell) -> list[Element]:
 def _runs(symbol: Symbol) -> list[Element]:
     """As ordinary text, which takes the size and weight of its line."""
     stem = [_element("Emph", _inlines(symbol.stem))] if symbol.is_letter else _inlines(symbol.stem)
-    return stem + _inlines("′" * symbol.primed) + [_element("Subscript", _inlines(symbol.index))] * bool(symbol.index)
+    return (
+        stem
+        + _inlines("′" * symbol.primed)
+        + [_element("Subscript", _inlines(symbol.subscript))] * bool(symbol.subscript)
+    )
 
 
 def _elements(block: Block, figures: Mapping[str, Rendered], numbers: Counter[str]) -> Iterator[Element]:

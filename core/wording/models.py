@@ -23,7 +23,8 @@ def naming(label: str) -> Naming:
     if not family.title:
         return Naming(label, label, f"the {label} model")
     short = found[1] if (found := re.search(r"\((.+)\)$", family.title)) else family.title
-    return Naming(*(text[0].upper() + text[1:] for text in (family.title, short)), f"the {short} model")
+    title, name = (text[0].upper() + text[1:] for text in (family.title, short))
+    return Naming(title, name, f"the {short} model")
 
 
 def family_title(family: str) -> str:

@@ -42,7 +42,7 @@ def written(column: Column) -> str:
 def typeset(name: str) -> Phrase:
     """A symbol, or a ratio of two. In a word, an underscore stands for a space."""
     sides = [read_symbol(side) for side in name.split("/")]
-    parts = (side if side.index or side.is_letter else side.stem.replace("_", " ").strip() or "_" for side in sides)
+    parts = (side if side.subscript or side.is_letter else side.stem.replace("_", " ").strip() or "_" for side in sides)
     return phrase(*[piece for part in parts for piece in ("/", part)][1:])
 
 

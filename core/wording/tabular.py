@@ -18,7 +18,7 @@ class Symbol(NamedTuple):
     """A letter, which is set in italics, or an upright word; with any subscript and prime."""
 
     stem: str
-    index: str = ""
+    subscript: str = ""
     primed: bool = False
 
     @property
@@ -26,7 +26,7 @@ class Symbol(NamedTuple):
         return len(self.stem) == 1 and self.stem.isalpha() and self.stem < "Ѐ"
 
     def __str__(self) -> str:
-        return self.stem + "′" * self.primed + f"_{self.index}" * bool(self.index)
+        return self.stem + "′" * self.primed + f"_{self.subscript}" * bool(self.subscript)
 
 
 @dataclass(frozen=True)

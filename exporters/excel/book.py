@@ -140,7 +140,7 @@ class Sheet:
             if isinstance(part, str):
                 runs.append((part, ""))
             else:
-                runs += [(part.stem + "′" * part.primed, " italic" * part.is_letter), (part.index, " lowered")]
+                runs += [(part.stem + "′" * part.primed, " italic" * part.is_letter), (part.subscript, " lowered")]
         runs = [run for run in runs if run[0]]
         if len(runs) < 2:
             self.put(row, column, str(text), style + "".join(look for _, look in runs))

@@ -162,7 +162,7 @@ def lettered(text: str | Phrase, width: int = 0) -> str:
     parts = phrase(text).parts
     found = (part for part in parts if isinstance(part, Symbol))
     # While the lines are broken, each symbol is a run of as many marks as it is wide.
-    marked = "".join(p.replace("\0", "") if isinstance(p, str) else "\0" * len(p.stem + p.index) for p in parts)
+    marked = "".join(p.replace("\0", "") if isinstance(p, str) else "\0" * len(p.stem + p.subscript) for p in parts)
     lines = textwrap.wrap(marked, width, break_long_words=False) if width else marked.split("\n")
     spell = _mathematics if _SETTABLE.fullmatch(str(text).replace("\n", "")) else str
     # A backslash just before a symbol would escape its dollar sign.
@@ -172,7 +172,7 @@ def lettered(text: str | Phrase, width: int = 0) -> str:
 
 def _mathematics(symbol: Symbol) -> str:
     stem = symbol.stem if symbol.is_letter else rf"\mathrm{{{symbol.stem}}}"
-    index = symbol.index.replace(",", "{,}")
+    index = symbol.subscript.replace(",", "{,}")
     return f"${stem}{'′' * symbol.primed}" + rf"_{{\mathrm{{{index}}}}}" * bool(index) + "$"
 
 
