@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import shutil
@@ -6,6 +7,12 @@ from pathlib import Path
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_collection_finish():
+    """The libraries and the tests are millions of objects that all stay, and every full collection would walk them."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def missing(reason):
@@ -33,6 +40,14 @@ def need_program():
 def need_module():
     """`need_module("distributed")` checks that a module can be imported, without importing it."""
     return lambda name: importlib.util.find_spec(name) or missing(f"the Python module {name} is not installed")
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    """For a test that writes a report and looks at none of its figures, which take nearly all the time."""
+    from formulafit.reports.figures.style import Rendered
+
+    monkeypatch.setattr("formulafit.reports.blocks.render", lambda *_: Rendered(b"pdf", b"png", 1.0))
 
 
 @pytest.fixture(scope="session", autouse=True)

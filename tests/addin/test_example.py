@@ -13,7 +13,7 @@ def test_the_batch_weighs_out_the_design_with_less_water_for_damp_aggregates(tmp
     assert 2300 < sum(design) < 2450
     assert rows["water"][2] < 2.5 * (rows["water"][0] - 30)
     # IronCalc lacks the add-in, so it gets the design as values.
-    book = Values(path).book
+    book = openpyxl.load_workbook(path, data_only=True)
     formulas = openpyxl.load_workbook(path)["Batch"]
     for cell in (cell for row in formulas for cell in row if cell.data_type == "f"):
         book["Batch"][cell.coordinate] = cell.value

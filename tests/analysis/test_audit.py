@@ -161,7 +161,9 @@ def test_falls_are_counted_anywhere_and_between_tested_values():
     mixes = table[[column.header for column in model.used if column.header != age]].drop_duplicates()
 
     def falling(ages):
-        lines = [model.predict(mixes.assign(**{age: value})) for value in np.unique(ages)]
+        ages = np.unique(ages)
+        rows = {header: np.tile(mixes[header], len(ages)) for header in mixes} | {age: ages.repeat(len(mixes))}
+        lines = evaluate(model.formula, rows).reshape(len(ages), -1)
         return (np.diff(lines, axis=0) < -1e-8).any(axis=0).sum()
 
     (detail,) = (finding.detail for finding in audit(model).findings if finding.subject == age)

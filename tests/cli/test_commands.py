@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,15 @@ def run(*args, code=0):
     result = CliRunner().invoke(cli, [str(arg) for arg in args], catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """The folder that `FIT` writes."""
+    folder = tmp_path_factory.mktemp("fitted")
+    pd.DataFrame(sample_table()).round(3).to_csv(folder / "mixes.csv", index=False)
+    run("fit", folder / "mixes.csv", *FIT[2:-1], folder / "out")
+    return folder / "out"
 
 
 def snapshot():
@@ -139,9 +149,9 @@ def test_a_seed_gives_one_result_across_processes_and_jobs():
         (["export", "out/model.json", "--to", "excel"], "--out"),
     ],
 )
-def test_bad_input_gets_one_message_and_loses_nothing(table, args, message):
-    run(*FIT)
-    run(*FIT[:-1], "locked")
+def test_bad_input_gets_one_message_and_loses_nothing(table, fitted, args, message):
+    shutil.copytree(fitted, "out")
+    shutil.copytree(fitted, "locked")
     Path("locked/~$model.xlsx").touch()
     table.assign(strength=30).to_csv("constant.csv", index=False)
     table[:2].to_csv("short.csv", index=False)

@@ -1,5 +1,6 @@
 """Workbooks recalculated from their formulas, by three engines that share no code with ours or each other."""
 
+import io
 import json
 import math
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+from openpyxl.utils import coordinate_to_tuple
 
 # Without the first, LibreOffice shows the values cached in the file.
 _SETTINGS = """<?xml version="1.0" encoding="UTF-8"?>
@@ -27,14 +29,24 @@ class Values:
     """The values stored in a workbook. An error is its text, such as "#N/A"; an empty cell is None."""
 
     def __init__(self, path):
-        self.path = Path(path)
+        self.path, self.sheets = Path(path), {}
 
     @cached_property
     def book(self):
-        return openpyxl.load_workbook(self.path, data_only=True)
+        """Read only, so that a sheet is parsed when it is asked for, and no chart ever."""
+        return openpyxl.load_workbook(io.BytesIO(self.path.read_bytes()), data_only=True, read_only=True)
+
+    def grid(self, sheet):
+        if sheet not in self.sheets:
+            self.book[sheet].reset_dimensions()
+            rows = list(self.book[sheet].values)
+            width = max(map(len, rows), default=0)
+            self.sheets[sheet] = [[*row, *[None] * (width - len(row))] for row in rows]
+        return self.sheets[sheet]
 
     def cell(self, sheet, address):
-        return self.book[sheet][address].value
+        (row, column), grid = coordinate_to_tuple(address), self.grid(sheet)
+        return grid[row - 1][column - 1] if row <= len(grid) and column <= len(grid[0]) else None
 
     def named(self, name):
         """The value of the cell with this defined name."""
@@ -42,7 +54,7 @@ class Values:
         return self.cell(sheet, address.replace("$", ""))
 
     def rows(self, sheet):
-        return list(self.book[sheet].values)
+        return list(map(tuple, self.grid(sheet)))
 
     def column(self, sheet, heading):
         """The cells below the first one that reads `heading`."""
@@ -80,9 +92,9 @@ def with_pyopenvba(paths):
         for _, _, cell in cells:
             cell.stale, cell.value = True, "#NOT CALCULATED"
         excel.application.Calculate()
-        for sheet, at, cell in cells:
+        for sheet, (row, column), cell in cells:
             value = getattr(cell.value, "name", getattr(cell.value, "value", cell.value))
-            values.book[sheet].cell(*at).value = None if value == "" else value
+            values.grid(sheet)[row - 1][column - 1] = None if value == "" else value
     return found
 
 

@@ -95,7 +95,7 @@ def test_hidden_and_merged_columns_are_passed_over(excel):
     assert "M1:M207" in add_column(excel)[0]
 
 
-def test_a_workbook_in_the_cloud_saves_to_documents(excel, tmp_path, monkeypatch):
+def test_a_workbook_in_the_cloud_saves_to_documents(excel, tmp_path, monkeypatch, no_drawing):
     site = "d.docs.live.net/1a2b"
     monkeypatch.setattr(webbrowser, "open", (opened := []).append)
     monkeypatch.setattr(platformdirs, "user_documents_path", lambda: tmp_path)
@@ -197,7 +197,9 @@ def test_help_opens_a_page_with_every_function_and_needs_no_workbook(excel, home
     assert all(name in (home / "help.html").read_text(encoding="utf-8") for name in FUNCTIONS)
 
 
-def test_compare_writes_a_study_beside_the_workbook(excel, tmp_path, monkeypatch):
+def test_compare_writes_a_study_beside_the_workbook(excel, system, tmp_path, monkeypatch, request):
+    if system is MacExcel:  # the figures are the same on both
+        request.getfixturevalue("no_drawing")
     monkeypatch.setattr(webbrowser, "open", (opened := []).append)
     excel.sheet.range("C1:G207").clear()
     excel.vba.save(tmp_path / "lab.xlsx")

@@ -5,7 +5,7 @@ import formulafit
 from formulafit.testing import sample_table
 
 
-def test_kept_fits_hold_rows_only_in_rows_files_and_an_edited_one_is_fitted_again(tmp_path):
+def test_kept_fits_hold_rows_only_in_rows_files_and_an_edited_one_is_fitted_again(tmp_path, no_drawing):
     table = sample_table()
 
     def study():

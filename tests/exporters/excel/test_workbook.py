@@ -8,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from spreadsheets import Values, numbers, recalculated, with_ironcalc
+from xlsxwriter.utility import xl_rowcol_to_cell
 
 import formulafit
 from formulafit import FormulaFitError
@@ -89,7 +90,10 @@ def files(table, tree, edit, tmp_path_factory):
     study = {"m5p": tree, "ann": network}
     found["study"] = tree.export("excel-study", folder / "study.xlsx", models=study, tables=tables)
 
-    def setter(name, value, source="m5p"):
+    # Most edits concern the calculator alone, and each copy of the rows would be calculated again.
+    sources = found | {"bare": tree.export("excel", folder / "bare.xlsx", new_rows=8, data="none")}
+
+    def setter(name, value, source="bare"):
         return source, lambda book: setattr(named_cell(book, name), "value", value)
 
     def clear(book):
@@ -109,7 +113,7 @@ def files(table, tree, edit, tmp_path_factory):
             named_cell(book, "Leaf_coefficients").offset(row, 0).value += 100
 
     changes = {
-        "blank": ("m5p", clear),
+        "blank": ("bare", clear),
         "text": setter("in_age", "28 days"),
         "unseen": setter(f"in_{tree.symbols[CURING]}", "steam"),
         "curve": setter("Curve_input", "age"),
@@ -119,11 +123,10 @@ def files(table, tree, edit, tmp_path_factory):
         "pole": setter("in_x", 0, "typed"),
         "weight": setter("Network_weights", 9.0, "network"),
         "study age": setter("in_age", 3, "study"),
-        "pasted": ("m5p", paste),
+        "pasted": ("bare", paste),
         "intercepts": ("m5p", raise_intercepts),
     }
-    edited = {name: edit(found[source], folder / f"{name}.xlsx", change) for name, (source, change) in changes.items()}
-    return found | edited
+    return found | {name: edit(sources[of], folder / f"{name}.xlsx", change) for name, (of, change) in changes.items()}
 
 
 @pytest.fixture(scope="module", params=["ironcalc", "libreoffice de-DE"])
@@ -140,18 +143,22 @@ def test_every_cached_value_is_what_its_formula_gives(name, files, books):
     cached = Values(files[name])
     # The hidden sheet and the nodes hold no formulas.
     for sheet in set(cached.book.sheetnames) - {"formulafit", "Nodes"}:
-        for cell in (cell for row in cached.book[sheet] for cell in row):
-            stored, found = comparable(cell.value), comparable(books[name].cell(sheet, cell.coordinate))
+        for (row, column), value in np.ndenumerate(np.array(cached.rows(sheet), dtype=object)):
+            address = xl_rowcol_to_cell(row, column)
+            stored, found = comparable(value), comparable(books[name].cell(sheet, address))
             if stored != found:
-                assert found == pytest.approx(stored, rel=1e-9, abs=1e-10), f"{sheet}!{cell.coordinate}"
+                assert found == pytest.approx(stored, rel=1e-9, abs=1e-10), f"{sheet}!{address}"
 
 
 @pytest.mark.parametrize("name", LARGE)
-def test_a_large_formula_is_spread_within_excels_limits(name, files, books):
-    model = LARGE[name]
-    expected = model.predict(model.data.values)
+def test_a_large_formula_gives_its_predictions(name, books):
+    expected = LARGE[name].predict(LARGE[name].data.values)
     np.testing.assert_allclose(numbers(books[name].column("Data", "Predicted")), expected, rtol=1e-9)
-    book = openpyxl.load_workbook(files[name])
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_a_large_formula_is_spread_within_excels_limits(name, files):
+    model, book = LARGE[name], openpyxl.load_workbook(files[name])
     formulas = [cell.value for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
     assert not any(map(excess, formulas))
     with pytest.raises(FormulaFitError, match="does not fit in one cell"):
