@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from formulafit.addin.example import write_example
 from formulafit.addin.functions import call
 from formulafit.tables.demo import DEMO_FILE
 
@@ -36,6 +37,12 @@ def ff(home):
 @pytest.fixture(scope="package")
 def block(ff, small):
     return ff("TRAIN", small, "strength", "m5p", "min_instances=20")
+
+
+@pytest.fixture(scope="package")
+def example(home):
+    """The example workbook. It is slow to write, so it lies where installing leaves it, and either serves both."""
+    return write_example(home / "example")
 
 
 @pytest.fixture(scope="package")

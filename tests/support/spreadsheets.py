@@ -7,7 +7,7 @@ import os
 import subprocess
 import tempfile
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +113,14 @@ def write_profile(folder, locale="en-US"):
     return Path(folder).as_uri()
 
 
+@cache
+def _profile(locale):
+    """One for this process, as LibreOffice takes longer to set up a profile than to start."""
+    folder = tempfile.TemporaryDirectory()
+    write_profile(folder.name, locale)
+    return folder
+
+
 def with_libreoffice(paths, soffice="soffice", locale="en-US"):
     """The same, in one run of LibreOffice. Each `Values.path` is the workbook as LibreOffice saves it."""
     return [Values(path) for path in convert(paths, "xlsx", soffice, locale)]
@@ -124,12 +132,11 @@ def convert(paths, suffix, soffice="soffice", locale="en-US"):
     results = [folder / f"{Path(path).stem}.{suffix}" for path in paths]
     for result in results:
         result.unlink(missing_ok=True)
-    with tempfile.TemporaryDirectory() as profile:
-        command = [soffice, f"-env:UserInstallation={write_profile(profile, locale)}", "--headless", "--convert-to"]
-        # LibreOffice ignores the files past about the 250th argument.
-        for start in range(0, len(paths), 200):
-            batch = [*command, suffix, "--outdir", folder, *paths[start : start + 200]]
-            run = subprocess.run(batch, capture_output=True, text=True, timeout=900, check=True)
+    command = [soffice, f"-env:UserInstallation={Path(_profile(locale).name).as_uri()}", "--headless", "--convert-to"]
+    # LibreOffice ignores the files past about the 250th argument.
+    for start in range(0, len(paths), 200):
+        batch = [*command, suffix, "--outdir", folder, *paths[start : start + 200]]
+        run = subprocess.run(batch, capture_output=True, text=True, timeout=900, check=True)
     assert all(result.exists() for result in results), run.stdout + run.stderr
     return results
 

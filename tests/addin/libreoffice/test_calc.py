@@ -12,7 +12,6 @@ from spreadsheets import Values, driven_calc, with_ironcalc
 
 import formulafit
 from formulafit.addin.cells import FAILURE
-from formulafit.addin.example import write_example
 from formulafit.addin.functions import FUNCTIONS
 from formulafit.cli.main import formulafit as command
 
@@ -164,9 +163,8 @@ def test_the_workbench_outlives_its_menu_item_and_no_file_holds_the_table(calc, 
         os.kill(int(server), signal.SIGTERM)
 
 
-def test_the_example_calculates_every_function(calc, tmp_path):
-    path = write_example(tmp_path)
-    formulas, stored = (openpyxl.load_workbook(path, data_only=only) for only in (False, True))
+def test_the_example_calculates_every_function(calc, example):
+    formulas, stored = (openpyxl.load_workbook(example, data_only=only) for only in (False, True))
     arrays = [
         (sheet.title, cell.value)
         for sheet in formulas
@@ -175,7 +173,7 @@ def test_the_example_calculates_every_function(calc, tmp_path):
         if isinstance(cell.value, openpyxl.worksheet.formula.ArrayFormula)
     ]
     assert {formula.text[1:].partition("(")[0] for _, formula in arrays} == set(FUNCTIONS)
-    calc("open", path)
+    calc("open", example)
     calc("put", "Train!B4", [["no such column"]])
     assert calc("text", "Scores!A4").startswith(FAILURE)
     calc("put", "Train!B4", [["strength"]])

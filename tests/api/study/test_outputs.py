@@ -6,12 +6,8 @@ from study_tables import mixes
 import formulafit
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.saving.inventory import NAME
-from formulafit.reports.figures.style import Rendered
 
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    monkeypatch.setattr("formulafit.reports.blocks.render", lambda *_: Rendered(b"pdf", b"png", 1.0))
+pytestmark = pytest.mark.usefixtures("no_drawing")
 
 
 def run(out, target, *families):
