@@ -53,7 +53,8 @@ def unseen_rows(model: Model, table: DataTable | None, target: str | None, progr
         # An edited formula, or one whose fitted rows cannot be told. The marks refuse a table that hides them.
         fitted = model.was_fitted(data)
         if "train" in model.scores and not model.marks:
-            notes.append("The model's file is too old to know its rows. If these are among them, the factors are high.")
+            how = "The model's file is too old to know its rows. If these are among them, the factors are too high."
+            return Unseen(data, predicted, how, notes)
     if not fitted.any():
         return Unseen(data, predicted, "The formula was not fitted to these tests.", notes)
     predicted[fitted] = np.nan if by_folds is None else by_folds[fitted]
