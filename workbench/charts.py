@@ -90,13 +90,12 @@ def parity(model: Model) -> Options:
     return _frame(x, y, series, (28, 12, 42, 48)) | _legend(series) | {"tooltip": tip["tooltip"] | {"confine": True}}
 
 
-def span(model: Model, found: Sequence[Curve]) -> tuple[float, float]:
-    """One scale for all the curves, so that their slopes can be compared."""
-    known = [end for end in (model.target.low, model.target.high) if end is not None]
-    values = np.concatenate([known, *(curve.predicted[np.isfinite(curve.predicted)] for curve in found)])
+def span(found: Sequence[Curve], least: Sequence[float]) -> tuple[float, float]:
+    """One scale for all the curves, so that their slopes can be compared. It takes in the values `least`."""
+    values = np.concatenate([least, *(curve.predicted[np.isfinite(curve.predicted)] for curve in found)])
     low, high = (values.min(), values.max()) if len(values) else (0, 1)
     step = 10 ** math.floor(math.log10(high - low or abs(high) or 1))
-    return math.floor(low / step) * step, math.floor(high / step + 1) * step
+    return math.floor(low / step + 1e-9) * step, max(math.ceil(high / step - 1e-9), math.floor(low / step) + 1) * step
 
 
 def response(curve: Curve, at: float | str, predicted: float, limits: tuple[float, float]) -> Options:

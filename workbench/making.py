@@ -37,7 +37,7 @@ def find(work: Work, sheet: Sheet, instead_of: Sequence[Result] = ()) -> None:
             options = replace(options, seconds=None, work=model.work)
         work.forms["again"], out = dict(vars(options)), work.out("result")
         made = command_line(["fit", sheet.source.word, "--target", sheet.target, "--out", out], options, sheet.reading)
-        title = f"{model.target.symbol} by {naming(name).name}{out.removeprefix('result').replace('-', ', run ')}"
+        title = f"{naming(name).name} for {model.target.symbol}{out.removeprefix('result').replace('-', ', run ')}"
         return results_of(model, title, f"{out}/model.json", (made,), sheet)
 
     def keep(found: list[Result]) -> None:

@@ -29,8 +29,8 @@ def chromium(need_module, need_program):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=need_program("chromium"))
-        context = browser.new_context(viewport={"width": 1366, "height": 768})
+        browser = playwright.chromium.launch(executable_path=need_program("chromium"), args=["--disable-gpu"])
+        context = browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         yield context
         browser.close()

@@ -99,7 +99,7 @@ def test_four_steps_give_the_command_lines_model(tab, tmp_path):
 
 def test_a_search_outlives_a_reload_and_is_no_other_tabs(tab, served, chromium, tmp_path):
     tab.give(written(tmp_path / "lab.txt", mixes()))
-    to_the_search(tab, Seconds=3000)
+    to_the_search(tab, Seconds=3000, **{"Test fraction": 0})
     tab.press("Find")
     tab.see("Best so far")
     tab.page.reload()
@@ -119,7 +119,7 @@ def test_a_search_outlives_a_reload_and_is_no_other_tabs(tab, served, chromium, 
     tab.field("Constants").fill("A=1 B=0")
     tab.press("Score it")
     tab.press("Go back to it")
-    tab.see("strength by GP, size")
+    tab.see("GP for strength, size")
     tab.press("Use this formula")
     picked = formulafit.load(tab.download("Download model.json", tmp_path))
     assert "--seconds" not in tab.commands()[0] and "--pick" in tab.commands()[1]
@@ -195,6 +195,12 @@ def test_a_saved_model_predicts_checks_and_designs(tab, tmp_path):
     assert design == json.loads((tmp_path / "design" / "design.json").read_text(encoding="utf-8"))
     assert design["mix"]["age (days)"] == 28 and design["predictions"]["strength"]["lower"] >= 35
 
+    tab.turn_to("Design values")
+    tab.field("Variation").fill("cement=5%")
+    tab.press("Calibrate")
+    tab.see(f"{formulafit.safety(model, variation={'cement': 0.05}).design_factor:g}")
+    assert tab.commands() == ['formulafit safety saved.json --out safety --variation "cement=5%"']
+
     tab.turn_to("Check new results")
     tab.see("Is the formula still right?")
     tab.give(newer)
@@ -205,14 +211,15 @@ def test_a_saved_model_predicts_checks_and_designs(tab, tmp_path):
 
 
 def test_a_study_opens_its_report(tab, chromium, tmp_path):
-    tab.give(written(tmp_path / "lab.txt", [[*row[:3], "crushed", row[4]] for row in mixes(30)]))
-    tab.see("From 3 inputs")
+    tab.give(written(tmp_path / "lab.txt", [[row[0], 180, 28, "crushed", row[4]] for row in mixes(20)]))
+    tab.see("From 1 input")
     tab.turn_to("Use")
     tab.turn_to("Run a study")
     tab.select("Families", "linear")
     tab.page.keyboard.press("Escape")
     tab.press("More options")
     tab.field("Jobs").fill("1")
+    tab.field("Folds").fill("2")
     tab.select("Word", "false")
     tab.press("Run the study")
     with chromium.expect_page() as report:

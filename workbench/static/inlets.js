@@ -51,5 +51,5 @@ function showChosen() {
 }
 
 function showArrived() {
-  soon(() => document.querySelector(".arrived")?.scrollIntoView({ behavior: "smooth" }));
+  soon(() => document.querySelector(".arrived")?.scrollIntoView({ behavior: "smooth", block: "nearest" }));
 }

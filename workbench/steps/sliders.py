@@ -25,6 +25,7 @@ class Sliders:
     def __init__(self, model: Model, point: dict[str, Any]) -> None:
         self._model, self._point, self._busy = model, point, False
         self._parts: list[ui.echart] = []
+        self._limits: tuple[float, ...] = ()
         for column in model.used:
             typical = column.typical
             point.setdefault(column.header, typical if column.is_category else _on_step(column, typical))
@@ -87,7 +88,8 @@ class Sliders:
 
     def _show(self, point: dict[str, Any], found: list[Curve], predicted: float, text: str, flag: str) -> None:
         self._prediction.text, self._flag.text = text, flag
-        limits = charts.span(self._model, found)
+        # The scale only grows, so that it does not jump about under a slider.
+        self._limits = limits = charts.span(found, self._limits)
         for drawn, curve in zip(self._parts, found, strict=False):
             charts.redraw(drawn, charts.response(curve, point[curve.column.header], predicted, limits))
 

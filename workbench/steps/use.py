@@ -6,7 +6,7 @@ from nicegui import events, ui
 
 from formulafit.workbench.steps.formula import headline
 from formulafit.workbench.transfer import Inlet
-from formulafit.workbench.uses import check, design, download, predict, study
+from formulafit.workbench.uses import check, design, download, predict, safety, study
 from formulafit.workbench.widgets import box, empty, live, onward, outcome, title
 from formulafit.workbench.work import FIND, Work
 
@@ -16,6 +16,7 @@ _USES = {
     "Predict": ("o_calculate", predict.show),
     "Check new results": ("o_fact_check", check.show),
     "Design a mix": ("o_tune", design.show),
+    "Design values": ("o_shield", safety.show),
 }
 _STUDY = "Run a study"
 

@@ -22,7 +22,8 @@ _HEADS = {
     "cost": "Cost per unit", "co2": "CO₂ per unit", "density": "Density",
     "low": "At least", "high": "At most", "fixed": "Fixed at",
 }  # fmt: skip
-_ADVICE = "One a line, with <=, >= or ==. One on {} is met by its 95% bound. With densities you can add volume == 1."
+_MARGINS = {"Its 95% bound": 0.95, "Its 90% bound": 0.9, "The bare prediction": "none"}
+_ADVICE = "One a line, with <=, >= or ==. With densities you can add volume == 1."
 
 
 def show(work: Work, result: Result) -> None:
@@ -32,6 +33,7 @@ def show(work: Work, result: Result) -> None:
     aims |= {f"Most {name}": ("maximize", name), f"Least {name}": ("minimize", name)}
     usual = model.target.typical
     form.setdefault("aim", "Least cost")
+    form.setdefault("margin", list(_MARGINS)[0 if model.calibration else -1])
     form.setdefault("requirements", f"{name} >= {number(float(f'{usual:.2g}'))}" if usual else "")
 
     def solve(problem: Path, word: str, folder: Path) -> None:
@@ -41,6 +43,7 @@ def show(work: Work, result: Result) -> None:
             return design, folder, result.commands("optimize", word, "--out", "design")
 
         work.start(key, "Designing", task)
+        ui.run_javascript("showArrived()")
 
     def from_form() -> None:
         aim, folder = aims[form["aim"]], work.new_folder()
@@ -66,14 +69,16 @@ def show(work: Work, result: Result) -> None:
             for column in model.inputs:
                 _amounts(column, form)
         with box("stack"):
-            aim = forms.styled(ui.select(list(aims), label="Aim", value=form["aim"]))
-            aim.on_value_change(lambda event: form.update(aim=event.value))
+            for entry, label, choices in (("aim", "Aim", aims), ("margin", f"Judge {name} by", _MARGINS)):
+                choice = forms.styled(ui.select(list(choices), label=label, value=form[entry]))
+                choice.on_value_change(lambda event, entry=entry: form.update({entry: event.value}))
             with box("field"):
-                limits = ui.textarea("Requirements", value=form["requirements"]).props("rows=5 spellcheck=false")
+                limits = ui.textarea("Requirements", value=form["requirements"]).props("rows=4 spellcheck=false")
                 forms.styled(limits).classes("mono").on_value_change(lambda e: form.update(requirements=e.value))
-                ui.label(_ADVICE.format(name)).classes("hint")
+                ui.label(_ADVICE).classes("hint")
             button("Design", from_form, "o_tune", "unelevated")
-    outcome(work, key, _draw)
+    with box("stack arrived"):
+        outcome(work, key, _draw)
 
 
 def _amounts(column: Column, form: dict[str, Any]) -> None:
@@ -101,7 +106,7 @@ def _problem(form: dict[str, Any], aim: tuple[str, str], columns: tuple[Column, 
     requirements = [line.strip() for line in form["requirements"].splitlines() if line.strip()]
     for part, sign in (("low", ">="), ("high", "<=")):
         requirements += [f"{name} {sign} {number(value)}" for name, value in entered(part).items()]
-    tables = {"": {aim[0]: aim[1], "requirements": requirements}}
+    tables = {"": {aim[0]: aim[1], "level": _MARGINS[form["margin"]], "requirements": requirements}}
     tables |= {part: entered(part) for part in ("cost", "co2", "density", "fixed")}
     lines = []
     for heading, entries in tables.items():
@@ -112,7 +117,7 @@ def _problem(form: dict[str, Any], aim: tuple[str, str], columns: tuple[Column, 
 
 def _draw(found: Any) -> None:
     design, folder, lines = found
-    with box("card stack arrived"):
+    with box("card stack"):
         with box("line spread"):
             title("The best mix found")
             download_button("design.zip", "design.zip", lambda: zipped_folder(folder))
