@@ -29,7 +29,9 @@ def app(data: Path | None, port: int, no_browser: bool, close_with_page: bool) -
 
     from formulafit.workbench.sources import Source
 
-    source = data and (Source.of_cells(sys.stdin.buffer.read()) if str(data) == "-" else Source.of_file(data))
+    source = None
+    if data:
+        source = Source.of_cells(sys.stdin.buffer.read()) if str(data) == "-" else Source.of_file(data)
     with listening(port) as listener:
         token = secrets.token_urlsafe(24)
         address = "http://{}:{}/{}/".format(*listener.getsockname(), token)

@@ -12,6 +12,14 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.model import Model
 
 
+def explained(error: Exception, doing: str) -> str:
+    """An error's own message if it is meant for users. Any other is logged too."""
+    if isinstance(error, FormulaFitError):
+        return error.args[0]
+    logging.getLogger(__name__).error(doing, exc_info=error)
+    return f"{doing} failed ({type(error).__name__}: {error}). Please tell formulafit's authors."
+
+
 class Job:
     """`task` runs in a thread. Then `done` runs with the page's own code, and finds a `result` or an `error`."""
 
@@ -35,11 +43,8 @@ class Job:
     ) -> None:
         try:
             self.result = task(self)
-        except FormulaFitError as error:
-            self.error = error.args[0]
         except Exception as error:
-            logging.getLogger(__name__).exception(self.label)
-            self.error = f"{self.label} failed ({type(error).__name__}: {error}). Please tell formulafit's authors."
+            self.error = explained(error, self.label)
 
         def finish() -> None:
             self.running = False

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import Any
 
 import formulafit
 from formulafit.core.commandline import command_line
@@ -30,7 +31,7 @@ def find(work: Work, sheet: Sheet, instead_of: Sequence[Result] = ()) -> None:
     def search(job: Job) -> list[Result]:
         options, family = options_in(FitOptions, given), formulafit.families()[name]
         options = replace(options, settings=changed(make_settings(family.settings, options.settings, name)))
-        watching = {"progress": job.progress, "preview": job.preview, "stop": job.stop}
+        watching: dict[str, Any] = {"progress": job.progress, "preview": job.preview, "stop": job.stop}
         with nullcontext() if family.concurrent else _TURNS[name]:
             model = formulafit.fit(sheet.table, sheet.target, **watching, **vars(options))
         if model.work and (options.seconds or job.stop.is_set()):
@@ -59,7 +60,7 @@ def tidy(work: Work, result: Result) -> None:
         made = result.commands("tidy", *words, "--out", out := work.out("tidied"), options=(options, reading))
         return Result(model, "Tidied", f"{out}/model.json", made, sheet=result.sheet, beside=result, steps=steps)
 
-    work.start(result.job("tidy"), "Tidying", shorten, lambda found: found and work.add([found]))
+    work.start(result.job("tidy"), "Tidying", shorten, lambda found: work.add([found]) if found else None)
 
 
 def typed(work: Work, sheet: Sheet, beside: Result | None) -> None:

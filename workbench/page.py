@@ -41,7 +41,7 @@ def show(work: Work, end: Callable[[], None]) -> None:
             with box("line brand"):
                 ui.html(ICON, sanitize=False)
                 ui.label("formulafit")
-            with ui.tabs(value=work.step, on_change=lambda e: setattr(work, "step", e.value)) as steps:
+            with ui.tabs(on_change=lambda event: setattr(work, "step", event.value)) as steps:
                 steps.props("no-caps inline-label aria-label=Steps").classes("steps")
                 for name in STEPS:
                     ui.tab(name)

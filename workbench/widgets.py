@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from nicegui import ui
 
 from formulafit.applying.viewing import fragment
 from formulafit.core.wording.messages import Question, advised, show, spell
 from formulafit.core.wording.tabular import Table
-from formulafit.workbench.jobs import Job
+from formulafit.workbench.jobs import Job, explained
 from formulafit.workbench.work import Work
 
+T = TypeVar("T")
 _POLL_SECONDS = 0.05
 _LABELS = {
     "increasing": "Must rise with",
@@ -81,17 +82,26 @@ def live(state: Callable[[], Any], draw: Callable[[], Any], classes: str = "cont
 
     def redraw() -> None:
         with part.clear():
-            draw()
+            try:
+                draw()
+            except Exception as error:
+                notice(explained(error, "Showing this"))
             ui.run_javascript("keepFocus()")
 
     follow(state, redraw)
+
+
+def live_with(value: Callable[[], T | None], draw: Callable[[T], Any], classes: str = "contents") -> None:
+    """A part that shows a value, and is empty without one."""
+    live(value, lambda: (found := value()) is not None and draw(found), classes)
 
 
 def notice(message: str, kind: str = "error", answer: Callable[[Mapping[str, Any]], None] | None = None) -> None:
     """`kind` is "error", "warning", "good" or "note". With `answer`, it has a button for each reading or advice."""
     readings = {", ".join(_setting(*pair) for pair in options.items()): options for options in advised(message)}
     if answer and isinstance(message, Question):
-        message, readings, kind = message.asked, dict(message.readings), "question"
+        readings, kind = {label: dict(options) for label, options in message.readings.items()}, "question"
+        message = message.asked
     icons = {"error": "error", "warning": "warning", "question": "help", "good": "check_circle", "note": "info"}
     with box(f"notice {kind}").props("role=alert" if kind in ("error", "question") else ""):
         ui.icon(f"o_{icons[kind]}")

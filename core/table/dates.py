@@ -83,10 +83,10 @@ def _days(texts: Sequence[str], rows: Ints, column: str, order: str | None) -> F
     for other, found in others:
         if (differing := np.flatnonzero(found != days)).size:
             at = differing[0]
-            readings = {day_text(days[at]): {"date_order": first}, day_text(found[at]): {"date_order": other}}
-            asked = f"In {column}, {distinct[at]!r} could be {' or '.join(readings)}."
+            ways = {day_text(days[at]): {"date_order": first}, day_text(found[at]): {"date_order": other}}
+            asked = f"In {column}, {distinct[at]!r} could be {' or '.join(ways)}."
             advice = f"Give {option('date_order', first)} or {option('date_order', other)}."
-            raise FormulaFitError(Question(asked, advice, readings))
+            raise FormulaFitError(Question(asked, advice, ways))
     # A spreadsheet set for the other order converts the dates up to the 12th, wrongly, and leaves the rest as text.
     converted = np.array([bool(re.match(r"\d{4}", text)) for text in distinct])
     early = np.array([dt.date.fromordinal(int(day)).day <= 12 for day in days])

@@ -15,7 +15,9 @@ from click.testing import CliRunner
 
 import formulafit
 from formulafit.cli.main import formulafit as cli
+from formulafit.core.settings import describe
 from formulafit.core.table import MAX_FILE_BYTES
+from formulafit.fitting.options import FitOptions
 
 MARKUP = "<img src=x onerror=alert(1)>{{7*7}}"
 HEADERS = ["cement (kg/m3)", "water (kg/m3)", "age (days)", MARKUP, "strength (MPa)"]
@@ -64,6 +66,9 @@ def test_four_steps_give_the_command_lines_model(tab, tmp_path):
     tab.see("<b>river</b>")
 
     to_the_search(tab, Work=9000)
+    offered = tab.page.locator(".hint").all_inner_texts()
+    elsewhere = {option.name for option in describe(FitOptions) if option.help not in offered}
+    assert elsewhere == {"inputs", "drop", "family", "settings"}
     tab.field("Derived inputs").fill("wc=water/cement")
     tab.select("Must rise with", "age")
     tab.press("Find")

@@ -18,7 +18,19 @@ from formulafit.fitting.options import FitOptions
 from formulafit.workbench import charts, forms, making
 from formulafit.workbench.results import Result
 from formulafit.workbench.sources import Sheet
-from formulafit.workbench.widgets import box, button, commands, empty, follow, live, notice, onward, progress, title
+from formulafit.workbench.widgets import (
+    box,
+    button,
+    commands,
+    empty,
+    follow,
+    live,
+    live_with,
+    notice,
+    onward,
+    progress,
+    title,
+)
 from formulafit.workbench.work import FORMULA, TABLE, Work
 
 AT_HAND = ("increasing", "decreasing", "trends", "define", "base")
@@ -154,12 +166,10 @@ def _front(model: Callable[[], Model | None], pick: Callable[[int], None] | None
         follow(model, plot)
         if pick:
             drawn.on_point_click(lambda event: pick(event.data_index))
-        live(model, lambda: _listing(model(), pick), "scroll listing")
+        live_with(model, lambda found: _listing(found, pick), "scroll listing")
 
 
-def _listing(model: Model | None, pick: Callable[[int], None] | None) -> None:
-    if model is None:
-        return
+def _listing(model: Model, pick: Callable[[int], None] | None) -> None:
     parts = [part for part in ("train", "test") if part in model.scores]
     with box(f"entry heads parts-{len(parts)}"):
         for head in ("Size", *(f"R², {model.validation.label(part)}" for part in parts), "Formula"):

@@ -25,6 +25,7 @@ from formulafit.workbench.widgets import (
     figures,
     follow,
     live,
+    live_with,
     notice,
     onward,
     outcome,
@@ -48,7 +49,7 @@ def show(work: Work) -> None:
             return
         with box("columns narrow-first"):
             _shelf(work)
-            live(lambda: work.result, lambda: work.result and _formula(work, work.result), "stack fill")
+            live_with(lambda: work.result, partial(_formula, work), "stack fill")
 
     live(lambda: tuple(work.results), draw)
 
@@ -96,7 +97,7 @@ def _formula(work: Work, result: Result) -> None:
         _typing(work, result)
         onward(work, "Use this formula", USE).classes("first")
     with box("stack scroll"):
-        outcome(work, result.job("tidy"), lambda found: found or notice(_UNTIDIED, "good"))
+        outcome(work, result.job("tidy"), lambda found: None if found else notice(_UNTIDIED, "good"))
         work.start("audit", "Auditing", lambda _: host().reviews(model))
         with box("plots"):
             with box("card stack grow"):

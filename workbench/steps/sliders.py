@@ -100,4 +100,4 @@ def _step(column: Column) -> float:
 
 
 def _on_step(column: Column, value: Any) -> float:
-    return min(max(round(value, -round(math.log10(_step(column)))), column.low), column.high)
+    return min(max(round(value, -round(math.log10(_step(column)))), column.low or 0), column.high or 0)

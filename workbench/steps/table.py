@@ -1,6 +1,7 @@
 """Step 1: the table as it was read, its target, and the reader's questions."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,19 @@ from formulafit.tables.inspection import ColumnProfile
 from formulafit.workbench import forms
 from formulafit.workbench.sources import Sheet, Source
 from formulafit.workbench.transfer import Inlet, download_button, paste_button
-from formulafit.workbench.widgets import box, button, commands, follow, live, notice, onward, outcome, remarks, title
+from formulafit.workbench.widgets import (
+    box,
+    button,
+    commands,
+    follow,
+    live,
+    live_with,
+    notice,
+    onward,
+    outcome,
+    remarks,
+    title,
+)
 from formulafit.workbench.work import FIND, Work
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 100, 100, 60
@@ -86,9 +99,7 @@ def _loaded(work: Work, inlet: Inlet) -> None:
         next_.enabled = work.is_ready
         next_.text = "Settle the above first" if work.sheet and work.sheet.obstacles else "Next: find a formula"
 
-    def of_sheet(draw: Callable[[Sheet], None]) -> None:
-        live(lambda: work.sheet, lambda: work.sheet and draw(work.sheet))
-
+    of_sheet = partial(live_with, lambda: work.sheet)
     with box("columns wide-first"):
         with box("stack fill"):
             with box("line bar"):

@@ -48,7 +48,8 @@ def show(work: Work) -> None:
     work.use = work.use or next(iter(_USES))
     with box("columns narrow-first"):
         with box("card side uses"):
-            with ui.tabs(value=work.use, on_change=turn) as tabs:
+            with ui.tabs() as tabs:
+                tabs.set_value(work.use).on_value_change(turn)
                 tabs.props("vertical no-caps inline-label aria-label=Uses")
                 for name, (icon, _) in _USES.items():
                     ui.tab(name, icon=icon)

@@ -11,7 +11,7 @@ from formulafit.workbench import forms
 from formulafit.workbench.results import Result
 from formulafit.workbench.sources import Source
 from formulafit.workbench.transfer import Inlet, paste_button
-from formulafit.workbench.widgets import box, button, live, outcome, title
+from formulafit.workbench.widgets import box, button, live_with, outcome, title
 from formulafit.workbench.work import Work
 
 
@@ -57,4 +57,4 @@ def with_new_table(
     if key not in work.jobs:
         run()
     outcome(work, key, draw, answer=answer)
-    live(lambda: form.get("source"), lambda: "source" in form and forms.folded("How the file is read", options))
+    live_with(lambda: form.get("source"), lambda _: forms.folded("How the file is read", options))
