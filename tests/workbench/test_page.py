@@ -230,7 +230,10 @@ def test_a_study_opens_its_report(tab, chromium, tmp_path):
     with chromium.expect_page() as report:
         tab.see("Open the report").click()
     report.value.get_by_role("heading", name="strength (MPa)").first.wait_for()
-    assert tab.commands()[0].startswith('formulafit compare lab.txt --target "strength (MPa)" --out study --families')
+    assert tab.commands() == [
+        'formulafit compare lab.txt --target "strength (MPa)" --out study '
+        "--folds 2 --families linear --jobs 1 --no-word"
+    ]
 
 
 def test_a_spreadsheets_cells_are_taken_by_keyboard_to_a_workbook_and_quit_ends_it(chromium, tmp_path):

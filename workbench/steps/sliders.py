@@ -51,7 +51,7 @@ class Sliders:
 
         at = self._point[column.header]
         with box("line"):
-            ui.label(split_unit(column.header)[0]).classes("clip name grow").props["title"] = column.header
+            ui.label(split_unit(column.header)[0]).classes("clip name").props["title"] = column.header
             if not column.levels:
                 controls.append(ui.number(value=at).props("dense borderless step=any debounce=150"))
                 ui.label(column.unit).classes("muted clip")
