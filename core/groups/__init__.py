@@ -13,6 +13,7 @@ from formulafit.core.groups.copies import evened, with_incomplete
 from formulafit.core.groups.rows import Rows, as_numbers, means, numbered, scaled, splittable, unevenness, united
 from formulafit.core.groups.scatter import shared_error
 from formulafit.core.groups.sweeps import shown_by_layout, shown_by_target, sweeps
+from formulafit.core.wording.messages import listed
 from formulafit.core.wording.notes import counted
 
 
@@ -36,7 +37,7 @@ def find_groups(
     # A model names no unused column. Where those decide, the inputs alone would not describe the groups.
     shared = "recipe" if (~inputs & recipe).any() else "inputs"
     alike = f"the same {shared}" if even is rows else f"the same or nearly the same {shared}"
-    alike += f" apart from {', '.join(apart[:-1])}{' and ' * (len(apart) > 1)}{apart[-1]}" if apart else ""
+    alike += f" apart from {listed(apart)}" if apart else ""
     named = groups
     for cells in (labels or {}).values():
         named = united(named, _identified(rows, cells))
