@@ -163,7 +163,9 @@ def use():
         wine(FOLDER / "formulafit.exe", "inspect", FOLDER / "mine/demo/model.xlsx", "--sheet", "Data")
         assert "formulafit" in wine(python(), "-m", "pip", "list", "--disable-pip-version-check")
     with step("A study on two processes"):
-        table, options = FOLDER / "mine/demo/concrete.csv", ("--families", "linear", "--jobs", "2")
+        rows = [f"{age},{10 + age**0.5 + age % 3}" for age in range(3, 150, 4)]
+        write(table := PROFILE / "ages.csv", "\n".join(["age,strength", *rows]))
+        options = "--families", "linear", "--jobs", "2"
         wine(FOLDER / "formulafit.exe", "compare", table, "--target", "strength", *options, "--out", PROFILE / "study")
         assert (PROFILE / "study" / "report.html").exists()
     with step("Worksheet calls through xlwings' DLL and COM server"):
