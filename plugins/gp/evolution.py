@@ -47,6 +47,7 @@ class Evolution:
         self.generator = np.random.default_rng(context.seed)
         operators = problem.operators
         products = settings.products and problem.is_positive and ops.EXP in operators and ops.POW in operators
+        products = products and (problem.spreads or not problem.simplest)
         self.islands, blank = [], Chain.new()
         write_shapes(blank, operators)
         for number, seed in enumerate(island_seeds(context, ISLANDS)):
@@ -94,7 +95,7 @@ class Evolution:
         elif random.random() < tuning.smaller:
             target = int(target * random.uniform(0.15, 0.9))
         elif self.problem.simplest and math.isfinite(best.error):
-            target = min(target, best.size + int(random.integers(16)))
+            target = min(target, best.size + int(random.integers(16 + tuning.spare_a)))
         target = max(target, min(7, self.problem.max_size + 2))
         start, strayed = front.best(island.front, target), abs(chain.model.size - target) > 12
         if hunting and random.random() < tuning.restart:

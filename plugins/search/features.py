@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats
+from formulafit.core.columns import Floats, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
@@ -30,7 +30,7 @@ class Features(NamedTuple):
     values: Floats
     sizes: list[int]
     quantities: list[float]
-    has_units: bool
+    unitless: Mask
 
 
 def choose_features(data: Dataset, context: Context) -> Features:
@@ -53,9 +53,9 @@ def choose_features(data: Dataset, context: Context) -> Features:
     written, values, sizes = zip(*(_conditioned(nodes[j], matrix[:, j]) for j in kept), strict=True)
     columns = {column.header: column for column in data.inputs}
     units = [None if isinstance(nodes[j], IsIn) else columns[headers[j]].unit for j in kept]
-    has_units = "" not in units
+    unitless = np.array([unit == "" for unit in units])
     quantities = _quantities(units, matrix.T[kept])
-    return Features(list(written), [headers[j] for j in kept], np.array(values), list(sizes), quantities, has_units)
+    return Features(list(written), [headers[j] for j in kept], np.array(values), list(sizes), quantities, unitless)
 
 
 def _quantities(units: list[str | None], values: Floats) -> list[float]:

@@ -32,7 +32,7 @@ _CONTRARY = 0.14
 # Below this error of the guide, the rows may follow an exact law.
 _NOISELESS = 0.01
 # A formula to be signed should seldom need a `max`.
-_PLAIN_FLOOR = 1.2
+_PLAIN_FLOOR = 1.05
 
 
 class Problem:
@@ -54,6 +54,7 @@ class Problem:
         spread = float(data.y.std()) or 1.0
         # Whether the target can be modelled as a product of factors.
         self.is_positive = bool(data.y.min() >= 0 and 0 < data.y.mean() < 200 * spread)
+        self.spreads = data.y.mean() < 10 * spread
         self.shift, self.scale = 0.0 if self.is_positive else float(data.y.mean()), spread
 
         generator, features = np.random.default_rng(context.seed), choose_features(data, context)
@@ -86,6 +87,8 @@ class Problem:
             # An exact law needs no holding to a power law, and may well have a pole beyond the data.
             if not self.lawful or known.error > _NOISELESS:
                 break
+        if known.error <= _NOISELESS:
+            self.boxes[layout.DOMAIN] = self.boxes[layout.WIDE]
         guesses, self._guide_error, upward = known
         # Where other inputs turn an effect around, the guide sees it.
         directions = found.directions * (found.directions * (2 * upward - 1) > 1 - 2 * _CONTRARY)
@@ -129,6 +132,10 @@ class Problem:
             ) ** self.power
         self.baseline = baseline(self._measured[: self.rows], self._emphasis[: self.rows], self.loss == "absolute")
 
+    def _doubts(self) -> Floats:
+        guessed = self._features.unitless & (self._guide_error > _NOISELESS)
+        return guessed * np.where(self.boxes[layout.DATA][0] == 0, self.tuning.unlike_ingredient, self.tuning.unlike)
+
     def _check(self) -> None:
         if self.loss == "relative" and not self.data.y.all():
             raise FormulaFitError(
@@ -168,12 +175,14 @@ class Problem:
         if self.simplest:
             w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
             w.tuning.floor_price = _PLAIN_FLOOR
+            w.doubt[:count] = self._doubts()
+            w.power_discount = self.lawful * 4 * max(tuning.plain_price - tuning.size_price / self.evidence, 0)
         elif not self.lawful:
             w.tuning.in_exponent = w.tuning.inner_function = 0
         w.positive, w.trend[list(self.trends)] = self.floor is not None, list(self.trends.values())
         w.quantity[:count], w.has_units = (
             self._features.quantities,
-            self._features.has_units or self._guide_error > _NOISELESS,
+            not self._features.unitless.any() or self._guide_error > _NOISELESS,
         )
         bits = {header: 1 << place for place, header in enumerate(self.constraints.require)}
         w.required = sum(bits.values())

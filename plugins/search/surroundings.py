@@ -15,6 +15,8 @@ from .survey import is_log_like
 _OUTSIDE, _FAINT = 0.3, 0.3
 # Under a power law: the share of probes that are larger or smaller specimens, and how far an input may then go.
 _SCALED, _FARTHEST, _FIRM = 0.3, 3.0, 1.0
+# An amount under this share of its mean is as good as none. A formula must hold down to this share of a positive input.
+_TRACE, _SMALLEST = 0.05, 0.02
 
 
 class Probes(NamedTuple):
@@ -46,7 +48,9 @@ def _may_vanish(levels: Floats, groups: int) -> bool:
 
 
 def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Floats]:
-    """The low and high ends of the boxes that `kernels.layout` names. A `lawful` target is used far beyond its data."""
+    """The low and high ends of the boxes that `kernels.layout` names. A `lawful` target is used far beyond its data,
+    and its inputs are sizes and strengths, none of which is ever left out.
+    """
     values, levels = features.values, [np.unique(row) for row in features.values]
     data = np.array([values.min(axis=1), values.max(axis=1)])
     wide = np.array([(_lowered(x, groups), -_lowered(-x[::-1], groups)) for x in levels]).T
@@ -54,10 +58,13 @@ def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Float
         reach = np.minimum(data[1] / np.where(data[0] > 0, data[0], data[1] + (data[1] == 0)), _FARTHEST)
         wide[1] = np.where(data[0] > 0, np.maximum(wide[1], data[1] * reach), wide[1])
     wide = np.where(_is_test(features), data, wide)
-    zeroed = np.array([np.where([_may_vanish(x, groups) for x in levels], 0, wide[0]), wide[1]])
+    optional = np.array([_may_vanish(x, groups) and not lawful for x in levels])
+    wide[0, optional & (data[0] < _TRACE * values.mean(axis=1))] = 0
+    zeroed = np.array([np.where(optional, 0, wide[0]), wide[1]])
+    domain = np.array([np.where(wide[0] > 0, wide[0] * _SMALLEST, wide[0]), wide[1]])
     mean, half = values.mean(axis=1), values.std(axis=1) / 2
     typical = np.array([np.maximum(mean - half, (data[0] + mean) / 2), np.minimum(mean + half, (data[1] + mean) / 2)])
-    return {layout.DATA: data, layout.WIDE: wide, layout.ZEROED: zeroed, layout.TYPICAL: typical}
+    return {layout.DATA: data, layout.WIDE: wide, layout.ZEROED: zeroed, layout.TYPICAL: typical, layout.DOMAIN: domain}
 
 
 def make_probes(features: Features, wide: Floats, generator: np.random.Generator, lawful: bool) -> Probes:

@@ -18,6 +18,12 @@ class Tuning(Record):
     floor_price: float = 1.02  # multiplies the error, for a sum that could turn negative
     in_exponent: float = 0.5  # the intricacy of a term of a product that is no power
     inner_function: float = 1.5  # that of a logarithm or exponential inside a term, or of an involved addend
+    unlike: float = 3.0  # that of adding inputs without units, and below, if one of them can be 0 as an ingredient can
+    unlike_ingredient: float = 0.3
+    spare_a: float = 0.0
+    spare_b: float = 0.0
+    spare_c: float = 0.0
+    spare_d: float = 0.0
     free: float = 0.5  # the chance that a round of gp explores with no regard for those trends
     plain_price: float = 0.006  # of a node, when the simplest adequate formula is wanted
     plain_intricacy: float = 0.018

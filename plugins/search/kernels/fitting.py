@@ -5,7 +5,7 @@ import math
 from .compiler import kernel, unit
 from .interpreter import differentiate, evaluate
 from .intervals import is_defined
-from .layout import COLUMNS, MAX_COLUMNS, WEIGHT, WIDE, Model, Workspace
+from .layout import COLUMNS, MAX_COLUMNS, WEIGHT, DOMAIN, Model, Workspace
 from .least_squares import append_column, centre, skip_column, solve
 from .opcodes import CONSTANT
 from .terms import assemble
@@ -24,7 +24,7 @@ def load_terms(w: Workspace, model: Model, first: int, base: int) -> int:
     stop, width = base + model.count - first, w.padded
     for k in range(first, model.count):
         term, j, start = model.terms[k], base + k - first, stop
-        if not (assemble(w, term) and is_defined(w, WIDE)):
+        if not (assemble(w, term) and is_defined(w, DOMAIN)):
             return -1
         values = vector(w, evaluate(w, width), width)
         multiply(vector(w, COLUMNS + j, width), values, vector(w, WEIGHT, width))

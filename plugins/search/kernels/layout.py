@@ -26,8 +26,8 @@ LANES = 64  # probes fill the rows up to a multiple of this, so that no vector l
 PIECES = 8  # parts of an input's range over which a slope is bounded
 
 # Boxes of input ranges: wider than the data, the data's own, the middle of the data, a spare,
-# and the wide one with small amounts taken down to zero.
-WIDE, DATA, TYPICAL, SPARE, ZEROED = range(5)
+# the wide one with small amounts taken down to zero, and the one in which every term must be defined.
+BOXES = WIDE, DATA, TYPICAL, SPARE, ZEROED, DOMAIN = range(6)
 
 # The vectors in a workspace's pool.
 MEASURED, EMPHASIS, ROBUSTNESS, WEIGHT, TARGET, PREDICTED, RESIDUAL, LEVERAGE, SCRATCH, VALUES = range(10)
@@ -83,14 +83,15 @@ class Workspace(Record):
     group_end: Vector = array(int, MAX_ROWS)
     absolute: bool  # whether the loss is; relative error is squared error with row weights
     baseline: float  # the loss of the best constant
-    low: Vector = array(float, 5, MAX_FEATURES)
-    high: Vector = array(float, 5, MAX_FEATURES)
+    low: Vector = array(float, len(BOXES), MAX_FEATURES)
+    high: Vector = array(float, len(BOXES), MAX_FEATURES)
     feature_size: Vector = array(int, MAX_FEATURES)
     feature_bit: Vector = array(int, MAX_FEATURES)
     direction: Vector = array(int, MAX_FEATURES)  # 1 must not fall, -1 must not rise
     trend: Vector = array(int, MAX_FEATURES)  # the same, as the data show it: a model may break it, at a price
     quantity: Vector = array(float, MAX_FEATURES)  # like the logarithm of a unit: equal for inputs that may be added
     has_units: bool  # whether `quantity` comes from units, and so holds for products too
+    doubt: Vector = array(float, MAX_FEATURES)  # the intricacy of adding an input whose unit is only guessed
     positive: bool  # whether predictions must be
     required: int
     arity: Vector = array(int, len(ARITY))  # users' operators included
@@ -100,6 +101,7 @@ class Workspace(Record):
     guidance: float  # how much all probes weigh beside all rows
     guide_error: float
     intricacy_price: float
+    power_discount: float  # on the price of a factor that is a plain power of an input
     # What size costs in this round, in ln(error) a node.
     target_size: int
     trend_price: float  # for each broken trend; a front always charges `tuning.broken_trend`

@@ -37,7 +37,7 @@ def _guidance(w: Workspace, loss: float) -> float:
 def predict(w: Workspace, model: Model) -> float:
     """Fill PREDICTED and RESIDUAL from the weights as they stand; set and return `model.loss`.
 
-    Every term must have passed `is_defined` over the WIDE box.
+    Every term must have passed `is_defined` over the DOMAIN box.
     """
     width = w.padded
     predicted, residual = vector(w, layout.PREDICTED, width), vector(w, RESIDUAL, width)

@@ -152,6 +152,25 @@ def _is_weighted(term: Term, root: int) -> bool:
     return KIND[op] == SUM or (op == ops.MUL and term.op[root - 1] == ops.CONSTANT and term.op[root - 2] == ops.INPUT)
 
 
+@kernel
+def _doubt(w: Workspace, term: Term, root: int) -> float:
+    """The most doubt of any input in a subtree."""
+    most = 0.0
+    for i in range(subtree_start(w, term, root), root + 1):
+        most = max(most, w.doubt[term.index[i]] if term.op[i] == ops.INPUT else 0.0)
+    return most
+
+
+@kernel
+def _sum_intricacy(w: Workspace, term: Term, at: int) -> float:
+    """What a sum costs for adding inputs that may be unlike. As a whole term, it could give each a weight instead."""
+    right, left = at - 1, subtree_start(w, term, at - 1) - 1
+    first, second = _doubt(w, term, left), _doubt(w, term, right)
+    if at < term.length - 1:
+        return min(first, second)
+    return 0.0 if _is_weighted(term, right) or min(first, second) == 0 else w.tuning.unlike
+
+
 @unit
 def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
     """What a term adds to ln(error) for constants, high powers, and inputs that are many, repeated or deep in brackets.
@@ -159,6 +178,8 @@ def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
     Such terms are hard to read. There are also far more of them than of flat ones, so more fit by luck.
     """
     root, total, seen, inputs = term.length - 1, 0.0, 0, 0
+    if model.exponential and root == 1 and term.op[root] == ops.LN:
+        return -w.power_discount
     # In a product, a logarithm is printed as a power, and any other term stands in an exponent.
     w.nesting[root] = model.exponential * (-1 if term.op[root] == ops.LN else 1)
     total += w.tuning.in_exponent * (w.nesting[root] > 0)
@@ -178,6 +199,8 @@ def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
             total += 0.5
             if i < root and term.op[i + 1] == ops.POW:
                 total += 1.5 * max(abs(term.value[i]) - 2, 0.0)
+        elif kind == SUM:
+            total += _sum_intricacy(w, term, i)
         for place in range(w.arity[term.op[i]]):
             child = subtree_start(w, term, child) - 1 if place else child
             w.nesting[child] = depth + (_is_function(term.op[i]) or (kind == PRODUCT and KIND[term.op[child]] == SUM))
