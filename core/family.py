@@ -32,6 +32,7 @@ class Context:
     relative: bool = False
     simplest: bool = False
     find_trends: bool = False
+    leads: Sequence[Any] = ()
     on_progress: Progress | None = None
     on_front: Callable[[Sequence[Formula]], None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
@@ -40,6 +41,7 @@ class Context:
     guide_rows: int = 0
     trends: Constraints = field(default_factory=Constraints)
     error_power: float = 0.0
+    found: Any = None
 
     def progress(self, fraction: float | None, message: str = "") -> None:
         """Report the share that is done. None marks a stage of unknown length, such as compiling."""

@@ -1,7 +1,9 @@
 """The population: islands that anneal a model each, trade terms, and give way to better islands."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
@@ -15,8 +17,9 @@ from formulafit.plugins.search.kernels.layout import Models, Workspace
 from formulafit.plugins.search.problem import Problem
 
 from . import GpSettings
-from .kernels.annealing import anneal
+from .kernels.annealing import adopt, anneal
 from .kernels.layout import POOL, Chain
+from .leads import Lead
 from .shapes import write_shapes
 
 # In evaluations of a term over all rows.
@@ -48,6 +51,7 @@ class Evolution:
         operators = problem.operators
         products = settings.products and problem.is_positive and ops.EXP in operators and ops.POW in operators
         products = products and (problem.spreads or not problem.simplest)
+        self.products = products
         self.islands, blank = [], Chain.new()
         write_shapes(blank, operators)
         for number, seed in enumerate(island_seeds(context, ISLANDS)):
@@ -63,6 +67,7 @@ class Evolution:
     def run(self) -> list[Formula]:
         exact_rounds = 0
         with Rounds("gp", self.problem, self.context, DEFAULT_WORK) as rounds:
+            self._follow(self.context.leads)
             for share in rounds.shares(ISLANDS, self._report):
                 for island in self.islands:
                     self._prepare(island, share)
@@ -73,7 +78,18 @@ class Evolution:
                 exact_rounds += self.front.is_exact()
                 if exact_rounds >= self.problem.tuning.exact_rounds:
                     break
+        self.context.found = Lead.of(self.front.models, self.problem.nodes)
         return self.front.formulas()
+
+    def _follow(self, leads: Sequence[Lead]) -> None:
+        """Start each island from what one earlier search found."""
+        for island, lead in zip(self.islands, cycle(leads), strict=False):
+            for model in lead.renumbered(self.problem.nodes):
+                if self.products or not model.exponential:
+                    adopt(island.workspace, island.front, model)
+            if math.isfinite((start := self.front.best(island.front)).error):
+                island.chain.model = start
+            self.front.absorb(island.front)
 
     def _report(self, fraction: float) -> None:
         self.front.preview()
@@ -95,7 +111,7 @@ class Evolution:
         elif random.random() < tuning.smaller:
             target = int(target * random.uniform(0.15, 0.9))
         elif self.problem.simplest and math.isfinite(best.error):
-            target = min(target, best.size + int(random.integers(16 + tuning.spare_a)))
+            target = min(target, best.size + int(random.integers(30)))
         target = max(target, min(7, self.problem.max_size + 2))
         start, strayed = front.best(island.front, target), abs(chain.model.size - target) > 12
         if hunting and random.random() < tuning.restart:

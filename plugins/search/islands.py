@@ -55,7 +55,7 @@ class Rounds:
         Short rounds give a quick fit something to show; long ones let a model be rebuilt.
         """
         tuning, seconds, began = self.problem.tuning, self.context.seconds, time.perf_counter()
-        length = float(tuning.first_round)
+        length = float(tuning.first_round) * (1 + tuning.spare_b * bool(self.context.leads))
         while True:
             share = int(length) // islands
             if self.limit is not None:

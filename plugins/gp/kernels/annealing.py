@@ -145,6 +145,14 @@ def _propose(w: Workspace, chain: Chain, allowance: float) -> bool:
     return True
 
 
+@kernel
+def _is_plain(w: Workspace, model: Model) -> bool:
+    for k in range(model.count):  # noqa: SIM110
+        if not (is_tidy(w, model, model.terms[k]) and is_balanced(w, model.terms[k])):
+            return False
+    return True
+
+
 @unit
 def _decide(w: Workspace, chain: Chain, front: Models, allowance: float) -> None:
     """Refit and validate the trial, and let it take the model's place if it is not too much worse."""
@@ -158,9 +166,8 @@ def _decide(w: Workspace, chain: Chain, front: Models, allowance: float) -> None
     change += intricacy(w, trial) - intricacy(w, model) + _against(w, trial, np.inf) - w.trend_price * model.breaks
     if _standing(w, model) + change - 0.15 > limit:
         return
-    for k in range(trial.count):
-        if not (is_tidy(w, chain.model, trial.terms[k]) and is_balanced(w, trial.terms[k])):
-            return
+    if not _is_plain(w, trial):
+        return
     validate(w, trial)
     remember(w, front, trial)
     if _standing(w, trial) < limit:
@@ -174,6 +181,18 @@ def _settle(w: Workspace, chain: Chain) -> None:
     linearise(w, model)
     error = squared_error(w, max(hold_terms(w, model), 0))
     chain.energy = np.log(error) + cost_of(w, model) + intricacy(w, model) + w.trend_price * model.breaks
+
+
+@unit
+def adopt(w: Workspace, front: Models, model: Model) -> None:
+    """Fit a model that was found on other rows to these, and keep it in `front` if it is good enough."""
+    for _ in range(3):
+        linearise(w, model)
+        if not fit_model(w, model, w.tuning.steps):
+            return
+    if _is_plain(w, model):
+        validate(w, model)
+        remember(w, front, model)
 
 
 @unit
