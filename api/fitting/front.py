@@ -14,6 +14,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
 from formulafit.core.formula import Formula, evaluate
 from formulafit.core.formula.bounds import prove
+from formulafit.core.formula.conventions import conventional
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.rounding import FULL_DIGITS, fewest_digits, with_digits
 from formulafit.core.formula.shortening import Shortening, allowance
@@ -56,6 +57,8 @@ def with_short_constants(formulas: Sequence[Formula], train: Dataset, context: C
     for formula in formulas:
         room, cap = allowance(measure, formula, share), context.max_size or math.inf
         sound = as_sound_as(formula, train.inputs, stated if found else stated.with_trends(context.trends))
+        if context.simplest and (usual := conventional(formula, train.values, len(train))).size <= cap:
+            formula = usual if measure(usual) <= measure(formula) + 1e-3 * room and sound(usual) else formula
         # Few moves break a promise, so the proofs are repeated at every stage only if the outcome does.
         short = Shortening(formula, measure, room, cap=cap).result()
         if not sound(short):

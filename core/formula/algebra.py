@@ -69,7 +69,7 @@ def _gather(node: Node, powers: bool, opened: bool) -> Node:
     weights: dict[Node | None, Const] = {}
 
     def add(part: Node, weight: Const) -> None:
-        product = _Product(weight, [], powers, opened)
+        product = Product(weight, [], powers, opened)
         product.take(part, 1)
         product.absorb_sign()
         weight, factor = product.weight, product.factor()
@@ -90,7 +90,7 @@ def _unweighted(node: Sum) -> list[Term]:
     return [term for term in node.terms if term.factor is not None and abs(term.weight.value) == 1]
 
 
-def _divided(node: Sum, divisor: Const) -> Node:
+def divided(node: Sum, divisor: Const) -> Node:
     terms = [Term(_folded(t.weight.value / divisor.value, t.weight, divisor), t.factor) for t in node.terms]
     return _ordered(
         [Term(Const(t.weight.value), t.factor) if abs(t.weight.value) == 1 and t.factor else t for t in terms]
@@ -98,14 +98,15 @@ def _divided(node: Sum, divisor: Const) -> Node:
 
 
 def _ordered(terms: list[Term]) -> Node:
-    """The constant goes last, unless that would start the sum with a minus sign."""
-    terms = sorted(terms, key=lambda term: term.factor is None)
+    """The constant goes last, unless that would start the sum with a minus sign, or it is the 1 of `1 + k*u`."""
+    from_one = Term(ONE) in terms and all(term.weight.kind == "fitted" for term in terms if term != Term(ONE))
+    terms = sorted(terms, key=lambda term: (term.factor is None) != from_one)
     leader = next((term for term in terms if term.weight.value > 0), None)
     return total(sorted(terms, key=lambda term: term is not leader))
 
 
 @dataclass
-class _Product:
+class Product:
     """A weight times bases, each raised to a power. If `opened`, `(a*b)^2` counts as `a^2*b^2`."""
 
     weight: Const
@@ -141,7 +142,7 @@ class _Product:
 
     def _unnest(self, base: Node, power: float) -> bool:
         """Take `(x^a*y)^b` as `x^ab*y^b`, which is as short and shows each input's exponent. False if it is not so."""
-        inner = _Product(ONE, [], self.powers, False)
+        inner = Product(ONE, [], self.powers, False)
         inner.take(base, 1)
         free = [(part, own) for part, own in inner.factors if own.kind == "fitted" and not own.value.is_integer()]
         if not free or inner.weight.value != 1:
@@ -151,7 +152,7 @@ class _Product:
         rest = [pair for pair in inner.factors if pair not in free]
         if all(own.value < 0 for _, own in rest):
             rest, power = [(part, Const(-own.value, own.kind)) for part, own in rest], -power
-        if left := _Product(ONE, rest, self.powers, False).factor():
+        if left := Product(ONE, rest, self.powers, False).factor():
             self._raise(left, Const(power, "fitted"))
         return True
 
@@ -160,15 +161,15 @@ class _Product:
         for place, (base, power) in enumerate(self.factors):
             mixed = isinstance(base, Sum) and any(term.weight.value < 0 for term in base.terms)
             if isinstance(base, Sum) and mixed and self.weight.value == -1 and abs(power.value) == 1:
-                self.weight, self.factors[place] = ONE, (_divided(base, Const(-1.0)), power)
+                self.weight, self.factors[place] = ONE, (divided(base, Const(-1.0)), power)
 
     def _raise(self, base: Node, power: Const) -> None:
-        if isinstance(base, Sum) and abs(self.weight.value) != 1 and not _unweighted(base):
+        if isinstance(base, Sum) and abs(self.weight.value) != 1 and not (_unweighted(base) or Term(ONE) in base.terms):
             # With a weight outside, one weight inside is spare.
             first = next(term.weight for term in base.terms if term.factor is not None)
             spare = Const(abs(first.value), first.kind)
             self.weight = _folded(self.weight.value * spare.value**power.value, self.weight, spare, power)
-            base = _divided(base, spare)
+            base = divided(base, spare)
         for place, (known, earlier) in enumerate(self.factors):
             if known == base and (self.powers or earlier.value == -power.value):
                 self.factors[place] = base, _folded(earlier.value + power.value, earlier, power)

@@ -1,0 +1,90 @@
+"""Writes a fitted product as design codes do. The value stays the same, and the formula may grow by a few nodes.
+
+    0.4/((w/c)^0.75*sqrt(w/age + 0.02))   becomes   2.8*(c/w)^0.75/sqrt(1 + 50*w/age)
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from formulafit.core.columns import Values
+from formulafit.core.formula.algebra import Product, divided
+from formulafit.core.formula.evaluation import evaluate
+from formulafit.core.formula.formula import Formula
+from formulafit.core.formula.nodes import ONE, Call, Const, Node, Sum, Term, Var, fitted, total
+
+# `age + 7` reads well as it is, and `rho + 0.001` does not.
+_SMALL_SHIFT = 0.1
+
+Factor = tuple[Node, Const]
+
+
+def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> Formula:
+    """Each input has one exponent, a correction is `1 + k*u`, and no bracket is negative on all the rows."""
+    powers = any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
+
+    def sign(node: Node) -> int:
+        found = evaluate(Formula(node, formula.steps), values, rows)
+        return int((found >= 0).all()) - int((found < 0).all())
+
+    def rewritten(term: Term) -> Term:
+        if term.factor is None or term.weight.kind != "fitted" or term.weight.name:
+            return term
+        product = Product(term.weight, [], powers, False)
+        product.take(term.factor, 1)
+        weight, factors = product.weight.value, []
+        for base, power in _each_input_once(product.factors) if powers else product.factors:
+            if isinstance(base, Sum) and sign(base) < 0 and power.value.is_integer():
+                weight, base = weight * (-1) ** power.value, divided(base, Const(-1.0))
+            if isinstance(base, Sum) and len(product.factors) + (power.value != 1) > 1 and (shift := _shift(base)):
+                weight, base = weight * np.float64(shift) ** power.value, _from_one(base, shift)
+            elif isinstance(base, Call) and base.op == "div" and power.value < 0 and base.args[0] != ONE:
+                base, power = base.args[1] / base.args[0], Const(-power.value, power.kind)
+            factors.append((base, power))
+        product.weight, product.factors = fitted(weight), factors
+        return Term(product.weight, product.factor()) if 1e-100 < abs(weight) < 1e100 else term
+
+    with np.errstate(all="ignore"):
+        return formula.rewritten(lambda n: total(map(rewritten, n.terms)) if isinstance(n, Sum) else n)
+
+
+def _shift(node: Sum) -> float:
+    """The fitted constant of a sum of positive terms, if it should be taken out. Else 0."""
+    shift = sum(t.weight.value for t in node.terms if t.factor is None and t.weight.kind == "fitted")
+    compound = any(t.factor is not None and not isinstance(t.factor, Var) for t in node.terms)
+    return shift if all(t.weight.value > 0 for t in node.terms) and (compound or shift < _SMALL_SHIFT) else 0.0
+
+
+def _from_one(node: Sum, shift: float) -> Node:
+    rest = [term for term in node.terms if term.factor is not None]
+    if all(term.weight == ONE for term in rest):
+        return total([Term(ONE), Term(fitted(1 / shift), total(rest))])
+    return total([Term(ONE), *(Term(fitted(t.weight.value / shift), t.factor) for t in rest)])
+
+
+def _exponents(node: Node, power: float) -> list[tuple[Node, float]]:
+    """`node^power` as bases, each with its exponent."""
+    match node:
+        case Call("mul" | "div" as op, (left, right)):
+            return _exponents(left, power) + _exponents(right, power if op == "mul" else -power)
+        case Call("sqrt", (base,)):
+            return _exponents(base, power / 2)
+        case Call("pow", (base, Const(own, name=None))):
+            return _exponents(base, power * own)
+    return [] if node == ONE else [(node, power)]
+
+
+def _each_input_once(factors: list[Factor]) -> list[Factor]:
+    """`(a*b)^p*b^q` as `a^p*b^(p + q)`, and `(a^2*b)^p` as `a^2p*b^p`."""
+    opened = [_exponents(base, power.value) for base, power in factors]
+    uses = Counter(base for parts in opened for base, _ in parts)
+    kept, exponents = [], dict[Node, float]()
+    for factor, parts in zip(factors, opened, strict=True):
+        uneven = factor[1].kind == "fitted" and len({abs(power) for _, power in parts}) > 1
+        if uneven or any(uses[base] > 1 for base, _ in parts):
+            for base, power in parts:
+                exponents[base] = exponents.get(base, 0.0) + power
+        else:
+            kept.append(factor)
+    return kept + [(base, fitted(power)) for base, power in exponents.items() if power]
