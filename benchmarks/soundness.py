@@ -2,8 +2,8 @@
 
     python benchmarks/soundness.py [--parts folds larger seeds whole] [--family gp] [--max-size N] [--work N]
 
-Each fit is the default's search of all its rows, with the same share of the default work and without the five further
-searches that would score it. `whole` prints the formula of each whole table.
+Each fit is a whole default one, folds included, unless --alone gives one search the whole budget.
+`whole` prints the formula of each whole table.
 """
 
 import argparse
@@ -16,11 +16,8 @@ import numpy as np
 import pandas as pd
 from tables import TARGETS, read
 
-from formulafit.core.family import Context
-from formulafit.core.formula import evaluate, to_text
-from formulafit.fitting.options import FitOptions
-from formulafit.fitting.preparation import prepare
-from formulafit.fitting.procedure import find_front, run_context, usable_family
+import formulafit
+from formulafit.core.formula import evaluate
 
 KNOWN_TRENDS = {
     "concrete": "+age +cement -water",
@@ -60,20 +57,18 @@ def run(job):
     if part == "larger":
         tested = table[SIZES[name]] > table[SIZES[name]].quantile(0.8)
     train, test = table[~tested], table[tested] if tested.any() else table
-    options = FitOptions.of(**given, seed=number, jobs=1, test_fraction=0, inputs=list(table.columns.drop(target)))
-    family, data = usable_family(options.family), prepare(train, target, options).train
-    context = run_context(Context(), family, options, 1 if options.work else 1 + options.folds)
-    formula = find_front(data, family, family.settings(), "auto", context, fold=True).chosen
-    values = {c.header: test[c.header].to_numpy(object if c.is_category else float) for c in data.inputs}
+    model = formulafit.fit(train, target, **given, seed=number, jobs=1, inputs=list(table.columns.drop(target)))
+    formula = model.formula
+    values = {c.header: test[c.header].to_numpy(object if c.is_category else float) for c in model.inputs}
     y, predicted = test[target].to_numpy(), evaluate(formula, values, len(test))
-    columns = {column.header.split()[0]: column for column in data.inputs}
+    columns = {column.header.split()[0]: column for column in model.inputs}
     wrong = [against(formula, values, columns[t[1:]], int(t[0] + "1")) for t in KNOWN_TRENDS.get(name, "").split()]
     return {
         "table": name, "size": formula.size, "y": y, "predicted": predicted,
         "r2": np.nan_to_num(1 - np.mean((y - predicted) ** 2) / y.var(), nan=-np.inf),
         "ln": ln_error(y, predicted), "law": ln_error(y, power_law(train, test, target)),
         "against": np.mean(wrong) if wrong else np.nan,
-        "text": to_text(formula, {c.header: c.symbol for c in data.inputs}),
+        "text": model.text, "claimed": model.scores.get("test", {}).get("r2", np.nan),
     }  # fmt: skip
 
 
@@ -81,7 +76,7 @@ def report(part, fits):
     by_table = fits.groupby("table", sort=False)
     if part == "folds":
         found = (
-            by_table[["size", "r2", "ln", "law"]]
+            by_table[["size", "r2", "claimed", "ln", "law"]]
             .median()
             .assign(worst=by_table.r2.min(), against=by_table.against.mean())
         )
@@ -89,6 +84,7 @@ def report(part, fits):
         print(
             f"Median size {fits['size'].median():g}; mean R² {found.r2.mean():.3f}; against {found.against.mean():.1%}"
         )
+        print(f"Mean R² of all fits: {fits.r2.mean():.3f} on the unseen fold, {fits.claimed.mean():.3f} as they claim")
     elif part == "larger":
         print(by_table[["ln", "law"]].mean().round(3).to_string())
         print(f"Larger specimens: {fits.ln.mean():.3f}; the power law: {fits.law.mean():.3f}")
@@ -113,12 +109,18 @@ if __name__ == "__main__":
     parser.add_argument("--tables", nargs="+", default=list(TARGETS))
     parser.add_argument("--family", default="gp")
     parser.add_argument("--max-size", type=int)
-    parser.add_argument("--work", type=int, help="for each search, instead of its share of the default")
+    parser.add_argument("--work", type=int)
+    parser.add_argument("--seconds", type=float)
+    parser.add_argument("--alone", action="store_const", const=0, dest="test_fraction")
+    parser.add_argument("--texts", action="store_true", help="print every formula")
     parser.add_argument("--workers", type=int, default=2)
     given = vars(parser.parse_args())
-    parts, chosen = given.pop("parts"), given.pop("tables")
+    parts, chosen, texts = given.pop("parts"), given.pop("tables"), given.pop("texts")
     with ProcessPoolExecutor(given.pop("workers")) as pool:
         for part in parts:
             names, count = cases[part]
             jobs = [(part, name, number, given) for name in names if name in chosen for number in range(count)]
-            report(part, pd.DataFrame(pool.map(run, jobs)))
+            fits = pd.DataFrame(pool.map(run, jobs))
+            report(part, fits)
+            if texts:
+                report("whole", fits)

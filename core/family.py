@@ -20,6 +20,7 @@ class Context:
     which is then a factor on a known formula. `simplest` says that `max_size` is only the family's default, and that
     the simplest adequate formula is wanted. With `find_trends` a search may hold the trends that the data show, and
     then lists them in `trends`. If it counted errors relative to a power of the prediction, that is `error_power`.
+    A family that `resumes` leaves what it found in `lead`, in any form, and may start from the `leads` of other fits.
     """
 
     seed: int = 0
@@ -41,7 +42,7 @@ class Context:
     guide_rows: int = 0
     trends: Constraints = field(default_factory=Constraints)
     error_power: float = 0.0
-    found: Any = None
+    lead: Any = None
 
     def progress(self, fraction: float | None, message: str = "") -> None:
         """Report the share that is done. None marks a stage of unknown length, such as compiling."""
@@ -82,7 +83,8 @@ class Family:
     and returns at once; `fit` must work without it. `loss` gives, for the settings, the error by which the front
     is ordered. `single_tree` says that its formulas have leaves, even one that never branches.
     `short_constants` says, for the settings, that `digits="auto"` may move its constants to short values.
-    `concurrent` says that two of its fits may run in threads at once. A family that fits a weighted sum by
+    `concurrent` says that two of its fits may run in threads at once. `resumes` asks for a last fit to all rows, after
+    the folds, which is given their `Context.leads`. A family that fits a weighted sum by
     ordinary least squares gives `terms`, all those that it offers for these rows; its models get their statistics.
     `title` is its name in a paper, as within a sentence and with any abbreviation: "genetic programming (GP)".
     """
@@ -101,5 +103,6 @@ class Family:
     single_tree: bool = False
     short_constants: Callable[[Any], bool] = lambda settings: False
     concurrent: bool = False
+    resumes: bool = False
     terms: Callable[[Dataset, Any], Sequence[Node]] | None = None
     title: str = ""

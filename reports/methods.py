@@ -9,6 +9,7 @@ from formulafit.core.formula import Formula, Ref
 from formulafit.core.formula.text import TextPrinter
 from formulafit.core.host import host
 from formulafit.core.model import Model
+from formulafit.core.scoring.validation import RESUMED
 from formulafit.core.settings import describe
 from formulafit.core.wording import symbols
 from formulafit.core.wording.account import demands, guided, held, method
@@ -54,6 +55,7 @@ def _one_model(findings: Findings) -> list[str]:
             f"For the score on unseen rows, the whole fit was repeated without each of {len(model.folds)} folds, "
             "and predicted the rows left out."
         )
+        sentences += [RESUMED] * validation.resumed
     if findings.split != model.split:
         sentences.append(f"The formula was then applied to a table of {len(findings.data):,} rows. {findings.split}")
     return sentences

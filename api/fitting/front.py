@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,10 +28,11 @@ _unmet = lru_cache(128)(Constraints.unmet)
 
 
 class Front(NamedTuple):
-    """Formulas of rising size and accuracy, with the chosen one among them."""
+    """Formulas of rising size and accuracy, with the chosen one among them. `lead` is the context's."""
 
     chosen: Formula
     formulas: tuple[Formula, ...]
+    lead: Any = None
 
     @classmethod
     def of(cls, formula: Formula) -> "Front":

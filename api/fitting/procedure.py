@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from msgspec.structs import replace
+
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Context, Family
@@ -16,9 +18,11 @@ from formulafit.core.wording.messages import option
 from formulafit.fitting.front import Front, choose, measure_of, rounded, with_short_constants
 from formulafit.fitting.options import Digits, SearchOptions
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.scoring import Refit, scored
+from formulafit.fitting.scoring import Refit, fit_folds, scored_by
 from formulafit.fitting.significance import with_regressions
 from formulafit.knowledge.fitting import with_knowledge
+
+_LAST_SHARES = 2
 
 
 def usable_family(name: str) -> Family:
@@ -33,16 +37,17 @@ def fit_prepared(
 ) -> Model:
     """Fit one family to prepared rows. `context` may bring constraints, a progress callback and a stop event.
 
-    The fit to all rows and each fold get equal shares, so the score is of the very procedure that gave the formula.
-    In a timed run the folds get the count of work that the first fit did, so that the run can be repeated.
+    The fit to all rows and each fold get equal shares. A family that `resumes` then searches all rows again, from
+    what those found: its score is that of a shorter search, and no fold ever sees its own test rows.
+    In a timed run the others get the count of work that the first fit did, so that the run can be repeated.
     """
-    context, runs = context or Context(), prepared.runs
+    context = context or Context()
     if refused := context.constraints.kinds - family.constraints:
         able = [name for name, other in host().families.items() if context.constraints.kinds <= other.constraints]
         raise FormulaFitError(
             f"{family.name} cannot honour {' or '.join(sorted(refused))}. These families can: {', '.join(able)}."
         )
-    each = run_context(context, family, options, runs)
+    each = run_context(context, family, options, shares(family, prepared.runs))
     with _own_threads() if family.concurrent else nullcontext():
         return with_regressions(_fitted(prepared, family, settings, options, each), family, settings, prepared.train)
 
@@ -55,24 +60,41 @@ def _own_threads() -> AbstractContextManager[object]:
     return threadpool_limits(1)
 
 
+def shares(family: Family, runs: int) -> int:
+    """Into how many equal parts a budget is divided, for a fit to all rows and its folds, `runs` in all."""
+    return runs + _LAST_SHARES * (family.resumes and runs > 1)
+
+
 def _fitted(prepared: Prepared, family: Family, settings: Any, options: SearchOptions, each: Context) -> Model:
-    runs = prepared.runs
-    first = _stage(each, 0, runs)
-    front = find_front(prepared.train, family, settings, options.digits, first)
-    first.preview(lambda: [front.chosen, *front.formulas])
-    work = first.work_done and first.work_done * runs
-    if first.cancelled() and family.searches:
-        first.warn("The search was stopped early; this is the best formula found by then.")
-    if (options.seconds or first.cancelled()) and work:
-        first.warn(f"To repeat this search exactly, give {option('work', work)} as its budget.")
-        each = dataclasses.replace(each, seconds=None, work=first.work_done)
-    return scored(
-        front, prepared, refitter(family, settings, options.digits, each, runs), origin="fitted", family=family.name,
-        settings=dataclasses.asdict(settings), seed=options.seed, max_size=options.max_size, work=work,
-        constraints=each.constraints, guide_rows=first.guide_rows,
-        trends=first.trends if first.find_trends else None,
-        error_power=first.error_power,
-        workers=min(each.jobs, 2) if family.concurrent else 1, notes=tuple(first.warnings),
+    parts = shares(family, prepared.runs)
+    resumes, final = parts > prepared.runs, _stage(each, 0, parts)
+    front = find_front(prepared.train, family, settings, options.digits, final, interim=resumes)
+    final.preview(lambda: [front.chosen, *front.formulas])
+    work, stopped = final.work_done and final.work_done * parts, final.cancelled()
+    if work and (options.seconds or resumes):
+        each = dataclasses.replace(each, seconds=None, work=final.work_done)
+    refit = refitter(family, settings, options.digits, each, prepared.runs, parts)
+    folded = fit_folds(prepared, refit, min(each.jobs, 2) if family.concurrent else 1)
+    repeat = option("work", work)
+    if resumes and stopped:
+        work, repeat = final.work_done, f"{option('work', final.work_done)} with {option('test_fraction', 0)}"
+    elif resumes:
+        leads = [found.lead for found in (front, *(found for _, found in folded.fronts)) if found and found.lead]
+        final = _last_stage(each, parts, leads)
+        front = find_front(prepared.train, family, settings, options.digits, final)
+        # No budget stops where the user did.
+        stopped = final.cancelled()
+        work = None if stopped else work
+        prepared = dataclasses.replace(prepared, validation=replace(prepared.validation, resumed=True))
+    if stopped and family.searches:
+        final.warn("The search was stopped early; this is the best formula found by then.")
+    if (options.seconds or stopped) and work:
+        final.warn(f"To repeat this search exactly, give {repeat} as its budget.")
+    return scored_by(
+        front, prepared, folded, origin="fitted", family=family.name, settings=dataclasses.asdict(settings),
+        seed=options.seed, max_size=options.max_size, work=work, constraints=each.constraints,
+        guide_rows=final.guide_rows, trends=final.trends if final.find_trends else None,
+        error_power=final.error_power, notes=tuple(final.warnings),
     )  # fmt: skip
 
 
@@ -91,8 +113,11 @@ def run_context(context: Context, family: Family, options: SearchOptions, runs: 
     )
 
 
-def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs: int) -> Refit:
-    """The fit for one fold after another, as runs 1, 2... of `runs`. A search that was cut short scores nothing."""
+def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs: int, parts: int = 0) -> Refit:
+    """The fit for one fold after another, as runs 1, 2... of `runs`. A search that was cut short scores nothing.
+
+    Each counts for one of `parts` in the progress, if there is more to do after them.
+    """
     numbers, report, done = itertools.count(1), each.progress, 0.0
 
     def onward(fraction: float | None, message: str) -> None:
@@ -104,7 +129,9 @@ def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs:
 
     def refit(part: Prepared) -> Front:
         if not each.cancelled():
-            front = find_front(part.train, family, settings, digits, _stage(each, next(numbers), runs), fold=True)
+            number = next(numbers)
+            stage = _stage(each, number, parts or runs, f"scoring: fold {number} of {runs - 1}")
+            front = find_front(part.train, family, settings, digits, stage, interim=True)
             if not each.cancelled():
                 return front
         raise Interrupted
@@ -113,14 +140,16 @@ def refitter(family: Family, settings: Any, digits: Digits, each: Context, runs:
 
 
 def find_front(
-    train: Dataset, family: Family, settings: Any, digits: Digits, context: Context, *, fold: bool = False
+    train: Dataset, family: Family, settings: Any, digits: Digits, context: Context, *, interim: bool = False
 ) -> Front:
-    """In a `fold`, only the chosen formula gets short constants: the rest are many, and would score the same."""
+    """In an `interim` fit, such as a fold's, only the chosen formula gets short constants, unless the fit was stopped.
+    The rest are many, and would score the same.
+    """
 
     def run(rows: Dataset, inner: Context) -> Sequence[Formula]:
         formulas = _run(family, rows, settings, inner)
         if digits == "auto" and family.short_constants(settings):
-            count = 1 if fold else len(formulas)
+            count = 1 if interim and not inner.cancelled() else len(formulas)
             return [*with_short_constants(formulas[:count], rows, inner, family.loss(settings)), *formulas[count:]]
         return formulas
 
@@ -132,20 +161,29 @@ def find_front(
             "or relax the constraints."
         )
     measure = measure_of(train, context, family.loss(settings), formulas[0])
-    return choose(formulas, measure, family.name, context.max_size)
+    return choose(formulas, measure, family.name, context.max_size)._replace(lead=context.lead)
 
 
-def _stage(each: Context, number: int, runs: int) -> Context:
+def _stage(each: Context, number: int, parts: int, label: str = "") -> Context:
     """The context of one run, which reports its progress as a part of the whole."""
 
     def progress(fraction: float | None, message: str) -> None:
         if fraction is not None or not number:
-            text = f"scoring: fold {number} of {runs - 1}" if number else message
-            each.progress(None if fraction is None else (number + fraction) / runs, text)
+            each.progress(None if fraction is None else (number + fraction) / parts, label or message)
 
     if number:
         progress(0, "")
     return dataclasses.replace(each, on_progress=progress, on_front=None if number else each.on_front, warnings=[])
+
+
+def _last_stage(each: Context, parts: int, leads: list[Any]) -> Context:
+    """The context of the search that goes on from `leads`, with the last shares of the budget."""
+
+    def progress(fraction: float | None, message: str) -> None:
+        each.progress(1 - (1 - (fraction or 0)) * _LAST_SHARES / parts, f"final search: {message}")
+
+    work, share = each.work and each.work * _LAST_SHARES, each.share * _LAST_SHARES
+    return dataclasses.replace(each, work=work, share=share, leads=leads, on_progress=progress, warnings=[])
 
 
 def _run(family: Family, train: Dataset, settings: Any, context: Context) -> Sequence[Formula]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from formulafit.analysis.intervals import calibrate, from_errors
 from formulafit.analysis.repeats import Repeats
-from formulafit.core.columns import Floats, Ints, Mask
+from formulafit.core.columns import Floats, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.formula import Const, Formula, evaluate
@@ -46,20 +46,26 @@ class LeftOut(NamedTuple):
         return cls(part.held_out, predicted, formula if formula and formula.size <= _MAX_FOLD_SIZE else None)
 
 
-def scored(front: Front, prepared: Prepared, refit: Refit | None = None, workers: int = 1, **details: Any) -> Model:
-    """The model of a front, scored as `prepared` says. `details` are further fields of `Model`.
+class Folded(NamedTuple):
+    """Each finished fold's rows and front. A fit that failed has None: its rows count against the score."""
 
-    `workers` folds are fitted at a time, so that one can search while another is being set up.
-    """
+    fronts: list[tuple[Prepared, Front | None]]
+    notes: list[str]
+
+
+def scored(front: Front, prepared: Prepared, refit: Refit | None = None, **details: Any) -> Model:
+    """The model of a front, scored as `prepared` says. `details` are further fields of `Model`."""
+    return scored_by(front, prepared, fit_folds(prepared, refit) if refit else None, **details)
+
+
+def scored_by(front: Front, prepared: Prepared, folded: Folded | None, **details: Any) -> Model:
+    """`scored`, once the folds have been fitted."""
     candidates = [_assessed(formula, prepared) for formula in front.formulas]
-    validation = prepared.validation
-    notes: list[str] = []
-    if prepared.fold is not None and refit is not None:
-        fronts = _fold_fronts(prepared, prepared.fold, refit, workers, notes)
-        if fronts:
-            candidates = [_cross_validated(c, c.formula is front.chosen, prepared, fronts) for c in candidates]
-        else:
-            validation = Validation("none", "The fit was stopped before any fold, so there is no score on unseen rows.")
+    validation, (fronts, notes) = prepared.validation, folded or Folded([], [])
+    if fronts:
+        candidates = [_cross_validated(c, c.formula is front.chosen, prepared, fronts) for c in candidates]
+    elif folded and prepared.fold is not None:
+        validation = Validation("none", "The fit was stopped before any fold, so there is no score on unseen rows.")
     data = replace(prepared.data, inputs=details.pop("inputs", prepared.data.inputs))
     details.setdefault("conditions", data.conditions)
     model = Model(front.chosen, data.inputs, data.target, validation=validation, sources=prepared.sources, **details)
@@ -106,10 +112,8 @@ def _assessed(formula: Formula, prepared: Prepared) -> Candidate:
     return Candidate(formula, scores, calibrate(data, predicted, held_out) if held_out.any() else None)
 
 
-def _fold_fronts(
-    prepared: Prepared, fold: Ints, refit: Refit, workers: int, notes: list[str]
-) -> list[tuple[Prepared, Front | None]]:
-    """Each finished fold's rows and front. A fit that fails gives None: its rows count against the score."""
+def fit_folds(prepared: Prepared, refit: Refit, workers: int = 1) -> Folded:
+    """`workers` folds are fitted at a time, so that one can search while another is being set up."""
 
     def attempt(part: Prepared) -> Front | FormulaFitError:
         try:
@@ -118,10 +122,10 @@ def _fold_fronts(
         except FormulaFitError as error:
             return error
 
-    parts = [Prepared(prepared.raw, fold == number) for number in range(fold.max() + 1)]
+    parts = [Prepared(prepared.raw, prepared.fold == number) for number in range(prepared.runs - 1)]
     with ThreadPoolExecutor(workers) as threads:
         outcomes = list(threads.map(attempt, parts) if workers > 1 else map(attempt, parts))
-    found: list[tuple[Prepared, Front | None]] = []
+    found, notes = folded = Folded([], [])
     for number, (part, outcome) in enumerate(zip(parts, outcomes, strict=True), 1):
         if isinstance(outcome, Front):
             found.append((part, outcome))
@@ -130,7 +134,7 @@ def _fold_fronts(
             found.append((part, None))
     if 0 < len(found) < len(parts):
         notes.append(f"The scoring was stopped after {len(found)} of {len(parts)} folds, and covers their rows alone.")
-    return found
+    return folded
 
 
 def _cross_validated(

@@ -16,7 +16,7 @@ from formulafit.core.wording.numbers import digits, fixed
 from formulafit.fitting.front import Front, predictions
 from formulafit.fitting.options import Grouping, SearchOptions
 from formulafit.fitting.preparation import Prepared
-from formulafit.fitting.procedure import refitter, run_context, usable_family
+from formulafit.fitting.procedure import refitter, run_context, shares, usable_family
 from formulafit.fitting.scoring import Refit, in_folds, scored
 from formulafit.updating.new_rows import new_rows
 
@@ -82,7 +82,7 @@ def fitted_again(model: Model, prepared: Prepared, progress: Progress | None) ->
     trends: Literal["auto", "none"] = "none" if model.trends is None else "auto"
     options = SearchOptions(seed=model.seed or 0, max_size=model.max_size, work=model.work, trends=trends)
     context = Context(constraints=model.constraints, on_progress=progress)
-    each = run_context(context, family, options, len(model.folds) + 1)
+    each = run_context(context, family, options, shares(family, len(model.folds) + 1))
     refit = refitter(family, settings, "auto", each, prepared.runs)
     # `model` may have been picked from its front, so each formula is matched by its size.
     return lambda part: _at_size(refit(part), model.size)

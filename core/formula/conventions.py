@@ -1,6 +1,6 @@
 """Writes a fitted product as design codes do. The value stays the same, and the formula may grow by a few nodes.
 
-    0.4/((w/c)^0.75*sqrt(w/age + 0.02))   becomes   2.8*(c/w)^0.75/sqrt(1 + 50*w/age)
+0.4/((w/c)^0.75*sqrt(w/age + 0.02))   becomes   2.8*(c/w)^0.75/sqrt(1 + 50*w/age)
 """
 
 from collections import Counter

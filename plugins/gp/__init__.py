@@ -1,7 +1,7 @@
 """`gp`: islands of simulated annealing over multigene formulas. It is the default family."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from formulafit.core.family import Family
 from formulafit.core.hookspecs import hookimpl
@@ -19,4 +19,4 @@ class GpSettings(SearchSettings):
 @hookimpl
 def formulafit_families() -> Sequence[Family]:
     summary = "Islands of simulated annealing over multigene formulas: a short weighted sum of terms."
-    return [search_family("gp", "genetic programming", summary, GpSettings)]
+    return [replace(search_family("gp", "genetic programming", summary, GpSettings), resumes=True)]

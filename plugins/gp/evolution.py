@@ -23,7 +23,7 @@ from .leads import Lead
 from .shapes import write_shapes
 
 # In evaluations of a term over all rows.
-DEFAULT_WORK = 660_000
+DEFAULT_WORK = 800_000
 ISLANDS = 8
 
 
@@ -78,7 +78,7 @@ class Evolution:
                 exact_rounds += self.front.is_exact()
                 if exact_rounds >= self.problem.tuning.exact_rounds:
                     break
-        self.context.found = Lead.of(self.front.models, self.problem.nodes)
+        self.context.lead = Lead.of(self.front.models, self.problem.nodes)
         return self.front.formulas()
 
     def _follow(self, leads: Sequence[Lead]) -> None:
@@ -93,11 +93,8 @@ class Evolution:
 
     def _report(self, fraction: float) -> None:
         self.front.preview()
-        best, measure = (
-            self.front.best(),
-            "R²" if self.problem.loss == "squared" and not self.problem.power else "share explained",
-        )
-        news = f"size {best.size}, training {measure} {1 - best.loss:.3f}"
+        best, plain = self.front.best(), self.problem.loss == "squared" and not self.problem.power
+        news = f"size {best.size}, training {'R²' if plain else 'weighted R²'} {1 - best.loss:.3f}"
         self.context.progress(fraction, "no formula meets the constraints yet" if math.isinf(best.error) else news)
 
     def _prepare(self, island: Island, work: int) -> None:

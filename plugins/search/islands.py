@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 # In rows: a table of 1,000, and what a unit of work costs besides its rows.
 _USUAL_ROWS, _OVERHEAD = 1250, 250
+# A search that starts from others' formulas has something to show already, and begins with rounds this much longer.
+_RESUMED = 4
 
 
 def island_seeds(context: Context, count: int) -> list[int]:
@@ -42,7 +44,9 @@ class Rounds:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.context.record_work(self.done)
+        # A search that ended early by itself would do so again, and its folds may need the whole budget.
+        cut_short = self.limit is None or self.context.cancelled()
+        self.context.record_work(self.done if cut_short else self.limit or 0)
         self._threads.shutdown()
 
     def run(self, step: Callable[[T], None], islands: Sequence[T]) -> None:
@@ -55,7 +59,7 @@ class Rounds:
         Short rounds give a quick fit something to show; long ones let a model be rebuilt.
         """
         tuning, seconds, began = self.problem.tuning, self.context.seconds, time.perf_counter()
-        length = float(tuning.first_round) * (1 + tuning.spare_b * bool(self.context.leads))
+        length = float(tuning.first_round) * (_RESUMED if self.context.leads else 1)
         while True:
             share = int(length) // islands
             if self.limit is not None:

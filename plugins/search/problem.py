@@ -178,7 +178,7 @@ class Problem:
             w.doubt[:count] = self._doubts()
             w.power_discount = self.lawful * 4 * max(tuning.plain_price - tuning.size_price / self.evidence, 0)
         elif not self.lawful:
-            w.tuning.in_exponent = w.tuning.inner_function = 0
+            w.tuning.in_exponent = w.tuning.exponent_product = w.tuning.inner_function = 0
         w.positive, w.trend[list(self.trends)] = self.floor is not None, list(self.trends.values())
         w.quantity[:count], w.has_units = (
             self._features.quantities,

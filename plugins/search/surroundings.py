@@ -15,8 +15,10 @@ from .survey import is_log_like
 _OUTSIDE, _FAINT = 0.3, 0.3
 # Under a power law: the share of probes that are larger or smaller specimens, and how far an input may then go.
 _SCALED, _FARTHEST, _FIRM = 0.3, 3.0, 1.0
-# An amount under this share of its mean is as good as none. A formula must hold down to this share of a positive input.
-_TRACE, _SMALLEST = 0.05, 0.02
+# An amount under this share of its mean is as good as none.
+_TRACE = 0.05
+# A positive input must leave a formula defined from this share of its least value to this multiple of its largest.
+_SMALLEST, _LARGEST = 0.02, 2.0
 
 
 class Probes(NamedTuple):
@@ -61,7 +63,8 @@ def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Float
     optional = np.array([_may_vanish(x, groups) and not lawful for x in levels])
     wide[0, optional & (data[0] < _TRACE * values.mean(axis=1))] = 0
     zeroed = np.array([np.where(optional, 0, wide[0]), wide[1]])
-    domain = np.array([np.where(wide[0] > 0, wide[0] * _SMALLEST, wide[0]), wide[1]])
+    domain = np.array([np.minimum(wide[0] * _SMALLEST, wide[0]), np.maximum(wide[1], data[1] * _LARGEST)])
+    domain = np.where(_is_test(features), data, domain)
     mean, half = values.mean(axis=1), values.std(axis=1) / 2
     typical = np.array([np.maximum(mean - half, (data[0] + mean) / 2), np.minimum(mean + half, (data[1] + mean) / 2)])
     return {layout.DATA: data, layout.WIDE: wide, layout.ZEROED: zeroed, layout.TYPICAL: typical, layout.DOMAIN: domain}

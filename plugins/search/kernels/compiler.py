@@ -8,7 +8,7 @@ import inspect
 import os
 import threading
 from collections.abc import Callable, Iterator
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeVar
 
 import llvmlite.binding
@@ -94,12 +94,18 @@ def _callees(function: Callable[..., Any]) -> Iterator[str]:
         yield from [_symbol(named)] if _symbol(named) in UNITS else _callees(inspect.unwrap(named))
 
 
+@cache
+def _record_type(record: Any) -> Any:
+    return _numba.from_dtype(record.LAYOUT)
+
+
+@cache
 def _signature(function: Callable[..., Any]) -> Any:
     def kind(hint: Any) -> Any:
         if hasattr(hint, "__metadata__"):
             return _numba.typeof(hint.__metadata__[0]())
         if hasattr(hint, "LAYOUT"):
-            return _numba.from_dtype(hint.LAYOUT)
+            return _record_type(hint)
         if hasattr(hint, "__args__"):
             return types.Tuple([kind(part) for part in hint.__args__])
         return {int: types.int64, float: types.float64, bool: types.boolean, None: types.none}[hint]

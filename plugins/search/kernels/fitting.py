@@ -5,7 +5,7 @@ import math
 from .compiler import kernel, unit
 from .interpreter import differentiate, evaluate
 from .intervals import is_defined
-from .layout import COLUMNS, MAX_COLUMNS, WEIGHT, DOMAIN, Model, Workspace
+from .layout import COLUMNS, DOMAIN, MAX_COLUMNS, WEIGHT, Model, Workspace
 from .least_squares import append_column, centre, skip_column, solve
 from .opcodes import CONSTANT
 from .terms import assemble
