@@ -17,7 +17,7 @@ import pandas as pd
 from tables import TARGETS, read
 
 import formulafit
-from formulafit.core.formula import evaluate
+from formulafit.core.formula import evaluate, to_text
 
 KNOWN_TRENDS = {
     "concrete": "+age +cement -water",
@@ -68,7 +68,7 @@ def run(job):
         "r2": np.nan_to_num(1 - np.mean((y - predicted) ** 2) / y.var(), nan=-np.inf),
         "ln": ln_error(y, predicted), "law": ln_error(y, power_law(train, test, target)),
         "against": np.mean(wrong) if wrong else np.nan,
-        "text": model.text, "claimed": model.scores.get("test", {}).get("r2", np.nan),
+        "text": to_text(formula, model.symbols), "claimed": model.scores.get("test", {}).get("r2", np.nan),
     }  # fmt: skip
 
 

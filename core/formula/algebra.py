@@ -6,7 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from formulafit.core.formula.formula import Formula, Step, size_of
-from formulafit.core.formula.nodes import ONE, Branch, Call, Const, Node, Ref, Sum, Term, call, rewrite, total, walk
+from formulafit.core.formula.nodes import (
+    ONE,
+    Branch,
+    Call,
+    Const,
+    Node,
+    Ref,
+    Sum,
+    Term,
+    Var,
+    call,
+    rewrite,
+    total,
+    walk,
+)
 from formulafit.core.formula.operators import OPERATORS
 
 
@@ -99,7 +113,7 @@ def divided(node: Sum, divisor: Const) -> Node:
 
 def _ordered(terms: list[Term]) -> Node:
     """The constant goes last, unless that would start the sum with a minus sign, or it is the 1 of `1 + k*u`."""
-    from_one = Term(ONE) in terms and all(term.weight.kind == "fitted" for term in terms if term != Term(ONE))
+    from_one = Term(ONE) in terms and not any(term.weight == ONE and isinstance(term.factor, Var) for term in terms)
     terms = sorted(terms, key=lambda term: (term.factor is None) != from_one)
     leader = next((term for term in terms if term.weight.value > 0), None)
     return total(sorted(terms, key=lambda term: term is not leader))

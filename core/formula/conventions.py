@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from formulafit.core.columns import Values
+from formulafit.core.columns import Floats, Values
 from formulafit.core.formula.algebra import Product, divided
 from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import Formula
-from formulafit.core.formula.nodes import ONE, Call, Const, Node, Sum, Term, Var, fitted, total
+from formulafit.core.formula.nodes import ONE, Call, Const, Node, Sum, Term, Var, fitted, rewrite, total
 
 # `age + 7` reads well as it is, and `rho + 0.001` does not.
 _SMALL_SHIFT = 0.1
@@ -21,12 +21,14 @@ Factor = tuple[Node, Const]
 
 
 def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> Formula:
-    """Each input has one exponent, a correction is `1 + k*u`, and no bracket is negative on all the rows."""
+    """Each input has one exponent, a correction is `1 + k*u`, and no bracket is negative on all the rows.
+
+    A weighted sum of inputs starts with the largest, whose weight is 1.
+    """
     powers = any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
 
-    def sign(node: Node) -> int:
-        found = evaluate(Formula(node, formula.steps), values, rows)
-        return int((found >= 0).all()) - int((found < 0).all())
+    def on_rows(node: Node) -> Floats:
+        return evaluate(Formula(node, formula.steps), values, rows)
 
     def rewritten(term: Term) -> Term:
         if term.factor is None or term.weight.kind != "fitted" or term.weight.name:
@@ -35,8 +37,16 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
         product.take(term.factor, 1)
         weight, factors = product.weight.value, []
         for base, power in _each_input_once(product.factors) if powers else product.factors:
-            if isinstance(base, Sum) and sign(base) < 0 and power.value.is_integer():
+            if isinstance(base, Sum) and (on_rows(base) < 0).all() and power.value.is_integer():
                 weight, base = weight * (-1) ** power.value, divided(base, Const(-1.0))
+            for part, own in _exponents(base, power.value):
+                if isinstance(part, Sum) and all(isinstance(t.factor, Var) and t.weight.value > 0 for t in part.terms):
+                    terms = sorted(part.terms, key=lambda t: -on_rows(t.factor or ONE).mean())
+                    led = {part: divided(Sum(tuple(terms)), terms[0].weight)}
+                    weight, base = (
+                        weight * terms[0].weight.value ** own,
+                        rewrite(base, lambda n, led=led: led.get(n, n)),
+                    )
             if isinstance(base, Sum) and len(product.factors) + (power.value != 1) > 1 and (shift := _shift(base)):
                 weight, base = weight * np.float64(shift) ** power.value, _from_one(base, shift)
             elif isinstance(base, Call) and base.op == "div" and power.value < 0 and base.args[0] != ONE:

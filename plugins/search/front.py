@@ -33,10 +33,7 @@ class Front:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.models = self.blank()
-        # What a node must save, in ln(error), to be more than a fit to noise: a description-length price.
-        self.price = max(problem.tuning.size_price / problem.evidence, problem.tuning.least_size_price)
-        if problem.simplest:
-            self.price = max(self.price, problem.tuning.plain_price)
+        self.price = problem.price
         self._polisher = Polisher(problem.data, problem.loss, powers=problem.operators.has_powers)
         self._exact: dict[tuple[int, float], bool] = {}
         self._previewed = -math.inf
@@ -126,7 +123,9 @@ class Front:
         found += self._without_intercepts(found[-1][0] if found else math.inf)
         if not found:
             raise self._nothing_found()
-        error, chosen = min(found, key=lambda pair: math.log(pair[0]) + self.price * pair[1].size)
+        modest = problem.simplest and not problem.lawful and min(e for e, _ in found) > problem.tuning.nearly_exact
+        enough = problem.tuning.adequate * modest
+        error, chosen = min(found, key=lambda pair: math.log(pair[0] + enough) + self.price * pair[1].size)
         best = self._polished(chosen, error)
         larger = problem.cap if error > problem.tuning.nearly_exact else best.size - 1
         return [best, *(formula for _, formula in found if formula is not chosen and formula.size <= larger)]

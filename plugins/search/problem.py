@@ -33,6 +33,8 @@ _CONTRARY = 0.14
 _NOISELESS = 0.01
 # A formula to be signed should seldom need a `max`.
 _PLAIN_FLOOR = 1.05
+# In a power law, `*x^p` is easy to read and cannot be a lucky shape. Its nodes cost this much on one row of evidence.
+_FACTOR_SIZE, _FACTOR_PRICE = 4, 1.0
 
 
 class Problem:
@@ -151,6 +153,15 @@ class Problem:
         return math.sqrt(self.rows * self.groups)
 
     @property
+    def price(self) -> float:
+        """What a node must save, in ln(error): more than a fit to noise would, and enough to be worth reading."""
+        tuning = self.tuning
+        luck = tuning.size_price / self.evidence
+        if self.simplest:
+            return max(luck * (1 + tuning.few_mixes / self.groups), tuning.plain_price)
+        return max(luck, tuning.least_size_price)
+
+    @property
     def is_sampled(self) -> bool:
         return self.rows < len(self.data)
 
@@ -176,9 +187,11 @@ class Problem:
             w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
             w.tuning.floor_price = _PLAIN_FLOOR
             w.doubt[:count] = self._doubts()
-            w.power_discount = self.lawful * 4 * max(tuning.plain_price - tuning.size_price / self.evidence, 0)
+            w.power_discount = (
+                self.lawful * _FACTOR_SIZE * (self.price - min(self.price, _FACTOR_PRICE / self.evidence))
+            )
         elif not self.lawful:
-            w.tuning.in_exponent = w.tuning.exponent_product = w.tuning.inner_function = 0
+            w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = 0
         w.positive, w.trend[list(self.trends)] = self.floor is not None, list(self.trends.values())
         w.quantity[:count], w.has_units = (
             self._features.quantities,

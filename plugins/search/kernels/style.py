@@ -201,8 +201,9 @@ def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
                 total += 1.5 * max(abs(term.value[i]) - 2, 0.0)
         elif kind == SUM:
             total += _sum_intricacy(w, term, i)
-        elif term.op[i] == ops.MUL and term.op[i - 1] != ops.CONSTANT and w.nesting[root] > 0:
-            total += w.tuning.exponent_product
+        elif term.op[i] == ops.MUL and term.op[child] != ops.CONSTANT:
+            brackets = SUM in (KIND[term.op[child]], KIND[term.op[subtree_start(w, term, child) - 1]])
+            total += w.tuning.awkward_product * (brackets or w.nesting[root] > 0)
         for place in range(w.arity[term.op[i]]):
             child = subtree_start(w, term, child) - 1 if place else child
             w.nesting[child] = depth + (_is_function(term.op[i]) or (kind == PRODUCT and KIND[term.op[child]] == SUM))
