@@ -147,6 +147,8 @@ class Product:
                 base, sign * power
             ):
                 pass
+            case Call("pow", (Call("sqrt", (base,)), Const(power, "fitted", None))):
+                self._raise(base, fitted(sign * power / 2))
             case Call("pow", (base, Const(power, kind, None))):
                 self._raise(base, Const(sign * power, kind))
             case Call("sqrt", (base,)) if self.powers:

@@ -52,7 +52,7 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
             elif isinstance(base, Call) and base.op == "div" and power.value < 0 and base.args[0] != ONE:
                 base, power = base.args[1] / base.args[0], Const(-power.value, power.kind)
             factors.append((base, power))
-        product.weight, product.factors = fitted(weight), factors
+        product.weight, product.factors = fitted(weight), sorted(factors, key=lambda pair: -abs(pair[1].value))
         return Term(product.weight, product.factor()) if 1e-100 < abs(weight) < 1e100 else term
 
     with np.errstate(all="ignore"):

@@ -33,7 +33,9 @@ _CONTRARY = 0.14
 _NOISELESS = 0.01
 # A formula to be signed should seldom need a `max`.
 _PLAIN_FLOOR = 1.05
-# In a power law, `*x^p` is easy to read and cannot be a lucky shape. Its nodes cost this much on one row of evidence.
+# A product of powers is calm by itself, and the guide's own scatter would bend its exponents.
+_LAWFUL_GUIDANCE = 0.3
+# In a power law, `*x^p` is easy to read and no lucky shape. Its nodes cost this much on one row of evidence.
 _FACTOR_SIZE, _FACTOR_PRICE = 4, 1.0
 
 
@@ -158,7 +160,7 @@ class Problem:
         tuning = self.tuning
         luck = tuning.size_price / self.evidence
         if self.simplest:
-            return max(luck * (1 + tuning.few_mixes / self.groups), tuning.plain_price)
+            return max(luck * (1 + tuning.few_mixes / self.groups * (not self.lawful)), tuning.plain_price)
         return max(luck, tuning.least_size_price)
 
     @property
@@ -181,8 +183,10 @@ class Problem:
         # A small formula has less room to fit noise, and needs less holding back.
         caution = min(self.max_size / DEFAULT_MAX_SIZE, 1)
         w.guidance = self._guided * caution * min(tuning.guide_worth / self.evidence, tuning.most_guidance)
+        w.guidance *= _LAWFUL_GUIDANCE if self.lawful and self.simplest else 1
         w.guide_error = 0.025 + 0.3 * self._guide_error
         w.intricacy_price = caution**2 * tuning.intricacy_price / self.evidence
+        w.tuning.sum_price = tuning.sum_price if self.simplest and self.lawful else 1
         if self.simplest:
             w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
             w.tuning.floor_price = _PLAIN_FLOOR

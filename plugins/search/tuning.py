@@ -16,6 +16,7 @@ class Tuning(Record):
     risk_at_zero: float = 1.1  # multiplies the error, for a term that fails if an ingredient is left out
     broken_trend: float = 0.15  # for each trend of the data that a model goes against
     floor_price: float = 1.02  # multiplies the error, for a sum that could turn negative
+    sum_price: float = 1.15  # the same, for a sum where the table is close to a power law
     in_exponent: float = 0.5  # the intricacy of a term of a product that is no power
     awkward_product: float = 1.5  # that of multiplying inputs in such a term, or an input and a bracket
     inner_function: float = 1.5  # that of a logarithm or exponential inside a term, or of an involved addend
@@ -25,7 +26,7 @@ class Tuning(Record):
     plain_price: float = 0.006  # of a node, when the simplest adequate formula is wanted
     plain_intricacy: float = 0.018
     few_mixes: float = 40.0  # with this many, a node's price for luck is then doubled
-    adequate: float = 0.03  # a share of the variance below which further gains then count for little
+    adequate: float = 0.01  # a share of the variance below which further gains then count for little
     missing_input: float = 5.0  # the price of each required input that a model lacks
     largest_power: float = 4.2
     largest_growth: float = 12.0  # of the argument of exp in a gene

@@ -187,6 +187,7 @@ def validate(w: Workspace, model: Model) -> float:
     model.floored = w.positive and not model.exponential and least <= 0 and model.loss > w.tuning.nearly_exact
     model.size = model_size(model) + 2 * model.floored
     risk *= w.tuning.floor_price if model.floored else 1.0
+    risk *= 1.0 if model.exponential else w.tuning.sum_price
     trend_cost(w, model, np.inf)
     risk *= np.exp(intricacy(w, model) + w.tuning.broken_trend * model.breaks)
     error *= risk * (1 + w.tuning.shrinkage * spread / w.rows)
