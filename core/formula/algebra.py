@@ -17,6 +17,7 @@ from formulafit.core.formula.nodes import (
     Term,
     Var,
     call,
+    fitted,
     rewrite,
     total,
     walk,
