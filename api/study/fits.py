@@ -93,7 +93,7 @@ class Fit:
                 if self.final:
                     content, rows = self.trial.fit(prepared, self.constraints).files("model.json").values()
                     return Outcome(FIT_VERSION, time.perf_counter() - began, model=(content or b"").decode(), rows=rows)
-                chosen, formulas = self.trial.front(prepared, self.constraints)
+                chosen, formulas, _ = self.trial.front(prepared, self.constraints)
             front = []
             for formula in formulas:
                 _, predicted, kept = LeftOut.of(prepared, formula)
