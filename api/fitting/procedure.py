@@ -89,7 +89,7 @@ def _fitted(prepared: Prepared, family: Family, settings: Any, options: SearchOp
     if stopped and family.searches:
         final.warn("The search was stopped early; this is the best formula found by then.")
     if (options.seconds or stopped) and work:
-        final.warn(f"To repeat this search exactly, give {repeat} as its budget.")
+        final.warn(f"To repeat this search exactly, give {repeat}.")
     return scored_by(
         front, prepared, folded, origin="fitted", family=family.name, settings=dataclasses.asdict(settings),
         seed=options.seed, max_size=options.max_size, work=work, constraints=each.constraints,

@@ -40,6 +40,10 @@ def simplified(formula: Formula, *, powers: bool = True) -> Formula:
     return Formula(part(formula.result), tuple(steps))
 
 
+def has_powers(formula: Formula) -> bool:
+    return any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
+
+
 def simplify(node: Node, *, powers: bool = True) -> Node:
     """An equal expression that is no larger. With `powers`, `x*x` may become `x^2`. Named constants stay."""
     with np.errstate(all="ignore"):

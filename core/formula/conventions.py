@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from formulafit.core.columns import Floats, Values
-from formulafit.core.formula.algebra import Product, divided
+from formulafit.core.formula.algebra import Product, divided, has_powers
 from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.nodes import ONE, Call, Const, Node, Sum, Term, Var, fitted, rewrite, total
@@ -25,7 +25,6 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
 
     A weighted sum of inputs starts with the largest, whose weight is 1.
     """
-    powers = any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
 
     def on_rows(node: Node) -> Floats:
         return evaluate(Formula(node, formula.steps), values, rows)
@@ -33,10 +32,10 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
     def rewritten(term: Term) -> Term:
         if term.factor is None or term.weight.kind != "fitted" or term.weight.name:
             return term
-        product = Product(term.weight, [], powers, False)
+        product = Product(term.weight, [], True, False)
         product.take(term.factor, 1)
         weight, factors = product.weight.value, []
-        for base, power in _each_input_once(product.factors) if powers else product.factors:
+        for base, power in _each_input_once(product.factors):
             if isinstance(base, Sum) and (on_rows(base) < 0).all() and power.value.is_integer():
                 weight, base = weight * (-1) ** power.value, divided(base, Const(-1.0))
             for part, own in _exponents(base, power.value):
@@ -56,7 +55,9 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
         return Term(product.weight, product.factor()) if 1e-100 < abs(weight) < 1e100 else term
 
     with np.errstate(all="ignore"):
-        return formula.rewritten(lambda n: total(map(rewritten, n.terms)) if isinstance(n, Sum) else n)
+        usual = formula.rewritten(lambda n: total(map(rewritten, n.terms)) if isinstance(n, Sum) else n)
+    # The user's operators may hold no power.
+    return formula if has_powers(usual) and not has_powers(formula) else usual
 
 
 def _shift(node: Sum) -> float:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formulafit.core.columns import Floats, Mask
-from formulafit.core.formula.algebra import simplified
+from formulafit.core.formula.algebra import has_powers, simplified
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.exponents import SIMPLE, written
 from formulafit.core.formula.formula import Formula
@@ -115,7 +115,7 @@ class Shortening:
         self.predicted = loss.predictions(formula)
         self.aim = loss if law else replace(loss, y=self.predicted, absolute=False)
         self.start, self.spent = (loss.of(self.predicted), self.aim.of(self.predicted)), 0.0
-        self.powers = any(isinstance(node, Call) and node.op == "pow" for node in formula.nodes())
+        self.powers = has_powers(formula)
         self.given = {s.name: s for s in formula.steps if not len(Constants(Formula(s.node, formula.steps)))}
         self.refused: set[tuple[float, str]] = set()
 

@@ -21,7 +21,7 @@ from .operators import OperatorSet
 from .polishing import baseline
 from .settings import DEFAULT_MAX_SIZE, SearchSettings, stated_loss
 from .surroundings import Probes, make_boxes, make_probes
-from .survey import survey
+from .survey import Survey, survey
 from .tuning import Tuning
 
 # No model that the kernels can hold and fit is larger.
@@ -56,9 +56,9 @@ class Problem:
         self.max_size = max(min(self.cap - 2 * limits, LARGEST_SIZE), 1)
         self._check()
         spread = float(data.y.std()) or 1.0
-        # Whether the target can be modelled as a product of factors.
+        # Whether the target can be modelled as a product of factors, and whether their exponents would be readable.
         self.is_positive = bool(data.y.min() >= 0 and 0 < data.y.mean() < 200 * spread)
-        self.spreads = data.y.mean() < 10 * spread
+        self.spreads = bool(data.y.mean() < 10 * spread)
         self.shift, self.scale = 0.0 if self.is_positive else float(data.y.mean()), spread
 
         generator, features = np.random.default_rng(context.seed), choose_features(data, context)
@@ -67,39 +67,50 @@ class Problem:
         y, groups = data.y[self._rows], data.groups[self._rows]
         self._group_ends = np.append(np.flatnonzero(np.diff(groups)) + 1, len(groups))
         self.nodes, self.rows, self.groups = features.nodes, len(y), len(self._group_ends)
-        self.context, safeguarded = context, self.tuning.guide_worth > 0
-        self.simplest = context.simplest and safeguarded
-        # Predictions are kept at or above this, where the user has set no bound of their own.
-        may_floor = MAX in self.operators or settings.operators == type(settings)().operators
-        needs_floor = safeguarded and may_floor and data.y.min() > 0 and self.constraints.lower is None
-        self.floor = float(f"{data.y.min() / 2:.1g}") if needs_floor else None
+        self.context, self._safeguarded = context, self.tuning.guide_worth > 0
+        self.simplest, self._guided = context.simplest and self._safeguarded, settings.guided and self._safeguarded
+
         found = survey(self._features.values, y, groups)
-        self.power = float(self.loss == "relative")
-        if settings.loss == "auto" and safeguarded and data.y.min() > 0:
-            # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting stays mild.
-            grown = found.power if self.simplest else min(found.power, 0.5)
-            self.power = context.error_power = 1.0 if context.relative else grown
-        self._guided = settings.guided and safeguarded
-        for self.lawful in (found.lawful and safeguarded, False):
-            self.boxes = make_boxes(self._features, self.groups, self.lawful)
-            probes = make_probes(self._features, self.boxes[layout.WIDE], generator, self.lawful)
-            known = Guess(np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2)
-            if self._guided:
-                robust = self.loss == "absolute"
-                known = guess(self._features.values, y, groups, probes.values, generator, self.lawful, robust)
-                context.record_guide(len(known.values))
-            # An exact law needs no holding to a power law, and may well have a pole beyond the data.
-            if not self.lawful or known.error > _NOISELESS:
-                break
-        if known.error <= _NOISELESS:
-            self.boxes[layout.DOMAIN] = self.boxes[layout.WIDE]
-        guesses, self._guide_error, upward = known
+        self.floor, self.power = self._floor(settings), self._power(settings, found)
+        self.lawful, self.boxes, probes, (guesses, self._guide_error, upward) = self._surround(found, generator)
         # Where other inputs turn an effect around, the guide sees it.
         directions = found.directions * (found.directions * (2 * upward - 1) > 1 - 2 * _CONTRARY)
-        self.trends = self._trends(directions) if context.find_trends and safeguarded else {}
+        self.trends = self._trends(directions) if context.find_trends and self._safeguarded else {}
         sizes = np.concatenate([y if self.loss == "relative" else found.fitted, guesses])
         self._lay_out(np.concatenate([y, guesses]), sizes, probes)
         self.set_up_seconds = time.perf_counter() - began
+
+    def _floor(self, settings: SearchSettings) -> float | None:
+        """What predictions are kept at or above, where the user has set no bound of their own."""
+        allowed, least = MAX in self.operators or settings.operators == type(settings)().operators, self.data.y.min()
+        needed = self._safeguarded and least > 0 and self.constraints.lower is None
+        return float(f"{least / 2:.1g}") if allowed and needed else None
+
+    def _power(self, settings: SearchSettings, found: Survey) -> float:
+        """The power of the prediction that errors count relative to."""
+        if settings.loss != "auto" or not self._safeguarded or self.data.y.min() <= 0:
+            return float(self.loss == "relative")
+        # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting stays mild.
+        grown = found.power if self.simplest else min(found.power, 0.5)
+        self.context.error_power = 1.0 if self.context.relative else grown
+        return self.context.error_power
+
+    def _surround(self, found: Survey, generator: np.random.Generator) -> tuple[bool, dict[int, Floats], Probes, Guess]:
+        """Whether to hold to a power law, the boxes, and the probes with the guide's guess at them."""
+        features, y, groups = self._features, self.data.y[self._rows], self.data.groups[self._rows]
+        for lawful in (found.lawful and self._safeguarded, False):
+            boxes = make_boxes(features, self.groups, lawful)
+            probes = make_probes(features, boxes[layout.WIDE], generator, lawful)
+            known = Guess(np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2)
+            if self._guided:
+                known = guess(features.values, y, groups, probes.values, generator, lawful, self.loss == "absolute")
+                self.context.record_guide(len(known.values))
+            if not lawful or known.error > _NOISELESS:
+                break
+        # An exact law needs no holding to a power law, and may well have a pole beyond the data.
+        if known.error <= _NOISELESS:
+            boxes[layout.DOMAIN] = boxes[layout.WIDE]
+        return lawful, boxes, probes, known
 
     def _trends(self, directions: Ints) -> dict[int, int]:
         """The direction of each feature that has one, where the user has said nothing of it."""
@@ -137,6 +148,7 @@ class Problem:
         self.baseline = baseline(self._measured[: self.rows], self._emphasis[: self.rows], self.loss == "absolute")
 
     def _doubts(self) -> Floats:
+        """For each feature, the intricacy of adding it to another when neither has a unit."""
         guessed = self._features.unitless & (self._guide_error > _NOISELESS)
         return guessed * np.where(self.boxes[layout.DATA][0] == 0, self.tuning.unlike_ingredient, self.tuning.unlike)
 
@@ -167,6 +179,24 @@ class Problem:
     def is_sampled(self) -> bool:
         return self.rows < len(self.data)
 
+    def _set_prices(self, w: Workspace) -> None:
+        tuning, lawful = self.tuning, self.lawful and self.simplest
+        # A small formula has less room to fit noise, and needs less holding back.
+        caution = min(self.max_size / DEFAULT_MAX_SIZE, 1)
+        w.guidance = self._guided * caution * min(tuning.guide_worth / self.evidence, tuning.most_guidance)
+        w.guide_error = 0.025 + 0.3 * self._guide_error
+        w.intricacy_price = caution**2 * tuning.intricacy_price / self.evidence
+        if self.simplest:
+            w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
+            w.tuning.floor_price, w.doubt[: len(self.nodes)] = _PLAIN_FLOOR, self._doubts()
+        elif not self.lawful:
+            w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = 0
+        if lawful:
+            w.guidance *= _LAWFUL_GUIDANCE
+            w.power_discount = _FACTOR_SIZE * max(self.price - _FACTOR_PRICE / self.evidence, 0)
+        else:
+            w.tuning.sum_price = 1
+
     def workspace(self, seed: int, max_terms: int = 0, max_nesting: int = 0) -> Workspace:
         """Memory for one island, with its own random stream."""
         tuning, count, width = self.tuning, len(self.nodes), len(self._measured)
@@ -180,22 +210,7 @@ class Problem:
         pool[layout.MEASURED], pool[layout.EMPHASIS] = self._measured, self._emphasis
         for box, (low, high) in self.boxes.items():
             w.low[box, :count], w.high[box, :count] = low, high
-        # A small formula has less room to fit noise, and needs less holding back.
-        caution = min(self.max_size / DEFAULT_MAX_SIZE, 1)
-        w.guidance = self._guided * caution * min(tuning.guide_worth / self.evidence, tuning.most_guidance)
-        w.guidance *= _LAWFUL_GUIDANCE if self.lawful and self.simplest else 1
-        w.guide_error = 0.025 + 0.3 * self._guide_error
-        w.intricacy_price = caution**2 * tuning.intricacy_price / self.evidence
-        w.tuning.sum_price = tuning.sum_price if self.simplest and self.lawful else 1
-        if self.simplest:
-            w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
-            w.tuning.floor_price = _PLAIN_FLOOR
-            w.doubt[:count] = self._doubts()
-            w.power_discount = (
-                self.lawful * _FACTOR_SIZE * (self.price - min(self.price, _FACTOR_PRICE / self.evidence))
-            )
-        elif not self.lawful:
-            w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = 0
+        self._set_prices(w)
         w.positive, w.trend[list(self.trends)] = self.floor is not None, list(self.trends.values())
         w.quantity[:count], w.has_units = (
             self._features.quantities,

@@ -1,5 +1,6 @@
 import itertools
 import signal
+import threading
 
 import numpy as np
 import pandas as pd
@@ -114,9 +115,20 @@ def test_ctrl_c_keeps_the_best_formula_so_far(table):
     model = formulafit.fit(table, "strength", seconds=300, jobs=1, progress=press)
     assert model.scores["train"]["r2"] > 0.8
     assert "stopped early" in model.notes[-2]
-    assert f"work={model.work}" in model.notes[-1]
-    assert formulafit.fit(table, "strength", work=model.work).text == model.text
+    assert f"`work={model.work}` with `test_fraction=0`" in model.notes[-1]
+    assert formulafit.fit(table, "strength", work=model.work, test_fraction=0).text == model.text
     assert signal.getsignal(signal.SIGINT) is handler
+
+
+def test_a_stop_among_the_folds_keeps_the_best_of_all_searches_so_far(table):
+    def press(fraction, message):
+        if "fold 3" in message:
+            stop.set()
+
+    stop = threading.Event()
+    model = formulafit.fit(table, "strength", work=40_000, jobs=1, progress=press, stop=stop)
+    assert (len(model.folds), model.work) == (2, None) and model.scores["train"]["r2"] > 0.8
+    assert any("stopped early" in note for note in model.notes)
 
 
 def test_a_formula_undefined_on_a_training_row_is_never_offered(table):

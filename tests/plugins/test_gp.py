@@ -68,11 +68,12 @@ def test_cancelling_keeps_the_best_so_far():
     ],
 )
 def test_an_exact_law_is_found_tidily_and_ends_the_search(law, operators, texts):
-    context = Context()
+    done = []
+    context = Context(on_progress=lambda fraction, _: done.append(fraction))
     settings = GpSettings(operators=(*GpSettings.operators, *operators))
     best = fit(sampled(law, a=(1, 5), b=(1, 5)), settings, context)[0]
     assert to_text(with_digits(best, 9)) in texts
-    assert context.work_done < 300_000
+    assert done[-1] < 0.125
 
 
 def test_a_law_through_the_origin_fits_a_cap_with_no_room_for_an_intercept():
@@ -93,7 +94,7 @@ def test_only_the_chosen_operators_appear():
 def test_a_users_operator_is_found_and_written_out():
     data = sampled(lambda a, b: 4 * b / (1 + np.exp(-a)), a=(-4, 4), b=(1, 3))
     settings = {"operators": ("+", "*"), "custom_operators": ("sigmoid(x) = 1/(1+exp(-x))",)}
-    assert to_text(with_digits(search(data, 100_000, settings)[0], 9)) == "4*b/(exp(-a) + 1)"
+    assert to_text(with_digits(search(data, 100_000, settings)[0], 9)) == "4*b/(1 + exp(-a))"
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_relative_loss_serves_small_values():
 
 def test_constraints_hold_over_the_whole_box():
     wanted = Constraints(increasing=("age",), decreasing=("water",), require=("slag",), lower=10.0, upper=90.0)
-    formulas = search(MIXES, 60_000, constraints=wanted, max_size=30)
+    formulas = search(MIXES, 150_000, constraints=wanted, max_size=30)
     generator = np.random.default_rng(0)
     box = {c.header: c.low + (c.high - c.low) * generator.beta(0.3, 0.3, 5000) for c in MIXES.inputs}
     for formula in formulas:

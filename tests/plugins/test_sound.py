@@ -3,10 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from plugged import plugged
 
-from formulafit import audit, fit, load
+from formulafit import Family, audit, fit, load
+from formulafit.core.family import Context
 from formulafit.core.formula import Call, Formula, Sum, Var, evaluate, fitted, to_text, walk
 from formulafit.core.formula.algebra import simplify
+from formulafit.fitting.preparation import prepare
+from formulafit.plugins.gp import GpSettings
+from formulafit.plugins.gp.evolution import evolve
 from formulafit.plugins.search.features import _quantities
 from formulafit.plugins.search.survey import survey
 
@@ -44,7 +49,7 @@ def test_a_power_law_is_found_short_and_holds_far_beyond_the_data(seed, tmp_path
     assert (model.trends.increasing, model.error_power) == (("a", "b", "c"), 1)
     assert model.size <= 16 and set(audit(model).directions.values()) == {"rises"}
     assert model.predict({"a": 1200, "b": 27, "c": 1, "idle": 5}) == pytest.approx([0.09 * 1200**1.5], rel=0.15)
-    assert "rises with a, b, c" in " ".join(model.export("latex").split())
+    assert "rises with a, b, c" in " ".join(model.export("latex").replace("$", "").split())
 
 
 def test_an_exact_law_may_have_a_pole_beyond_the_data():
@@ -109,3 +114,44 @@ def test_a_power_of_powers_shows_each_exponent():
     values = dict(zip("abc", np.random.default_rng(0).uniform(1, 9, (3, 20)), strict=True))
     assert to_text(Formula(simplify(nested))).replace("0.6000000000000001", "0.6") == "2*(a/c)^0.6*(b*c)^1.5"
     np.testing.assert_allclose(evaluate(Formula(simplify(nested)), values), evaluate(Formula(nested), values))
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_formula_fails_for_a_smaller_or_larger_positive_input(seed):
+    rng = np.random.default_rng(seed)
+    a, b = rng.uniform(2, 6, (2, 200))
+    model = fit({"a": a, "b": b, "y": np.sqrt(a - 1.9) / (7 - b) + rng.normal(2, 0.1, 200)}, "y", **QUICK)
+    grid = dict(zip("ab", np.meshgrid(np.linspace(0.1, 11, 60), np.linspace(0.1, 11, 60)), strict=True))
+    for member in model.front:
+        assert np.isfinite(member.predict({name: x.ravel() for name, x in grid.items()})).all(), member.text
+
+
+def test_an_amount_that_comes_near_zero_may_be_zero():
+    rng = np.random.default_rng(0)
+    a, dose = rng.uniform(1, 10, 200), np.append(0.05, rng.uniform(0.3, 10, 199))
+    model = fit({"a": a, "dose": dose, "y": 3 * a + 8 * np.log(dose) + rng.normal(0, 3, 200)}, "y", **QUICK)
+    assert "dose" in model.formula.headers and np.isfinite(model.predict({"a": 5, "dose": 0})).all()
+
+
+def test_the_last_search_goes_on_from_the_folds_and_they_from_nothing():
+    calls = []
+
+    def search(data, settings, context):
+        calls.append((len(data), sorted(context.leads), context.work))
+        context.lead = len(data)
+        context.record_work(context.work)
+        return [Formula(fitted(len(calls)) * Var("a"))]
+
+    with plugged(Family("relay", "Relay.", search, searches=True, resumes=True)):
+        model = fit(slabs(0), "y", "relay", work=800, jobs=1)
+    assert calls == [(200, [], 100), *[(160, [], 100)] * 5, (200, [160] * 5 + [200], 200)]
+    assert (model.text, model.work) == ("7*a", 800) and "shorter search" in model.validation.meaning(model.folds)
+
+
+def test_a_search_keeps_what_it_is_led_to_though_the_features_differ():
+    table = slabs(0).assign(kind=["p", "q", "r", "s"] * 50)
+    earlier, later = Context(work=60_000), Context(work=1)
+    evolve(prepare(table.drop(columns=["idle", "kind"])[::2], "y").train, GpSettings(), earlier)
+    later.leads, data = [earlier.lead], prepare(table[table.columns[::-1]], "y").train
+    found = evolve(data, GpSettings(), later)[0]
+    assert np.std(np.log(data.y / evaluate(found, data.values))) < 0.17
