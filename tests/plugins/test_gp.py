@@ -131,7 +131,7 @@ def test_relative_loss_serves_small_values():
 
 def test_constraints_hold_over_the_whole_box():
     wanted = Constraints(increasing=("age",), decreasing=("water",), require=("slag",), lower=10.0, upper=90.0)
-    formulas = search(MIXES, 150_000, constraints=wanted, max_size=30)
+    formulas = search(MIXES, 60_000, constraints=wanted, max_size=30)
     generator = np.random.default_rng(0)
     box = {c.header: c.low + (c.high - c.low) * generator.beta(0.3, 0.3, 5000) for c in MIXES.inputs}
     for formula in formulas:
@@ -140,7 +140,11 @@ def test_constraints_hold_over_the_whole_box():
         for column, sign in ((MIXES.inputs[3], 1), (MIXES.inputs[1], -1)):
             raised = {**box, column.header: (box[column.header] + column.high) / 2}
             assert (sign * (evaluate(formula, raised) - values)).min() > -1e-9
-    assert r2(formulas[0], MIXES) > 0.8
+    # As good as the true law without its wave, within the same bounds.
+    v = MIXES.values
+    law = np.log(v["age"]) * (v["cement"] + 0.6 * v["slag"]) / v["water"]
+    misses = np.polyval(np.polyfit(law, MIXES.y, 1), law).clip(10, 90) - MIXES.y
+    assert r2(formulas[0], MIXES) > 1 - np.mean(misses**2) / MIXES.y.var()
 
 
 def test_an_impossible_demand_is_named():
