@@ -54,6 +54,7 @@ def every_function(udf, table):
         "FF_MODEL": ("A / B^(water/cement)", table, "strength", "A=100; B=8"),
         "FF_OPTIMIZE": (block, [*problem, ["requirement", "strength >= 30", None]]),
         "FF_TIDY": (block, old),
+        "FF_ANOVA": (udf("FF_TRAIN", old, "strength", "linear"),),
         "FF_LOAD": (str(model.save(FOLDER / "model.json")),),
     }
     for name, function in FUNCTIONS.items():
