@@ -20,7 +20,7 @@ from formulafit.reports.findings import Entry, Findings, named
 _AMOUNTS = {"rmse", "mae", "mape", "sse", "mse", "unsafe"}
 _IN_UNIT = {"RMSE", "MAE", "Intercept", "Centred RMSE"}
 _TYPESET = {"R0²": phrase(Symbol("R", "0"), "²"), "Rm": phrase(Symbol("R", "m"))}
-_EACH = "The scores on unseen mixes are of each model's own fits without one fold, on the rows left out."
+_EACH = "The scores on unseen data are of each model's own fits without one fold, on the rows left out."
 _FURTHER = {
     "Slope": "of the least-squares line of p on y",
     "Intercept": "of that line",
@@ -46,7 +46,7 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
         "The metrics are defined in the section Record."
     )
     if len(entries) == 1:
-        caption = "The scores." + " Those on unseen mixes are the method's, over all folds." * folded
+        caption = "The scores." + " Those on unseen data are the method's, over all folds." * folded
         yield _metrics(
             caption, "Scores by part", {named(part).capitalize(): (entries[0], part) for part in entries[0].pairs}
         )
@@ -56,7 +56,7 @@ def accuracy_section(findings: Findings) -> Iterator[Block]:
         for part in entries[0].pairs:
             rows = f"the {named(part)} rows" if part in findings.parts else part
             yield _metrics(f"Scores on {rows}.", f"Scores {named(part)}", {e.name: (e, part) for e in entries})
-    by_folds = " A row of an unseen mix is predicted by the fit that left its fold out." * folded
+    by_folds = " Each unseen row is predicted by the fit that left its fold out." * folded
     for name, draw, caption in (
         (
             "measured-predicted",
@@ -96,7 +96,7 @@ def _folds(model: Model) -> Table:
         for number, fold in enumerate(model.folds, 1)
     ]
     return captioned(
-        "The method's score on the unseen mixes of each fold.",
+        "The method's score on the rows that each fold left out.",
         ["Fold", "Rows", "R²", in_unit("RMSE", model.target)],
         rows,
         "Folds",

@@ -35,7 +35,7 @@ def influence_section(findings: Findings) -> Iterator[Block]:
         f"{rows} when the input is shuffled, over {SHUFFLES} shuffles."
     )
     yield text(
-        "All of them move one input alone. Where inputs are correlated, that makes mixes that nobody tested, and 20% "
+        "All of them move one input alone. Where inputs are correlated, that makes cases that nobody tested, and 20% "
         "can leave an input's range. They describe the formula, not cause and effect."
     )
     featured = [e for e in (findings.recommended, short_alternative(findings)) if e and e.model.used]

@@ -147,7 +147,7 @@ def _unseen_sentence(entry: Entry) -> str:
     scores, sd = model.scores["test"], model.validation.spread(model.folds)
     among = "" if sd is None else f" (SD {fixed(sd).text} among the folds)"
     error = f"{digits(scores['rmse']).text} {symbols.unit(model.target)}".strip()
-    return f"On unseen mixes, R² is {fixed(scores['r2']).text}{among} and the RMSE {error}."
+    return f"On unseen data, R² is {fixed(scores['r2']).text}{among} and the RMSE {error}."
 
 
 def _own_scores(findings: Findings) -> list[str]:

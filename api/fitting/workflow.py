@@ -39,7 +39,7 @@ def fit(
     A column can be named by any unambiguous start of its header. A list of targets gives a model for each,
     by header, and no target is another's input.
 
-    The formula is fitted to all rows. `scores["test"]` is the method's score on unseen mixes, from repeating the
+    The formula is fitted to all rows. `scores["test"]` is the method's score on unseen data, from repeating the
     whole fit on grouped folds.
 
     `progress(fraction, message)` is called as the search goes, and so is `preview(draft)`, with a model whose `front`

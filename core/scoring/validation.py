@@ -13,7 +13,7 @@ Part = Literal["train", "test"]
 
 RESUMED = "The final search went on from their formulas, so the score is that of a shorter search."
 TRAINING, HELD_OUT = "training", "held-out"
-_TEST_LABELS = {"folds": "unseen mixes", "unfitted": "all rows"}
+_TEST_LABELS = {"folds": "unseen data", "unfitted": "all rows"}
 
 
 class Fold(Struct, frozen=True, omit_defaults=True):
@@ -51,7 +51,7 @@ class Validation(Struct, frozen=True, omit_defaults=True):
         if self.method != "folds":
             return ""
         text = (
-            "The score on unseen mixes is the method's, as the formula itself is fitted to all rows: the whole fit "
+            "The score on unseen data is the method's, as the formula itself is fitted to all rows: the whole fit "
             f"was repeated without each of {len(folds)} folds, and scored on the mixes or specimens left out."
         )
         text += f" {RESUMED}" * self.resumed

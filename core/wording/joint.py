@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from formulafit.core.model import Model
+from formulafit.core.scoring.validation import HELD_OUT, TRAINING
 from formulafit.core.wording.numbers import count, digits, fixed
 from formulafit.core.wording.symbols import labelled
 from formulafit.core.wording.tabular import Cell, Table
@@ -20,7 +21,7 @@ def joint_table(models: Sequence[tuple[str, Model]]) -> Table:
         row += [digits(scores["rmse"], 3), digits(scores["mae"], 3), fixed(scores.get("ratio_cov", math.nan))]
         rows.append([*row, fixed(model.scores["train"]["r2"])])
     caption = (
-        f"Each target's model, scored on {label}{' rows' * (not label.endswith('s'))}. RMSE and MAE are in the "
+        f"Each target's model, scored on {label}{' rows' * (label in (TRAINING, HELD_OUT))}. RMSE and MAE are in the "
         "target's unit. CoV is that of measured/predicted, for a positive target."
     )
     table = Table(

@@ -46,7 +46,7 @@ def test_the_report_on_one_model():
         "study.xlsx",
         "figures",
     }
-    assert "On unseen mixes, R² is" in Path("report/report.html").read_text(encoding="utf-8")
+    assert "On unseen data, R² is" in Path("report/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def test_each_family_is_printed_as_it_predicts(family, pdf):
     assert_prints_the_model(model, fresh_rows(model))
     text = pdf(model.export("latex"))
     assert f"{model.scores['test']['r2']:.3f}" in text
-    assert "Unseen mixes" in text
+    assert "Unseen data" in text
 
 
 @pytest.mark.parametrize("width", [80, 160])

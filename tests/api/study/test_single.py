@@ -13,7 +13,7 @@ from formulafit.reports.document import Report
 from formulafit.reports.figures.accuracy import parity
 from formulafit.study.single import findings_on
 
-UNSEEN = "unseen mixes"
+UNSEEN = "unseen data"
 OWN = [None, mixes(), mixes().iloc[::-1, ::-1].reset_index(drop=True)]
 
 
@@ -70,7 +70,7 @@ def test_rounded_training_rows_are_not_test_rows(model, held):
 @pytest.mark.parametrize("table", [mixes(), mixes(seed=1)])
 def test_the_score_by_folds_is_called_the_methods_and_has_its_spread(model, table):
     for text in (words(model, table), words(model.without_rows(), table), model.export("latex")):
-        assert "on unseen mixes is the method's" in text
+        assert "on unseen data is the method's" in text
         assert f"{model.scores['test']['r2']:.3f}" in text and f"{model.validation.spread(model.folds):.3f}" in text
 
 

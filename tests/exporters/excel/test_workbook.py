@@ -283,7 +283,7 @@ def test_a_sample_and_stored_predictions_are_declared(tree, tmp_path):
     some = replace(tree, data=tree.data.take(np.arange(40)), held_out=tree.held_out[:40])
     book = Values(some.export("excel", tmp_path / "a.xlsx", data="values", new_rows=0))
     assert "a sample of 40 of the table's 150 rows" in str(book.rows("Calculator"))
-    assert book.column("Scores", "Unseen mixes (stored)")[0] == tree.scores["test"]["r2"]
+    assert book.column("Scores", "Unseen data (stored)")[0] == tree.scores["test"]["r2"]
     assert len(book.column("Data", "Predicted (stored value)")) == 40
 
 
