@@ -126,7 +126,7 @@ def test_each_ribbon_callback_names_a_macro(built, vba):
         ribbon = ElementTree.fromstring(archive.read(part))
     callbacks = [element.get("onAction") for element in ribbon.iter() if element.get("onAction")]
     macros = re.findall(r"^Public Sub (\w+)\(control As IRibbonControl\)", "".join(vba.values()), re.M)
-    assert sorted(callbacks) == sorted(macros) and len(callbacks) == 8
+    assert sorted(callbacks) == sorted(macros) and len(callbacks) == 9
     with ExcelFile(built) as book:
         assert not book.validate()
 
