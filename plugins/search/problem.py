@@ -190,7 +190,7 @@ class Problem:
             w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
             w.tuning.floor_price, w.doubt[: len(self.nodes)] = _PLAIN_FLOOR, self._doubts()
         elif not self.lawful:
-            w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = 0
+            w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = w.tuning.step = 0
         if lawful:
             w.guidance *= _LAWFUL_GUIDANCE
             w.power_discount = _FACTOR_SIZE * max(self.price - _FACTOR_PRICE / self.evidence, 0)
@@ -220,6 +220,7 @@ class Problem:
         w.required = sum(bits.values())
         for j, (size, header) in enumerate(zip(self._features.sizes, self._features.headers, strict=True)):
             w.feature_size[j], w.feature_bit[j] = size, bits.get(header, 0)
+            w.is_test[j] = isinstance(self.nodes[j], IsIn)
             w.direction[j] = (header in self.constraints.increasing) - (header in self.constraints.decreasing)
         w.arity[:] = ARITY
         for k, program in enumerate(self.operators.definitions):

@@ -17,11 +17,12 @@ class Tuning(Record):
     broken_trend: float = 0.15  # for each trend of the data that a model goes against
     floor_price: float = 1.02  # multiplies the error, for a sum that could turn negative
     sum_price: float = 1.15  # the same, for a sum where the table is close to a power law
-    in_exponent: float = 0.5  # the intricacy of a term of a product that is no power
+    in_exponent: float = 1.2  # the intricacy of a term of a product that is no power
     awkward_product: float = 1.5  # that of multiplying inputs in such a term, or an input and a bracket
     inner_function: float = 1.5  # that of a logarithm or exponential inside a term, or of an involved addend
-    unlike: float = 3.0  # that of adding inputs that have no units
+    unlike: float = 6.0  # that of adding inputs that have no units
     unlike_ingredient: float = 0.3  # the same, if one is sometimes 0 as an ingredient is
+    step: float = 2.5  # that of a power of an ingredient plus a constant
     free: float = 0.35  # the chance that a round of gp explores with no regard for the data's trends
     plain_price: float = 0.006  # of a node, when the simplest adequate formula is wanted
     plain_intricacy: float = 0.018

@@ -87,6 +87,7 @@ class Workspace(Record):
     high: Vector = array(float, len(BOXES), MAX_FEATURES)
     feature_size: Vector = array(int, MAX_FEATURES)
     feature_bit: Vector = array(int, MAX_FEATURES)
+    is_test: Vector = array(int, MAX_FEATURES)  # 1 for the level of a category
     direction: Vector = array(int, MAX_FEATURES)  # 1 must not fall, -1 must not rise
     trend: Vector = array(int, MAX_FEATURES)  # the same, as the data show it: a model may break it, at a price
     quantity: Vector = array(float, MAX_FEATURES)  # like the logarithm of a unit: equal for inputs that may be added

@@ -5,7 +5,7 @@ import numpy as np
 from . import opcodes as ops
 from .compiler import kernel, unit
 from .intervals import Interval, bound_of, is_defined, magnitude
-from .layout import MAX_NODES, TYPICAL, Model, Term, Workspace
+from .layout import DATA, MAX_NODES, TYPICAL, Model, Term, Workspace
 from .opcodes import ARITY, KIND, LOGARITHM, OTHER, POWER, PRODUCT, SUM
 from .terms import assemble, subtree_start, write_tape
 
@@ -163,9 +163,13 @@ def _doubt(w: Workspace, term: Term, root: int) -> float:
 
 @kernel
 def _sum_intricacy(w: Workspace, term: Term, at: int) -> float:
-    """What a sum costs for adding inputs that may be unlike. As a whole term, it could give each a weight instead."""
+    """What a sum costs for hiding a step, or adding what may be unlike. As a whole term it could weigh each part."""
     right, left = at - 1, subtree_start(w, term, at - 1) - 1
     first, second = _doubt(w, term, left), _doubt(w, term, right)
+    if term.op[left] == ops.INPUT and term.op[right] == ops.CONSTANT and term.op[term.length - 1] == ops.LN:
+        # With a small constant and a small exponent, `(x + k)^p` only tells whether there is any x.
+        feature = term.index[left]
+        return w.tuning.step * (w.low[DATA, feature] == 0 and term.value[right] < w.high[DATA, feature])
     if at < term.length - 1:
         return min(first, second)
     return 0.0 if _is_weighted(term, right) or min(first, second) == 0 else w.tuning.unlike
@@ -180,6 +184,8 @@ def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
     root, total, seen, inputs = term.length - 1, 0.0, 0, 0
     if model.exponential and root == 1 and term.op[root] == ops.LN:
         return -w.power_discount
+    if root == 0 and w.is_test[term.index[root]]:
+        return 0.0  # a factor or an addend for one level of a category
     # In a product, a logarithm is printed as a power, and any other term stands in an exponent.
     w.nesting[root] = model.exponential * (-1 if term.op[root] == ops.LN else 1)
     total += w.tuning.in_exponent * (w.nesting[root] > 0)
@@ -192,6 +198,7 @@ def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
             binder = i + 2 <= root and _is_weighted(term, i + 2) and term.op[i + 2] == ops.MUL
             total += (depth * (depth - 0.7) + max(inputs - 3, 0) * 0.5) * (0.3 if binder else 1.0)
             total += 2 if seen & bit else 0
+            total += w.tuning.awkward_product * w.is_test[term.index[i]] * (w.nesting[root] > 0)
             seen |= bit
         elif i < root and (kind == LOGARITHM or term.op[i] == ops.EXP):
             total += w.tuning.inner_function
