@@ -101,7 +101,9 @@ def math_text(text: str, *, unicode: bool = False) -> str:
 
 
 def math_symbol(symbol: Symbol, *, unicode: bool = False) -> str:
+    """In a word such as `fly_ash`, an underscore stands for a space."""
     stem, index, primed = symbol
+    stem = re.sub(r"(?<=[^\W_])_(?=[^\W_])", " ", stem)
     letter = GREEK.get(stem) or (stem if re.fullmatch("[A-Za-z]", stem) else upright(stem, unicode=unicode))
     below = index if re.fullmatch("[0-9]*", index) else upright(index, unicode=unicode)
     return letter + f"_{{{below}}}" * bool(index) + r"^{\prime}" * primed

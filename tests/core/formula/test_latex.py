@@ -36,7 +36,7 @@ def printed(text, **options):
         ("d^2*cbrt(x)", r"d^{2} \cdot \sqrt[3]{x}"),
         ("(a/b)^2", r"\left(\frac{a}{b}\right)^{2}"),
         ("rebar*lambda*μ", r"\mathrm{rebar} \cdot \lambda \cdot \mu"),
-        ("f_c*CO2*fly_ash", r"f_{\mathrm{c}} \cdot \mathrm{CO}_{2} \cdot \mathrm{fly\_ash}"),
+        ("f_c*CO2*fly_ash", r"f_{\mathrm{c}} \cdot \mathrm{CO}_{2} \cdot \text{fly ash}"),
         ('3*(shape == "round")', r"3\,[\mathrm{shape} = \text{round}]"),
     ],
 )
