@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from formulafit.cli.main import COMMANDS
+from formulafit.cli.main import COMMANDS, plugin_commands
 from formulafit.cli.main import formulafit as cli
 from formulafit.core.host import host
 from formulafit.core.settings import describe
@@ -19,7 +19,7 @@ differs, the name follows it. A flag that ends in `...` takes several words.
 
 ## Commands
 
-Each also takes the [shared options](#shared-options) that name it. [The add-in](addin.md#commands) has more commands.
+Each also takes the [shared options](#shared-options) that name it.
 """
 SETTINGS = """## Settings
 
@@ -29,7 +29,8 @@ Defaults are in brackets. `formulafit families` gives the allowed values.
 
 
 def flag(option):
-    usage = " ".join(filter(None, [" / ".join([option.opts[0], *option.secondary_opts]), option.metavar]))
+    choices = "|".join(getattr(option.type, "choices", ()))
+    usage = " ".join(filter(None, [" / ".join([option.opts[0], *option.secondary_opts]), option.metavar or choices]))
     named = f"--{option.name.replace('_', '-')}" in option.opts[1:]
     return f"- `{usage}`{f' (`{option.name}`)' * named}: {option.help}"
 
@@ -45,6 +46,10 @@ def shared(lines):
 def commands():
     context = click.Context(cli)
     found = {name: cli.get_command(context, name) for name in COMMANDS}
+    for name, command in plugin_commands().items():
+        if command.callback.__module__.startswith("formulafit."):
+            parts = getattr(command, "commands", {"": command})
+            found |= {f"{name} {part}".strip(): each for part, each in parts.items()}
     options = {
         name: [flag(p) for p in command.params if isinstance(p, click.Option)] for name, command in found.items()
     }
