@@ -4,6 +4,7 @@ The evidence is in the values. No header is read, and no order or unit matters.
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def find_groups(
     apart = [symbol for header, symbol in symbols.items() if header in varied]
     # A model names no unused column. Where those decide, the inputs alone would not describe the groups.
     shared = "recipe" if (~inputs & recipe).any() else "inputs"
-    alike = f"the same {shared}" if even is rows else f"the same or nearly the same {shared}"
+    alike = f"the same {shared}" if even == rows else f"the same or nearly the same {shared}"
     alike += f" apart from {listed(apart)}" if apart else ""
     named = groups
     for cells in (labels or {}).values():
@@ -50,8 +51,12 @@ def find_groups(
     return np.argsort(np.argsort(first))[groups], sentence
 
 
+@lru_cache(maxsize=1)
 def _recipe(rows: Rows) -> tuple[Rows, Mask]:
-    """The rows with their near copies made equal, and the columns that tell one mix from another."""
+    """The rows with their near copies made equal, and the columns that tell one mix from another.
+
+    The last answer is kept, as a table is often inspected and then fitted, or fitted again.
+    """
     recipe = np.ones(len(rows.names), dtype=bool)
     while recipe.sum() > 1:
         whole = np.isnan(rows.values[recipe]).sum(axis=0) == 0

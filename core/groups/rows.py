@@ -47,6 +47,16 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rows) and self._content == other._content
+
+    def __hash__(self) -> int:
+        return hash(self._content)
+
+    @cached_property
+    def _content(self) -> tuple[object, ...]:
+        return repr(self.names), *(part.tobytes() for part in (self.text, self.values, self.codes, self.y))
+
     @cached_property
     def levels(self) -> Ints:
         return np.array([np.count_nonzero(np.bincount(codes)) for codes in self.codes], dtype=np.int64)
