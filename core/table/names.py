@@ -125,7 +125,7 @@ def match_columns(
             free.remove(header)
     absent = [column for column in columns if column.header not in matched]
     if absent:
-        close = get_close_matches(absent[0].header, free, n=1)
+        close = [like for name in (absent[0].header, absent[0].symbol) for like in get_close_matches(name, free, n=1)]
         hint = f" If {shown(close[0])} is {shown(absent[0].header)}, rename it." if close else ""
         raise FormulaFitError(
             f"The data has no column {', '.join(shown(column.header) for column in absent)}, which the model "
