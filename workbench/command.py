@@ -4,6 +4,8 @@ import secrets
 import socket
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -38,7 +40,8 @@ def app(data: Path | None, port: int, no_browser: bool, close_with_page: bool) -
         if not no_browser:
             # The browser starts while the server loads. Some browsers' commands return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        from formulafit.workbench.server import serve
+        with _as_if_missing("aiohttp", "requests", "tornado"):
+            from formulafit.workbench.server import serve
 
         serve(
             listener,
@@ -47,6 +50,18 @@ def app(data: Path | None, port: int, no_browser: bool, close_with_page: bool) -
             lambda: click.echo(f"The workbench is at {address}"),
             close_with_page=close_with_page,
         )
+
+
+@contextmanager
+def _as_if_missing(*modules: str) -> Iterator[None]:
+    """Socket.IO loads each optional client and server that is installed, which is a fifth of the workbench's start."""
+    hidden = [name for name in modules if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def listening(port: int) -> socket.socket:

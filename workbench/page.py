@@ -1,6 +1,6 @@
 """The frame of the page: the four steps, and Quit."""
 
-from collections.abc import Callable
+from asyncio import Event
 from importlib.resources import files
 
 from nicegui import ui
@@ -23,19 +23,19 @@ def prepare() -> None:
     ui.colors(primary=BLUE)
 
 
-def show(work: Work, end: Callable[[], None]) -> None:
-    def quit_() -> None:
-        asking.close()
-        with frame.clear(), box("ended"):
-            empty("o_power_settings_new", "The workbench has ended", "You can close this tab.")
-        ui.timer(0.3, end, once=True)
+def show(work: Work, ending: Event) -> None:
+    def farewell() -> None:
+        if ending.is_set():
+            asking.close()
+            with frame.clear(), box("ended"):
+                empty("o_power_settings_new", "The workbench has ended", "You can close this tab.")
 
     with ui.dialog() as asking, box("card stack dialog"):
         title("Quit the workbench?")
         ui.label("It ends in every tab. Formulas that you have not downloaded are lost.")
         with box("line end"):
             button("Cancel", asking.close, kind="flat").props("autofocus")
-            button("Quit now", quit_, kind="unelevated")
+            button("Quit now", ending.set, kind="unelevated")
     with box("frame") as frame:
         with box("top", "header"):
             with box("line brand"):
@@ -51,3 +51,4 @@ def show(work: Work, end: Callable[[], None]) -> None:
         Inlet(work, work.open)
         with box("main", "main").props("tabindex=-1"):
             live(lambda: work.step, lambda: _VIEWS[work.step](work))
+    follow(ending.is_set, farewell)

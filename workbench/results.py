@@ -9,6 +9,10 @@ from formulafit.core.wording.tabular import Table
 from formulafit.workbench.sources import Sheet
 
 
+class Aside(str):
+    """Words that stand among commands, in place of one that cannot be given."""
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """The commands in `made` write the file `path`. That holds this model as `chosen`, or else on its front.

@@ -22,6 +22,8 @@ from formulafit.workbench.work import RESULTS, Work
 
 # Long enough to reopen a tab that was closed by mistake.
 LINGER_SECONDS = 300
+# For every tab to say that it has ended.
+_FAREWELL_SECONDS = 0.5
 _PREFIX = "formulafit-workbench-"
 
 
@@ -68,17 +70,22 @@ def serve(
         config = uvicorn.Config(
             guarded, ws="wsproto", log_config=None, proxy_headers=False, timeout_graceful_shutdown=2
         )
-        server = uvicorn.Server(config)
+        server, ending = uvicorn.Server(config), asyncio.Event()
 
         def end(*_: object) -> None:
             server.should_exit = True
+
+        async def end_when_told() -> None:
+            await ending.wait()
+            await asyncio.sleep(_FAREWELL_SECONDS)
+            end()
 
         @ui.page("/")
         async def index(client: Client) -> None:
             page.prepare()
             await client.connected()
             if client.has_socket_connection:
-                page.show(tabs.work_of(client), end)
+                page.show(tabs.work_of(client), ending)
                 ui.timer(0.5, warming.begin, once=True)
 
         async def started() -> None:
@@ -90,6 +97,7 @@ def serve(
         (folder / RESULTS).mkdir()
         app.add_static_files(f"/{RESULTS}", folder / RESULTS, max_cache_age=0)
         app.on_startup(started)
+        app.on_startup(end_when_told)
         ui.run_with(
             outer, mount_path=f"/{token}", title="formulafit", favicon=page.ICON,
             language="en-US", tailwind=False, reconnect_timeout=30, binding_refresh_interval=None,

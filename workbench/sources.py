@@ -16,6 +16,7 @@ from formulafit.core.settings import make_settings, names_of
 from formulafit.core.table import DataTable, ambiguities, load_cells, load_table, make_dataset
 from formulafit.core.wording.messages import advised
 from formulafit.core.wording.notes import counted
+from formulafit.fitting.grouping import grouped
 from formulafit.fitting.options import Inputs
 from formulafit.tables.inspection import Profile, inspect
 
@@ -88,6 +89,7 @@ class Sheet:
     rows: int
     notes: tuple[str, ...]
     obstacles: tuple[str, ...]
+    grouping: str
 
     @property
     def target(self) -> str:
@@ -110,12 +112,14 @@ class Sheet:
         profile = earlier.profile if earlier and same_target else inspect(table, target)
         inputs = [c.header for c in profile.columns if c.role == "input" and c.header not in chosen.drop]
         rows, notes, errors = profile.complete_rows, list(profile.notes), []
+        grouping = ""
         try:
             if not profile.target:
                 raise FormulaFitError("No column holds measurements to predict. Check how the table was read.")
             data, notes = make_dataset(table, profile.target, **vars(chosen), fill="fill" in form, literal=True)
             rows, inputs = len(data), [column.header for column in data.inputs]
             notes += filter(None, [table.encoding_note])
+            grouping = grouped(table, data, "auto", chosen.drop)[1]
         except FormulaFitError as error:
             errors.append(error.args[0])
         questions = ambiguities(table, [*inputs, *filter(None, [profile.target])])
@@ -123,4 +127,4 @@ class Sheet:
         distinct = {str(advised(question)): question for question in reversed(questions)}
         notes.sort(key=lambda note: not advised(note))
         obstacles = (*reversed(distinct.values()), *errors)
-        return cls(source, reading, table, profile, tuple(inputs), rows, tuple(notes), obstacles)
+        return cls(source, reading, table, profile, tuple(inputs), rows, tuple(notes), obstacles, grouping)

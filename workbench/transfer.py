@@ -58,8 +58,8 @@ class Inlet:
         return button(words, None, icon, kind).on("click", js_handler=pick)
 
 
-def paste_button() -> ui.button:
-    return button("Paste cells", None, "content_paste").on("click", js_handler="() => pasteCells()")
+def paste_button(kind: str = "outline") -> ui.button:
+    return button("Paste cells", None, "content_paste", kind).on("click", js_handler="() => pasteCells()")
 
 
 def download(name: str, content: str | bytes) -> None:

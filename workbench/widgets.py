@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from nicegui import ui
+from nicegui import app, ui
 
 from formulafit.applying.viewing import fragment
 from formulafit.core.wording.messages import Question, advised, show, spell
 from formulafit.core.wording.tabular import Table
 from formulafit.workbench.jobs import Job, explained
+from formulafit.workbench.results import Aside
 from formulafit.workbench.work import Work
 
 T = TypeVar("T")
@@ -62,6 +63,23 @@ def onward(work: Work, words: str, step: str) -> ui.button:
     return button(words, lambda: setattr(work, "step", step), kind="unelevated").props("icon-right=arrow_forward")
 
 
+class _Watch:
+    """A page's one timer. Each look ends with the element that it is kept under, and outer parts come first."""
+
+    def __init__(self) -> None:
+        self.looks: dict[ui.element, Callable[[], None]] = {}
+        with ui.context.client.content:
+            ui.timer(_POLL_SECONDS, self._turn, immediate=False)
+
+    def _turn(self) -> None:
+        for mark, look in list(self.looks.items()):
+            if mark.is_deleted or not mark.parent_slot:
+                del self.looks[mark]
+            else:
+                with mark.parent_slot:
+                    look()
+
+
 def follow(state: Callable[[], Any], act: Callable[[], Any]) -> None:
     """Call `act` now, and whenever `state` changes for as long as this part of the page stands."""
     seen = state()
@@ -72,8 +90,10 @@ def follow(state: Callable[[], Any], act: Callable[[], Any]) -> None:
             seen = now
             act()
 
+    if "watch" not in app.storage.client:
+        app.storage.client["watch"] = _Watch()
+    app.storage.client["watch"].looks[ui.element("template")] = look
     act()
-    ui.timer(_POLL_SECONDS, look, immediate=False)
 
 
 def live(state: Callable[[], Any], draw: Callable[[], Any], classes: str = "contents") -> None:
@@ -159,8 +179,10 @@ def copyable(content: str, name: str) -> None:
 def commands(lines: Sequence[str]) -> None:
     if lines:
         with box("stack tight command"):
-            ui.label("To repeat this on the command line").classes("muted")
-            copyable("\n".join(lines), "the command")
+            asides = [line for line in lines if isinstance(line, Aside)]
+            ui.label(" ".join(asides) or "To repeat this on the command line").classes("muted")
+            if typed := [line for line in lines if line not in asides]:
+                copyable("\n".join(typed), "the command")
 
 
 def progress(job: Job, *, stoppable: bool = False) -> None:

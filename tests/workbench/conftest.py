@@ -1,11 +1,23 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from browser import Tab, workbench
 
 PLUGIN = Path(__file__).parents[2] / "examples" / "plugin" / "formulafit_powerlaw.py"
+# Without a window, Chromium still builds its own toolbars as web pages, at half the cost of these tests. A second list
+# of features replaces Playwright's, so those that use the network are named again.
+LEAN = [
+    "--disable-gpu",
+    "--js-flags=--max-optimized-bytecode-size=0 --no-maglev",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,"
+    "WebUIReloadButton,PaintHolding,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
+]
+# As the fixture `no_drawing`, in the workbench's process.
+NO_DRAWING = """
+import formulafit.reports.blocks as blocks, formulafit.reports.figures.style as style
+blocks.render = lambda *_: style.Rendered(b"pdf", b"png", 1.0)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +25,7 @@ def served(tmp_path_factory, need_module):
     """A workbench with a stranger's plugin. It must end cleanly, with nothing said or left behind."""
     need_module("nicegui")
     home, site = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("site")
-    shutil.copy(PLUGIN, site)
+    (site / PLUGIN.name).write_text(PLUGIN.read_text("utf-8") + NO_DRAWING, "utf-8")
     (about := site / "powerlaw-1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: powerlaw\nVersion: 1\n")
     (about / "entry_points.txt").write_text(f"[formulafit]\npowerlaw = {PLUGIN.stem}\n")
@@ -29,7 +41,7 @@ def chromium(need_module, need_program):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=need_program("chromium"), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=need_program("chromium"), args=LEAN)
         context = browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         yield context

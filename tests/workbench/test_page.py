@@ -104,14 +104,14 @@ def test_four_steps_give_the_command_lines_model(tab, tmp_path):
 
 def test_a_search_outlives_a_reload_and_is_no_other_tabs(tab, served, chromium, tmp_path):
     tab.give(written(tmp_path / "lab.txt", mixes()))
-    to_the_search(tab, Seconds=3000, **{"Test fraction": 0})
+    to_the_search(tab, Seconds=3000)
     tab.press("Find")
     tab.see("Best so far")
     tab.page.reload()
     tab.see("Best so far")
     tab.page.wait_for_timeout(500)  # sooner, it would be the second half of a double click
     tab.press("Stop")
-    tab.see("You stopped the search")
+    tab.button("Finish and score").wait_for()
 
     with chromium.expect_page() as duplicate:
         tab.page.evaluate("void window.open(location.href)")
@@ -121,8 +121,9 @@ def test_a_search_outlives_a_reload_and_is_no_other_tabs(tab, served, chromium, 
     tab.page.locator("button.entry:not(.chosen)").last.click()
     tab.press("Type your own")
     tab.field("Formula").fill("A*cement/water*ln(age) + B")
-    tab.field("Constants").fill("A=1 B=0")
+    tab.field("Constants").fill("A=1")
     tab.press("Score it")
+    tab.press("Fit B as a constant")
     tab.press("Go back to it")
     tab.see("GP for strength, size")
     tab.press("Use this formula")

@@ -16,7 +16,6 @@ from formulafit.core.wording.notes import counted
 from formulafit.core.wording.numbers import fixed
 from formulafit.fitting.options import FitOptions
 from formulafit.workbench import charts, forms, making
-from formulafit.workbench.results import Result
 from formulafit.workbench.sources import Sheet
 from formulafit.workbench.widgets import (
     box,
@@ -117,7 +116,7 @@ def _search(work: Work) -> None:
         notice(job.error, answer=lambda options: _again(work, options))
         _waiting(False)
     elif job:
-        _found(work, job.result, job.stop.is_set())
+        _found(work, job.result)
     else:
         _waiting(False)
 
@@ -134,10 +133,11 @@ def _waiting(running: bool) -> None:
         empty("o_insights", "Looking for the first formula" if running else "Press Find", words)
 
 
-def _found(work: Work, results: list[Result], stopped: bool) -> None:
+def _found(work: Work, found: making.Found) -> None:
     def pick(at: int) -> None:
         work.result, work.step = results[at], FORMULA
 
+    results = found.results
     chosen = next(result for result in results if result.chosen)
     with box("line bar"):
         with box("grow"):
@@ -147,11 +147,12 @@ def _found(work: Work, results: list[Result], stopped: bool) -> None:
         words = "See the recommended one" if len(results) > 1 else "See the formula"
         see = button(words, lambda: pick(results.index(chosen)), kind="unelevated")
         see.props("icon-right=arrow_forward")
-    if stopped and (sheet := chosen.sheet) and chosen.model.work:
+    if found.again and (sheet := chosen.sheet):
+        words = "You stopped the search, so these formulas are not fully scored on unseen rows."
         with box("line"):
             with box("grow"):
-                notice("You stopped the search, so these formulas are not fully scored on unseen rows.", "warning")
-            button("Score them", lambda: making.find(work, sheet, results))
+                notice(words + " Finishing it may find others; these stay in step 3." * (not found.same), "warning")
+            button("Score them" if found.same else "Finish and score", lambda: making.find(work, sheet, found))
     _front(lambda: chosen.model, pick)
     commands(chosen.made)
 

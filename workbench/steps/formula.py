@@ -9,6 +9,7 @@ from formulafit.applying.viewing import scored_pairs, typeset
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.wording.account import held
+from formulafit.core.wording.messages import advised
 from formulafit.core.wording.numbers import digits, fixed, with_spread
 from formulafit.core.wording.ratios import ratio_table
 from formulafit.core.wording.tabular import Table
@@ -96,8 +97,8 @@ def _formula(work: Work, result: Result) -> None:
         button("Tidy", lambda: making.tidy(work, result), "o_auto_fix_high").tooltip("Shorter constants, fewer terms")
         _typing(work, result)
         onward(work, "Use this formula", USE).classes("first")
+    outcome(work, result.job("tidy"), lambda found: None if found else notice(_UNTIDIED, "good"))
     with box("stack scroll"):
-        outcome(work, result.job("tidy"), lambda found: None if found else notice(_UNTIDIED, "good"))
         work.start("audit", "Auditing", lambda _: host().reviews(model))
         with box("plots"):
             with box("card stack grow"):
@@ -184,6 +185,17 @@ def _typing(work: Work, beside: Result | None) -> None:
     def score() -> None:
         making.typed(work, sheet, beside)
 
+    def fit_constant(name: str) -> None:
+        form["constants"] = [*form.get("constants", ()), f"{name}=1"]
+        fill()
+        score()
+
+    def unknown_names() -> None:
+        job, _ = work.state("typed")
+        for advice in advised(job.error if job else ""):
+            for name in (name for name, value in advice.get("constants", {}).items() if value == "START"):
+                button(f"Fit {name} as a constant", partial(fit_constant, name))
+
     def fill() -> None:
         work.forget("typed")
         with body.clear():
@@ -193,11 +205,12 @@ def _typing(work: Work, beside: Result | None) -> None:
             symbols = [c.symbol for c in sheet.profile.columns if c.header in sheet.inputs]
             remarks([f"Write it as on paper or in Excel, with these names: {', '.join(symbols)}."])
             forms.fields(Meanings, form, only=["constants"])
-            shared = [name for name in vars(FormulaOptions()) if name in vars(FitOptions())]
+            shared = [name for name in vars(FormulaOptions()) if name in vars(FitOptions()) and name != "columns"]
             forms.folded("More options", lambda: forms.fields(FormulaOptions, form, skip=["constants", *shared]))
             outcome(work, "typed")
             with box("line end"):
                 button("Cancel", dialog.close, kind="flat")
+                live(lambda: work.state("typed"), unknown_names)
                 button("Score it", score, kind="unelevated")
         dialog.open()
 

@@ -105,6 +105,7 @@ def _loaded(work: Work, inlet: Inlet) -> None:
             with box("line bar"):
                 with box("grow"):
                     of_sheet(_caption)
+                paste_button("flat")
                 inlet.button("Another file", kind="flat")
             with box("card grid").props("tabindex=0 role=region aria-label=Table"):
                 of_sheet(lambda sheet: _grid(work, sheet))
@@ -132,7 +133,7 @@ def _findings(work: Work, sheet: Sheet, answer: Callable[[Mapping[str, Any]], No
         notice(obstacle, answer=answer)
     for note in sheet.notes:
         notice(note, "note", answer)
-    remarks([found.groups.description if found.groups else "", DEMO_CREDIT * (sheet.source is _DEMO)])
+    remarks([sheet.grouping, DEMO_CREDIT * (sheet.source is _DEMO)])
 
 
 def _caption(sheet: Sheet) -> None:

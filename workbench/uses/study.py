@@ -40,14 +40,14 @@ def show(work: Work) -> None:
         title(f"A study of {sheet.target}")
         words = "Every family on the same folds, with one recommended and a report for a paper. It takes some minutes."
         ui.label(words).classes("muted")
-    with box("card stack"):
-        with box("line top"):
-            with box("grow"):
-                forms.fields(StudyOptions, form, only=["families"], offers={"families": list(formulafit.families())})
-            running = button("Run the study", lambda: _run(work, sheet), "o_play_arrow", "unelevated").classes("first")
-            follow(lambda: work.state("study"), lambda: running.set_enabled(not work.state("study")[1]))
-        forms.folded("More options", more)
+    with box("card line top"):
+        with box("grow"):
+            forms.fields(StudyOptions, form, only=["families"], offers={"families": list(formulafit.families())})
+        running = button("Run the study", lambda: _run(work, sheet), "o_play_arrow", "unelevated").classes("first")
+        follow(lambda: work.state("study"), lambda: running.set_enabled(not work.state("study")[1]))
+    # Above the options, which fill more than a screen.
     outcome(work, "study", lambda found: _draw(work, *found), stoppable=True)
+    forms.folded("More options", more)
 
 
 def _run(work: Work, sheet: Sheet) -> None:
