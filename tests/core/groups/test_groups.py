@@ -6,6 +6,7 @@ import pytest
 from layouts import KINDS, designs, experiment, layout
 
 import formulafit
+from formulafit.core.groups import _recipe
 from formulafit.fitting.preparation import RowOptions, prepare
 
 COMBINATIONS = [*(c for size in (1, 2) for c in itertools.combinations(KINDS, size)), KINDS]
@@ -148,3 +149,11 @@ def test_a_thesis_of_a_few_mixes_keeps_each_together(count, ages, named):
 def test_groups_from_unused_columns_are_described_plainly():
     split = prepare(mixes()[0], "y", RowOptions(inputs=("cement",))).validation.split
     assert "Rows with the same recipe stay together: 40 groups" in split
+
+
+def test_a_table_that_was_inspected_is_not_searched_for_its_recipe_again():
+    table, mix = mixes()
+    formulafit.inspect(table, "y")
+    searches = _recipe.cache_info().misses
+    assert same(groups_of(table), mix) and _recipe.cache_info().misses == searches
+    assert not same(groups_of(table.assign(cement=np.arange(len(table)) * 37 % 120 + 0.5, t=28, slag=1, water=1)), mix)

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+import formulafit
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.table import describe_headers, find_column
 
@@ -107,3 +108,9 @@ def test_values_from_a_mapping_need_no_pandas():
 )
 def test_the_symbol_of_a_ratio_keeps_both_its_parts(header, symbol):
     assert describe_headers([header])[0].symbol == symbol
+
+
+def test_a_missing_input_is_matched_to_an_abridged_name():
+    model = formulafit.fit({"coarse aggregate (kg/m³)": [1.0, 2, 4, 7], "y": [2.0, 4, 9, 14]}, "y", "linear")
+    with pytest.raises(FormulaFitError, match="If 'coarse_agg' is 'coarse aggregate .*rename it"):
+        model.predict({"coarse_agg": [3.0]})
