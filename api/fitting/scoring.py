@@ -114,6 +114,8 @@ def _assessed(formula: Formula, prepared: Prepared) -> Candidate:
 
 def fit_folds(prepared: Prepared, refit: Refit, workers: int = 1) -> Folded:
     """`workers` folds are fitted at a time, so that one can search while another is being set up."""
+    if (fold := prepared.fold) is None:
+        return Folded([], [])
 
     def attempt(part: Prepared) -> Front | FormulaFitError:
         try:
@@ -122,7 +124,7 @@ def fit_folds(prepared: Prepared, refit: Refit, workers: int = 1) -> Folded:
         except FormulaFitError as error:
             return error
 
-    parts = [Prepared(prepared.raw, prepared.fold == number) for number in range(prepared.runs - 1)]
+    parts = [Prepared(prepared.raw, fold == number) for number in range(prepared.runs - 1)]
     with ThreadPoolExecutor(workers) as threads:
         outcomes = list(threads.map(attempt, parts) if workers > 1 else map(attempt, parts))
     found, notes = folded = Folded([], [])

@@ -37,15 +37,12 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
         weight, factors = product.weight.value, []
         for base, power in _each_input_once(product.factors):
             if isinstance(base, Sum) and (on_rows(base) < 0).all() and power.value.is_integer():
-                weight, base = weight * (-1) ** power.value, divided(base, Const(-1.0))
+                weight, base = -weight if power.value % 2 else weight, divided(base, Const(-1.0))
             for part, own in _exponents(base, power.value):
                 if isinstance(part, Sum) and all(isinstance(t.factor, Var) and t.weight.value > 0 for t in part.terms):
                     terms = sorted(part.terms, key=lambda t: -on_rows(t.factor or ONE).mean())
-                    led = {part: divided(Sum(tuple(terms)), terms[0].weight)}
-                    weight, base = (
-                        weight * terms[0].weight.value ** own,
-                        rewrite(base, lambda n, led=led: led.get(n, n)),
-                    )
+                    led = divided(Sum(tuple(terms)), terms[0].weight)
+                    weight, base = weight * np.float64(terms[0].weight.value) ** own, _replaced(base, part, led)
             if isinstance(base, Sum) and len(product.factors) + (power.value != 1) > 1 and (shift := _shift(base)):
                 weight, base = weight * np.float64(shift) ** power.value, _from_one(base, shift)
             elif isinstance(base, Call) and base.op == "div" and power.value < 0 and base.args[0] != ONE:
@@ -58,6 +55,10 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
         usual = formula.rewritten(lambda n: total(map(rewritten, n.terms)) if isinstance(n, Sum) else n)
     # The user's operators may hold no power.
     return formula if has_powers(usual) and not has_powers(formula) else usual
+
+
+def _replaced(node: Node, old: Node, new: Node) -> Node:
+    return rewrite(node, lambda part: new if part == old else part)
 
 
 def _shift(node: Sum) -> float:

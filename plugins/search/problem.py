@@ -150,7 +150,8 @@ class Problem:
     def _doubts(self) -> Floats:
         """For each feature, the intricacy of adding it to another when neither has a unit."""
         guessed = self._features.unitless & (self._guide_error > _NOISELESS)
-        return guessed * np.where(self.boxes[layout.DATA][0] == 0, self.tuning.unlike_ingredient, self.tuning.unlike)
+        doubts = np.where(self.boxes[layout.DATA][0] == 0, self.tuning.unlike_ingredient, self.tuning.unlike)
+        return np.where(guessed, doubts, 0.0)
 
     def _check(self) -> None:
         if self.loss == "relative" and not self.data.y.all():
