@@ -66,6 +66,10 @@ class Dataset:
         _, first, member = np.unique(data.groups, return_index=True, return_inverse=True)
         return replace(data, groups=first.argsort().argsort()[member])
 
+    @property
+    def has_gaps(self) -> bool:
+        return any(column.blank(self.values[column.header]).any() for column in self.inputs)
+
     def filled(self, like: Sequence[Column]) -> Self:
         """Gaps replaced by the typical values of `like`, which should come from training rows alone."""
         values = dict(self.values)

@@ -9,7 +9,7 @@ from formulafit.core.formula import Formula, Ref
 from formulafit.core.formula.text import TextPrinter
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.scoring.validation import RESUMED
+from formulafit.core.scoring.validation import DISCOUNTED
 from formulafit.core.settings import describe
 from formulafit.core.wording import symbols
 from formulafit.core.wording.account import demands, guided, held, method
@@ -22,6 +22,7 @@ from formulafit.reports.comparison import setting_name
 from formulafit.reports.findings import Comparison, Entry, Findings
 
 _NAMED_INPUTS = 20
+_FILLED = "Blank inputs were filled from the rows of each fit: with the mean, or the commonest level."
 
 
 def methods_section(findings: Findings) -> Iterator[Block]:
@@ -49,13 +50,16 @@ def _one_model(findings: Findings) -> list[str]:
         return [_data(model, len(findings.data)), *method(model), f"It was scored on all {len(findings.data):,} rows."]
     parts = ["train", "test"] if validation.method == "holdout" else ["train"]
     rows = sum(int(model.scores[part]["rows"]) for part in parts)
-    sentences = [_data(model, rows), *method(model), *demands(model), _past(validation.split)]
+    made, *how = method(model)
+    sentences = [_data(model, rows), _FILLED * validation.filled, made, *demands(model), *how, _past(validation.split)]
     if validation.method == "folds":
-        sentences.append(
-            f"For the score on unseen rows, the whole fit was repeated without each of {len(model.folds)} folds, "
-            "and predicted the rows left out."
-        )
-        sentences += [RESUMED] * validation.resumed
+        sentences += [
+            f"For the score on unseen data, the {'search' if validation.resumed else 'whole fit'} was repeated without "
+            f"each of {len(model.folds)} folds, and predicted the rows left out.",
+            "The printed formula comes from a final search of all rows, which went on from the formulas found until "
+            "then, so the score is that of a shorter search." * validation.resumed,
+            DISCOUNTED * validation.discounted,
+        ]
     if findings.split != model.split:
         sentences.append(f"The formula was then applied to a table of {len(findings.data):,} rows. {findings.split}")
     return sentences
@@ -78,13 +82,14 @@ def _study(findings: Findings, comparison: Comparison) -> list[str]:
     folds, tested, several = comparison.folds, "test" in findings.parts, len(findings.entries) > 1
     names = [e.words if e.model.family == "typed" else family_title(e.label) for e in findings.entries]
     families = [e.model for e in findings.entries if e.model.family != "typed"]
+    typed = [e.model for e in findings.entries if e.model.family == "typed"]
+    relative = comparison.metric != "rmse"
     dropped = len({outlier.row for outlier in findings.outliers if outlier.dropped})
-    filled = any(column.blank(data.values[column.header]).any() for column in data.inputs)
     swept = any(len(contender.trials) > 1 for contender in comparison.contenders.values())
     sentences = [
         _data(families[0] if families else entry.model, len(data)),
         f"{counted(dropped, 'further row')} with an outlier had been left out." * bool(dropped),
-        "Blank inputs were filled from the rows of each fit: with the mean, or the commonest level." * filled,
+        _FILLED * data.has_gaps,
         f"With formulafit {version('formulafit')}, "
         f"{f'{len(names)} models were compared' if several else 'one model was fitted'}: {listed(names)}.",
         *(demands(families[0]) if families else ()),
@@ -93,7 +98,9 @@ def _study(findings: Findings, comparison: Comparison) -> list[str]:
         "Each fold was one source." * (folds.kind == "source"),
         f"{'Each' if several else 'The'} model was fitted without each fold in turn and scored on that fold, and then "
         f"fitted to all {'training ' * tested}rows with the same settings and budget.",
-        "The ln error is the root mean square of ln(measured/predicted)." * (comparison.metric != "rmse"),
+        "The ln error is the root mean square of ln(measured/predicted)." * relative,
+        "Typed formulas had their constants fitted by it." * (relative and any(m.error_power for m in typed)),
+        "The families were ranked by it, but fitted by their own losses." * (relative and bool(families)),
         f"Where several settings were tried, those with the least mean {error} in the folds were kept, and each fold "
         "was scored with the settings that the other folds chose." * swept,
     ]
@@ -104,11 +111,11 @@ def _study(findings: Findings, comparison: Comparison) -> list[str]:
             "one standard deviation of that model's fold errors. The smallest tied model was preferred, unless a more "
             f"accurate one was linear or about as short. This selected {entry.words}."
         )
-    sentences += method(entry.model) if entry.model.family == "typed" else held(entry.model) + guided(entry.model)
+    sentences += method(entry.model)[:1] if entry.model.family == "typed" else held(entry.model) + guided(entry.model)
     if several and not tested:
         sentences.append(
-            "The selection was repeated without each fold, and the model so selected predicted that fold. The score "
-            "reported is the worse of this one and the selected model's own."
+            "To allow for that selection, each fold was also predicted by the model that the other folds' errors "
+            "selected, with no further fits. The score reported is the worse of that one and the selected model's own."
         )
     return sentences + ["The held-out rows played no part in any fit or choice."] * tested
 
@@ -145,7 +152,7 @@ def _settings(entry: Entry, findings: Findings) -> Iterator[Sequence[str]]:
             _value(t.settings.get(name, t.model.settings.get(name, "default"))) for t in trials if t.model
         )
         if shown := _value(value):
-            meaning = re.split(r"\.(?: |$)| \(", meanings.get(name, ""))[0]
+            meaning = re.split(r"\.(?: |$)| \(|: any of", meanings.get(name, ""))[0]
             yield setting_name(name), shown, "; ".join(tried) * (len(tried) > 1), meaning
     knowledge = model.constraints.knowledge
     for step in knowledge.steps:

@@ -20,6 +20,7 @@ from formulafit.reports.findings import Entry, Findings
 from formulafit.reports.formulas import equation_blocks
 
 _MOST_ACROSS, _MOST_DOWN = 4, 4
+_AFRESH = "Chosen by the other folds"
 
 
 class Tested(NamedTuple):
@@ -56,7 +57,14 @@ def ratio_section(findings: Findings, *, unicode: bool) -> Iterator[Block]:
 
 def compared_ratios(findings: Findings) -> Table | None:
     data, predicted, how = _tested(findings)
-    return ratio_table({entry.name: score(data.y, values) for entry, values in predicted.items()}, how)
+    scores = {entry.name: score(data.y, values) for entry, values in predicted.items()}
+    if findings.comparison and findings.comparison.choice.discounted:
+        scores[_AFRESH] = findings.recommended.model.scores["test"]
+        how += (
+            f" For {findings.recommended.words}, which these rows helped to choose, quote the last line: there each "
+            "fold is predicted by the model that the other folds recommend."
+        )
+    return ratio_table(scores, how)
 
 
 def against_codes(findings: Findings) -> list[str]:

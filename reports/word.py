@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from formulafit.core.errors import FormulaFitError
+from formulafit.core.formula.latex import Equation
 from formulafit.core.formula.latex.fitting import GAP, Part, fitted
 from formulafit.core.wording.numbers import Number
 from formulafit.core.wording.tabular import Cell, Math, Phrase, Symbol, Table, shown
@@ -20,8 +21,10 @@ from formulafit.reports.figures.style import WIDTH, Rendered
 from formulafit.reports.html import data_uri
 from formulafit.reports.word_styles import restyled
 
-# The text's width, in em of a table's type.
-_ROOM, _SPARE = 53.0, 1.25
+# The text's width, in em of a table's type; and how much wider a font may be that stands in for Times.
+_ROOM, _SPARE = 56.0, 1.2
+# The share of the text's width that an equation's number takes.
+_NUMBERS = 0.07
 _PLAIN: list[Any] = ["", [], []]
 
 _UPRIGHT = re.compile(r"\\mathrm\{((?:\\.|[^{}\\])*)\}")
@@ -103,10 +106,8 @@ def _elements(block: Block, figures: Mapping[str, Rendered], numbers: Counter[st
         case Bullets(items):
             yield _element("BulletList", [[_element("Plain", _inlines(item))] for item in items])
         case Equations(equations):
-            # A line is an equation of its own, as pandoc's `aligned` would leave stray marks.
-            for name, lines in equations:
-                for line in (f"{name} = {lines[0]}", *(rf"\qquad {line}" for line in lines[1:])):
-                    yield _styled("Equation", [_math("DisplayMath", line)])
+            yield _equations(equations, numbers["Equation"] + 1)
+            numbers["Equation"] += len(equations)
         case Figure(name, caption):
             size = ["", [], [["width", f"{min(figures[name].inches, WIDTH):.2f}in"]]]
             yield _styled(
@@ -119,22 +120,51 @@ def _elements(block: Block, figures: Mapping[str, Rendered], numbers: Counter[st
                 yield _table(part, f"{kind} {numbers[kind]}" + (", continued." if position else f". {caption}"))
 
 
+def _equations(equations: Sequence[Equation], first: int) -> Element:
+    """In a table without rules, with the numbers at the right, as journals' templates have them."""
+    rows = []
+    for number, (name, lines) in enumerate(equations, first):
+        # A line is an equation of its own, as pandoc's `aligned` would leave stray marks.
+        for position, line in enumerate(lines, 1):
+            tex = rf"\qquad {line}" if position > 1 else f"{name} = {line}"
+            label = _inlines(f"({number})" if position == len(lines) else " ")
+            rows.append(_row([_styled("Equation", [_math("DisplayMath", tex)]), _styled("Equation", label)]))
+    columns = [("AlignCenter", 1 - _NUMBERS), ("AlignRight", _NUMBERS)]
+    return _grid(["", [], [["custom-style", "Equations"]]], [], columns, [], rows)
+
+
 def _table(part: Part, caption: str) -> Element:
     table = part.table
-    aligns = [_element("AlignRight" if numeric else "AlignLeft") for numeric in table.numeric]
 
     def row(cells: Sequence[Cell], strong: bool) -> list[Any]:
         texts = [[_element("Strong", _inlines(cell))] if strong else _inlines(cell) or _inlines(" ") for cell in cells]
-        return [
-            _PLAIN,
-            [[_PLAIN, align, 1, 1, [_styled("Table Text", t)]] for align, t in zip(aligns, texts, strict=True)],
-        ]
+        return _row([_styled("Table Text", text) for text in texts])
 
-    # A column that must not wrap gets room to spare, in case a wider font stands in for Times.
-    sizes = [size * (1 if wraps else _SPARE) + GAP for size, wraps in zip(part.widths, part.wraps, strict=True)]
+    sizes = [size * _SPARE + GAP for size in part.widths]
+    # Room that is lacking comes from the columns that wrap anyway, so that no word or number is broken.
+    loose = [
+        (size - (least * _SPARE + GAP)) * wraps
+        for size, least, wraps in zip(sizes, part.least, part.wraps, strict=True)
+    ]
+    squeeze = min(max(sum(sizes) - _ROOM, 0) / (sum(loose) or 1), 1)
+    sizes = [size - squeeze * give for size, give in zip(sizes, loose, strict=True)]
     # A narrow table is widened a little, so that its headings need not wrap.
     whole = max(sum(sizes), _ROOM / 1.5)
-    columns = [[align, _element("ColWidth", size / whole)] for align, size in zip(aligns, sizes, strict=True)]
+    aligns = ["AlignRight" if numeric else "AlignLeft" for numeric in table.numeric]
+    columns = [(align, size / whole) for align, size in zip(aligns, sizes, strict=True)]
     body = [row(cells, number in table.strong) for number, cells in enumerate(table.rows)]
-    head, title = [_PLAIN, [row(table.columns, False)]], [None, [_element("Plain", _inlines(caption))]]
-    return _element("Table", [_PLAIN, title, columns, head, [[_PLAIN, 0, [], body]], [_PLAIN, []]])
+    return _grid(_PLAIN, [_element("Plain", _inlines(caption))], columns, [row(table.columns, False)], body)
+
+
+def _row(cells: Sequence[Element]) -> list[Any]:
+    return [_PLAIN, [[_PLAIN, _element("AlignDefault"), 1, 1, [cell]] for cell in cells]]
+
+
+def _grid(
+    attributes: list[Any], caption: list[Element], columns: list[tuple[str, float]], head: list[Any], body: list[Any]
+) -> Element:
+    """`columns` has each one's alignment and its share of the text's width."""
+    shapes = [[_element(align), _element("ColWidth", share)] for align, share in columns]
+    return _element(
+        "Table", [attributes, [None, caption], shapes, [_PLAIN, head], [[_PLAIN, 0, [], body]], [_PLAIN, []]]
+    )

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from formulafit.analysis.intervals import calibrate, from_errors
@@ -66,6 +67,7 @@ def scored_by(front: Front, prepared: Prepared, folded: Folded | None, **details
         candidates = [_cross_validated(c, c.formula is front.chosen, prepared, fronts) for c in candidates]
     elif folded and prepared.fold is not None:
         validation = Validation("none", "The fit was stopped before any fold, so there is no score on unseen rows.")
+    validation = msgspec.structs.replace(validation, filled=prepared.raw.has_gaps)
     data = replace(prepared.data, inputs=details.pop("inputs", prepared.data.inputs))
     details.setdefault("conditions", data.conditions)
     model = Model(front.chosen, data.inputs, data.target, validation=validation, sources=prepared.sources, **details)

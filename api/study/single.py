@@ -65,7 +65,8 @@ def reported(
     findings = replace(findings, codes=code_entries(findings, table, beside))
     facts = {} if table is None else records.source_facts(records.source_of(table, {}, folder))
     facts |= {"SHA-256 of the formula": records.formula_hash(model), "Versions": records.listed(records.all_versions())}
-    findings = replace(findings, record={**facts, **beside.formulas, **beside.columns})
+    typed = {**beside.formulas, **beside.columns}
+    findings = replace(findings, record=facts | {k: " ".join(v.split()) for k, v in typed.items()})
     findings = findings.without_rows() if documents.no_rows else findings
     return findings, write_reports({folder: findings}, folder, documents=documents, protect=protect)
 

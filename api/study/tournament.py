@@ -31,10 +31,6 @@ from formulafit.typed.constants import check_positive
 
 # Errors that differ by less than this share of the target's standard deviation differ by rounding alone.
 _NEGLIGIBLE = 1e-3
-_DISCOUNTED = (
-    "A study recommended this model by its folds, which flatters it. So its score on unseen rows and its intervals "
-    "are the study's: each fold is predicted by the model that the other folds recommend."
-)
 
 
 class Tournament:
@@ -146,17 +142,17 @@ class Tournament:
             )
 
         front = {other.formula: finished(other) for other in model.front}
+        split = prepared.validation.split
         if test.any():
-            scored = Validation(
-                "holdout", f"{prepared.validation.split} The intervals also use {count} folds of the rest."
-            )
-        elif (scored := prepared.validation).method != "folds":
-            scored = Validation(
-                "folds", f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score."
-            )
+            split += f" The intervals also use {count} folds of the rest."
+        elif prepared.validation.method != "folds":
+            split = f"All {len(data):,} rows are fitted, and dealt into {count} folds for the score."
+        scored = Validation(
+            "holdout" if test.any() else "folds", split, discounted=bool(others), filled=prepared.raw.has_gaps
+        )
         return replace(
             model.with_front(list(front.values()), front[model.formula]),
-            notes=(*prepared.notes, *model.notes, *[_DISCOUNTED] * bool(others)),
+            notes=(*prepared.notes, *model.notes),
             validation=scored, sources=prepared.sources,
             data=data.take(kept), held_out=test[kept],
         )  # fmt: skip

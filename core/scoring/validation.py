@@ -12,6 +12,10 @@ Origin = Literal["fitted", "typed", "recalibrated", "tidied", "factored", "edite
 Part = Literal["train", "test"]
 
 RESUMED = "The final search went on from their formulas, so the score is that of a shorter search."
+DISCOUNTED = (
+    "A study recommended this model by its folds, which flatters it. So its score and its intervals are the study's: "
+    "each fold is predicted by the model that the other folds recommend."
+)
 TRAINING, HELD_OUT = "training", "held-out"
 _TEST_LABELS = {"folds": "unseen data", "unfitted": "all rows"}
 
@@ -31,12 +35,15 @@ class Validation(Struct, frozen=True, omit_defaults=True):
     "folds": the formula is fitted to all rows, and the whole fit was repeated without each fold. "holdout": rows
     that the formula was not fitted to. "unfitted": nothing was fitted. "none": there is no such score.
     `split` says in a sentence or two how the rows were divided and grouped. If `resumed`, the search of all
-    rows went on from what the folds found.
+    rows went on from what the folds found. If `discounted`, a study scored each fold by the model that the others
+    recommend. If `filled`, blank inputs were filled.
     """
 
     method: Literal["none", "folds", "holdout", "unfitted"] = "none"
     split: str = ""
     resumed: bool = False
+    discounted: bool = False
+    filled: bool = False
 
     def label(self, part: str) -> str:
         """The name of `scores[part]`, in lower case."""
@@ -54,7 +61,7 @@ class Validation(Struct, frozen=True, omit_defaults=True):
             "The score on unseen data is the method's, as the formula itself is fitted to all rows: the whole fit "
             f"was repeated without each of {len(folds)} folds, and scored on the mixes or specimens left out."
         )
-        text += f" {RESUMED}" * self.resumed
+        text += f" {RESUMED}" * self.resumed + f" {DISCOUNTED}" * self.discounted
         if len(r2 := _r2(folds)) > 1:
             text += f" Among the folds R² runs from {min(r2):z.3f} to {max(r2):z.3f}."
         return text

@@ -22,7 +22,11 @@ def ratio_table(scores: Mapping[str, Scores], *summary: str) -> Table | None:
     if not any(math.isfinite(found.get("ratio_mean", math.nan)) for found in scores.values()):
         return None
     rows: list[list[Cell]] = [
-        [label, count(found["rows"]), *(fixed(found[key], decimals) for key, _, decimals in RATIO_SCORES)]
+        [
+            label,
+            count(found["rows"] - found["ratio_left_out"]),
+            *(fixed(found[key], decimals) for key, _, decimals in RATIO_SCORES),
+        ]
         for label, found in scores.items()
     ]
     words = [*summary, "A prediction is unsafe if it is above the measurement.", *left_out_of_ratios(scores.values())]

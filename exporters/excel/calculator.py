@@ -6,7 +6,9 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
+from formulafit.core.wording.models import naming
 from formulafit.core.wording.numbers import digits, exact, fixed
+from formulafit.core.wording.symbols import unit
 from formulafit.exporters.excel import doubts, intervals
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.inputs import (
@@ -22,7 +24,7 @@ from formulafit.exporters.excel.inputs import (
 )
 from formulafit.exporters.excel.parts import RULE_COLUMN, Parts
 from formulafit.exporters.excel.plan import Plan
-from formulafit.exporters.excel.readable import Readable, equation_lines
+from formulafit.exporters.excel.readable import Readable, equation_lines, typeset_line
 from formulafit.exporters.excel.region import is_far
 from formulafit.exporters.excel.stored import Block, seal
 from formulafit.exporters.excel.styles import WARNING, number_format
@@ -56,7 +58,7 @@ class Calculator:
         sheet.formula(
             _RESULT, VALUE, formulas.prediction, prediction, "result large shrink", number_format(model.target)
         )
-        sheet.put(_RESULT, UNIT, model.target.unit, "result bold indent")
+        sheet.put(_RESULT, UNIT, unit(model.target), "result bold indent")
         write_status(sheet, _RESULT, LOW, CHECK, self.parts, prediction, "result")
         row = self._bounds(_RESULT + 1, prediction)
         self._leaf(row)
@@ -96,7 +98,7 @@ class Calculator:
             elif at[1] == VALUE:
                 sheet.put(*at, too_few, "result note")
         if characteristic:
-            sheet.put(row, UNIT, self.model.target.unit, "result bold indent")
+            sheet.put(row, UNIT, unit(self.model.target), "result bold indent")
             sheet.paragraph(row, LOW, CHECK, _SIGN, "result note bold")
         if high:
             sheet.paragraph(row + 1, LOW, CHECK, _SCATTER, "result note")
@@ -129,7 +131,7 @@ class Calculator:
             whole = [*starts, len(lines)][1]
             lines = [*lines[: whole if whole <= _MAX_LINES else 0], "The sheet Equation has it in full."]
         for offset, line in enumerate(lines, start=1):
-            sheet.put(row + offset, NAME, line, "equation")
+            sheet.typeset(row + offset, NAME, typeset_line(line, self.model), "equation")
             sheet.height(row + offset, 19)
         return row + 1 + len(lines)
 
@@ -160,13 +162,13 @@ def write_status(sheet: Sheet, row: int, first: int, last: int, parts: Parts, pr
 def summary(model: Model) -> str:
     """One line on where the formula comes from and how good it is."""
     edited = ", edited since it was fitted" * (model.origin == "edited")
-    parts = [model.conditions_text, f"Model: {model.family}{edited}, size {model.size:,}."]
+    parts = [model.conditions_text, f"Model: {naming(model.family).name}{edited}, size {model.size:,}."]
     parts += [model.split] * (model.origin == "factored")
     for part in ("test", "train"):
         if scores := model.scores.get(part):
             sd = model.validation.spread(model.folds) if part == "test" else None
             r2 = f"R² {fixed(scores['r2'])}" + ("" if sd is None else f" (SD {fixed(sd)} among folds)")
-            figures = f"{r2}, " * math.isfinite(scores["r2"]) + f"RMSE {digits(scores['rmse'], 3)} {model.target.unit}"
+            figures = f"{r2}, " * math.isfinite(scores["r2"]) + f"RMSE {digits(scores['rmse'], 3)} {unit(model.target)}"
             whose = ", the method's score" * (part == "test" and model.validation.method == "folds")
             parts.append(f"{model.validation.label(part).capitalize()}{whose}: {figures.strip()}.")
     if model.scores and "test" not in model.scores:

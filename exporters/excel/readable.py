@@ -4,25 +4,33 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Sum, size_of
+from formulafit.core.formula import Branch, Call, Compare, Const, IsIn, Node, Ref, Sum, Var, size_of
 from formulafit.core.formula.leaves import RulePrinter
 from formulafit.core.formula.printer import Binding, Piece
 from formulafit.core.formula.spellings import PI
 from formulafit.core.model import Model
 from formulafit.core.wording.numbers import number, whole
+from formulafit.core.wording.symbols import typeset
+from formulafit.core.wording.tabular import Phrase, phrase
 from formulafit.exporters.excel.tables import tree_shape
 
 # Nobody reads more than this; the sheets hold the rest.
 MAX_SIZE = 2_000
 MAX_BRANCHES = 8
 
-_SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+_SUPERSCRIPTS = str.maketrans("0123456789-", _RAISED)
 _NO_BREAK = "\u00a0"
 
 
 class Readable(RulePrinter):
     def __init__(self, model: Model) -> None:
-        self.symbols = model.symbols
+        self.symbols = model.written[0]
+
+    def piece(self, node: Node) -> Piece:
+        found = super().piece(node)
+        # In brackets, a ratio such as w/b stays one thing in a product.
+        return Piece(found.text, Binding.SUM) if isinstance(node, Var | Ref) and "/" in found.text else found
 
     def number(self, value: float) -> str:
         return "−" * (value < 0) + "π" if abs(value) == PI.value else whole(value).text
@@ -78,7 +86,7 @@ def equation_lines(model: Model, width: int, leaf_sheet: str | None = None) -> l
 
     many = leaf_sheet and sum(isinstance(node, Branch) for node in formula.nodes()) > MAX_BRANCHES // 2
     result = f"the leaf whose rule holds; the sheet {leaf_sheet} lists them" if many else text(formula.result)
-    equations = [f"{model.target.symbol} = {result}"]
+    equations = [f"{model.written[1]} = {result}"]
     equations += [f"{step.name} = {text(step.node)}" for step in formula.steps]
     # A short test in brackets stays on one line.
     equations = [re.sub(r"\[[^][]{,50}\]", lambda m: m[0].replace(" ", _NO_BREAK), e) for e in equations]
@@ -89,3 +97,18 @@ def equation_lines(model: Model, width: int, leaf_sheet: str | None = None) -> l
             equation, width, subsequent_indent=" " * 8, break_long_words=False, break_on_hyphens=False
         )
     ]
+
+
+def lettered(name: str) -> Phrase:
+    """A symbol with its letters typeset. A word keeps its underscores, as it does in any equation."""
+    return found if (found := typeset(name)).has_symbols else phrase(name)
+
+
+def typeset_line(line: str, model: Model) -> Phrase:
+    """One of the `equation_lines` with its symbols typeset. A category's level, in quotes, stays as it is."""
+    inputs, target = model.written
+    names = {*(inputs[c.header] for c in model.used), target, *(step.name for step in model.formula.steps)}
+    # `a` is also an article, in what stands for a formula that is too long.
+    known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    pieces = re.split(rf"(^[^“]*”|“[^”]*”?|(?<![\w.])(?!a regression)(?:{known})(?![^\W{_RAISED}]))", line)
+    return phrase(*(lettered(piece) if piece in names else piece for piece in pieces))

@@ -230,7 +230,9 @@ def log_axis(axes: Any, name: str) -> None:
 
     class Sparse(LogLocator):
         def tick_values(self, vmin: float, vmax: float) -> Any:
-            decades, room = np.log10(vmax / vmin), max(axis.get_tick_space(), 2)
+            decades, room = np.log10(vmax / vmin), axis.get_tick_space()
+            # matplotlib allows for labels of three or four digits.
+            room = max(int(room * min(3.5 / len(exact(float(f"{vmax:.1g}")).text), 1)) if name == "x" else room, 2)
             if decades < 0.7:
                 return MaxNLocator(min(room, 4)).tick_values(vmin, vmax)
             # Less than two decades might hold a single power of ten.

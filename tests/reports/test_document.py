@@ -124,6 +124,16 @@ def test_the_word_file_has_equations_that_word_can_edit(folder, need_module):
     assert not re.search(r"\\(mathrm|frac|big|left|qquad)", text)
 
 
+def test_words_equations_are_numbered_as_the_pages_are(folder, need_module):
+    need_module("pypandoc")
+    with zipfile.ZipFile(folder / "report.docx") as archive:
+        tables = ElementTree.fromstring(archive.read("word/document.xml")).iterfind(".//{*}tbl")
+    unruled = [table for table in tables if "Equations" in table.find(".//{*}tblStyle").attrib.values()]
+    labels = ["".join(row[-1].itertext()).strip() for table in unruled for row in table.iterfind("{*}tr")]
+    count = (folder / "report.html").read_text(encoding="utf-8").count('class="numbered"')
+    assert count > 3 and list(filter(None, labels)) == [f"({number + 1})" for number in range(count)]
+
+
 def test_the_workbook_holds_the_comparison_as_numbers(study, folder):
     book = openpyxl.load_workbook(folder / "study.xlsx", data_only=True)
     rows = {row[0]: row for row in book["Comparison"].iter_rows(values_only=True)}

@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+from itertools import pairwise
 
 import numpy as np
 import openpyxl
@@ -108,6 +109,43 @@ def test_the_methods_of_one_model_count_its_own_rows():
     assert all(
         words in text for words in ("90 measurements", "had to use age", "each of 4 folds", "a table of 30 rows")
     )
+
+
+def test_the_methods_of_one_model_tell_of_filled_gaps_without_its_rows(tmp_path):
+    table = mixes(12).assign(water=lambda t: t["water"].mask(t.index == 4))
+    for fill in (True, False):
+        formulafit.fit(table, "strength", "linear", fill=fill).without_rows().save(tmp_path / f"{fill}.json")
+        text = methods_text(findings_on(formulafit.load(tmp_path / f"{fill}.json"), mixes(5, seed=1)))
+        assert ("were filled" in text) == fill
+
+
+def test_a_workbook_typesets_the_symbols_of_its_equation(tmp_path):
+    table = pd.DataFrame({"w/b": [0.3, 0.4, 0.5], "fc": [30, 40, 60], "kind": ["fc", "a", "fc"], "E": [1, 2, 4]})
+    formulafit.fit_formula(table, "E", '2*fc^2/w_b + (kind == "fc")', constants={}).export("excel", tmp_path / "m.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "m.xlsx", rich_text=True)
+    for sheet in ("Calculator", "Equation"):
+        cells = {str(cell): cell for row in book[sheet].values for cell in row}
+        line = cells["E = 2·fc²/(w/b) + [kind is “fc”]"]
+        assert [run.text for run in line if run.font.vertAlign] == ["c"]
+        assert [run.text for run in line if run.font.i] == ["E", "f", "w", "b"]
+        assert "w/b" in cells and "w_b" not in cells
+
+
+@pytest.mark.parametrize("span", [(2000, 640_000), (0.0002, 0.05), (30, 500)])
+def test_the_numbers_of_a_logarithmic_axis_stand_apart(span):
+    boxes = []
+
+    def draw():
+        figure, (axes, _) = style.panels(2)
+        axes.set_xlim(*span)
+        style.log_axis(axes, "x")
+        figure.draw_without_rendering()
+        ticks = [tick for tick in axes.get_xticklabels() if span[0] <= tick.get_position()[0] <= span[1]]
+        boxes.extend(tick.get_window_extent() for tick in ticks)
+        return style.new_figure(0.1, 0.1)
+
+    style.render(draw)
+    assert len(boxes) > 1 and all(left.x1 + 2 < right.x0 for left, right in pairwise(boxes))
 
 
 def test_several_targets_share_one_table_and_no_rows_keeps_every_cell_out(tmp_path, no_drawing):

@@ -10,11 +10,12 @@ GAP, _NARROWEST = 1.0, 5.0
 
 
 class Part(NamedTuple):
-    """Some of a table's columns, with each one's width in em and whether its cells must wrap."""
+    """Some of a table's columns, with each one's width in em, whether its cells must wrap, and its least width."""
 
     table: Table
     widths: list[float]
     wraps: list[bool]
+    least: list[float]
 
 
 def fitted(table: Table, room: float) -> list[Part]:
@@ -48,4 +49,4 @@ def _part(table: Table, natural: list[float], least: list[float], room: float) -
     for served, i in enumerate(needy):
         extra = min(lacking[i], spare * lacking[i] ** 0.5 / sum(lacking[j] ** 0.5 for j in needy[served:]))
         widths[i], spare = widths[i] + extra, spare - extra
-    return Part(table, widths, [given < wanted - 1e-9 for given, wanted in zip(widths, natural, strict=True)])
+    return Part(table, widths, [given < wanted - 1e-9 for given, wanted in zip(widths, natural, strict=True)], least)

@@ -8,7 +8,7 @@ from itertools import chain, count
 from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.latex.text import can_set, math_symbol, upright
 from formulafit.core.formula.latex.width import width
-from formulafit.core.formula.nodes import Const, Node, Ref
+from formulafit.core.formula.nodes import Const, IsIn, Node, Ref
 from formulafit.core.formula.spellings import is_pi
 from formulafit.core.wording.symbols import read_symbol
 
@@ -33,8 +33,9 @@ class Names:
         self.steps = {step.name: self._ratio(step.name, "s") for step in formula.steps}
         values = {node.name: node.value for node in formula.nodes() if isinstance(node, Const) and node.name}
         self.constants = {name: (self._name(name, "c"), value) for name, value in values.items()}
-        # Whether every symbol is a letter with any subscript, so that a product needs no dots.
-        self.lettered = not any(_WORD.search(symbol) for symbol in self._taken - {self.target})
+        # Whether every symbol of a number is a letter with any subscript, so that a product needs no dots.
+        categories = {self.inputs.get(node.header) for node in formula.nodes() if isinstance(node, IsIn)}
+        self.lettered = not any(_WORD.search(symbol) for symbol in self._taken - {self.target} - categories)
         self.sets: dict[tuple[str, ...], str] = {}
 
     def new_part(self) -> Ref:

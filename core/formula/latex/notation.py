@@ -116,6 +116,8 @@ class MathPrinter(RulePrinter):
         return Piece(f"{base}^{{{exponent}}}", Binding.POWER)
 
     def function(self, name: str, args: tuple[Node, ...]) -> Piece:
+        while name in ("min", "max") and isinstance(first := args[0], Call) and first.op == name:
+            args = (*first.args, *args[1:])
         inner = ", ".join([self(arg) for arg in args])
         if name == "abs":
             return Piece(rf"\left|{inner}\right|")

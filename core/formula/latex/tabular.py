@@ -44,7 +44,7 @@ def _lines(part: Part) -> int:
 
 def _cells(part: Part, room: float) -> tuple[str, str, list[str]]:
     """The columns' specification, the line of headings, and the rows."""
-    table, widths, wraps = part
+    table, widths, wraps, _ = part
     sides = ["r" if numeric else "l" for numeric in table.numeric]
 
     def line(cells: list[str]) -> str:

@@ -9,6 +9,8 @@ import formulafit
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Family
 from formulafit.core.formula import Formula, weighted_sum
+from formulafit.reports.methods import methods_text
+from formulafit.study.single import findings_on
 
 
 def compare(table=None, target="strength", families=("linear",), **options):
@@ -98,6 +100,9 @@ def test_a_winner_by_luck_is_scored_by_the_other_folds_choices():
     assert error == pytest.approx(np.sqrt(np.mean((y - afresh) ** 2)))
     assert error > found[study.recommendation].validation.pooled["rmse"] and "Quote these" in study.reason[1]
     assert error == pytest.approx(np.sqrt(np.mean((study.recommended.data.y - study.recommended.unseen) ** 2)))
+    ratios = y / afresh
+    assert study.ratios.values()[-1][2:4] == pytest.approx([ratios.mean(), ratios.std(ddof=1) / ratios.mean()])
+    assert "the other folds recommend" in methods_text(findings_on(study.recommended, None))
 
 
 def test_a_sweeps_score_is_not_its_winners():

@@ -28,6 +28,8 @@ def printed(text, **options):
         ("2e-5*x", r"2 \times 10^{-5}\,x"),
         ("ln(x)^2", r"(\ln(x))^{2}"),
         ("x^(1/3)", "x^{1/3}"),
+        ("min(a, 2, max(b, 0, x))", r"\min(a, 2, \max(b, 0, x))"),
+        ('b*d*(shape == "round")', r"b\,d\,[\mathrm{shape} = \text{round}]"),
         ("(a/b)^(1/3)*d/1000", r"\frac{\left(\frac{a}{b}\right)^{1/3}\,d}{1000}"),
         ("a/(b/x^(-2/3))", r"\frac{a}{\frac{b}{x^{-2/3}}}"),
         ("x^-(1/3)", "x^{-1/3}"),
