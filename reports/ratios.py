@@ -77,15 +77,13 @@ def against_codes(findings: Findings) -> list[str]:
 
 
 def _tested(findings: Findings) -> Tested:
-    data, comparison = findings.data, findings.comparison
+    data = findings.data
     train = findings.parts.get("train", np.zeros(len(data), dtype=bool))
     predicted = {entry: entry.predicted.copy() for entry in (*findings.entries, *findings.codes)}
     rows, how = np.ones(len(data), dtype=bool), "Measured/predicted on rows that the formula was not fitted to."
-    if train.any() and (comparison or findings.recommended.unseen is not None):
+    if train.any() and findings.recommended.unseen is not None:
         for entry in findings.entries:
-            if comparison:
-                predicted[entry][train] = comparison.contenders[entry.label].validation.predicted
-            elif entry.unseen is not None:
+            if entry.unseen is not None:
                 predicted[entry][train] = entry.unseen[train]
         how = "Measured/predicted on unseen rows: each is predicted by a fit that left it out."
     elif train.all():

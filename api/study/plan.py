@@ -63,7 +63,9 @@ def make_plan(table: DataTable, target: str, other_targets: Sequence[str], optio
     prepared = replace(prepared, raw=prepared.raw.sorted(), held_out=prepared.held_out[prepared.raw.order], fold=None)
     train = prepared.data.take(~prepared.held_out)
     main = _by_source(table, train, options.leave_out) if options.leave_out else _by_group(train, options)
-    found = grouped(table, train, "auto", options.drop, other_targets)[0] if main.kind == "random" else train
+    # If `auto` found no groups in the whole table, any in a part of it would be there by chance.
+    unsought = main.kind == "random" and options.group_by != "auto"
+    found = grouped(table, train, "auto", options.drop, other_targets)[0] if unsought else train
     return Plan(prepared, constraints, main, _contrast(found, main, options.seed), outliers)
 
 

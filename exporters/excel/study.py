@@ -9,6 +9,7 @@ from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import evaluate
 from formulafit.core.model import Model
+from formulafit.core.wording import symbols
 from formulafit.exporters.excel import charts, equation, intervals, scores
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.calculator import summary, write_status
@@ -96,7 +97,7 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
     sheet.mark_for_use()
     sheet.page.fit_to_pages(1, 1)
     alike = all(plan.model.target.header == model.target.header for plan in plans.values())
-    unit = f" Predictions are in {model.target.unit}." if model.target.unit and alike else ""
+    unit = f" Predictions are in {symbols.unit(model.target)}." if symbols.unit(model.target) and alike else ""
     sign = "The 5% lower bound is the characteristic value, and the one to sign. The interval only shows the scatter."
     sheet.title(
         model.target.header if alike else "Several targets",
@@ -111,7 +112,8 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
     parts = [Parts(plan, inputs, label) for label, plan in plans.items()]
     known: dict[str, str] = {}
     for row, (label, part) in enumerate(zip(plans, parts, strict=True), start=_TOP + 1):
-        best, own = len(plans) > 1 and alike and part.plan.model.formula == model.formula, part.plan.model.target.unit
+        best = len(plans) > 1 and alike and part.plan.model.formula == model.formula
+        own = symbols.unit(part.plan.model.target)
         _result(
             sheet,
             row,
@@ -127,7 +129,8 @@ def _calculator(book: Book, model: Model, plans: Mapping[str, Plan], columns: li
 def _result(sheet: Sheet, row: int, label: str, parts: Parts, style: str) -> None:
     model = parts.plan.model
     prediction, digits = float(evaluate(model.formula, parts.inputs.values, 1)[0]), number_format(model.target)
-    sheet.band(row, NAME, CHECK, style + " wrap", label)
+    sheet.band(row, NAME, CHECK, style + " wrap")
+    sheet.typeset(row, NAME, symbols.within(label, model.target), style + " wrap")
     sheet.fit(row, label, sheet.widths[NAME])
     sheet.height(row, 20)
     sheet.put(row, SYMBOL, model.size, style, "#,##0")
@@ -151,6 +154,7 @@ def _equations(book: Book, plans: Mapping[str, Plan], columns: list[Column]) -> 
     sheet.title("Equations", equation.reading_note(list(plans.values())))
     row = equation.write_symbols(sheet, _TOP, columns)
     for label, plan in plans.items():
-        sheet.section(row + 1, 0, equation.LAST, label)
+        sheet.section(row + 1, 0, equation.LAST, "")
+        sheet.typeset(row + 1, 0, symbols.within(label, plan.model.target), "section")
         sheet.paragraph(row + 2, 0, equation.LAST, summary(plan.model), "note")
         row = equation.write_lines(sheet, row + 3, plan)

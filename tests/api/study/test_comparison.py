@@ -89,6 +89,19 @@ def test_the_test_rows_choose_nothing(study):
     assert other.table["test R²"].max() < 0.3
 
 
+def test_the_ratios_of_a_study_with_a_test_set_are_of_that_set_alone():
+    study = compare(split="80/20")
+    data, held_out = study.findings.data, study.findings.parts["test"]
+    ratios = (data.y / study.findings.recommended.predicted)[held_out]
+    assert study.ratios.values()[1][1:3] == pytest.approx([held_out.sum(), ratios.mean()])
+
+
+def test_a_table_without_groups_is_not_said_to_split_them(shared):
+    table = shared / "data" / "tables" / "slump.csv"
+    study = compare(table, drop=["fold", "flow", "slump"], split="80/20")
+    assert study.comparison.contrast is None and "too high" not in " ".join(study.reason)
+
+
 def test_a_winner_by_luck_is_scored_by_the_other_folds_choices():
     noise = mixes(20).assign(strength=np.random.default_rng(1).normal(30, 5, 60))
     formulas = {f"wave {n}": f"30 + 2*sin({n}*cement)" for n in range(1, 13)}
