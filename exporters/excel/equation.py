@@ -7,10 +7,10 @@ from formulafit.core.formula import Const
 from formulafit.core.model import Model
 from formulafit.core.wording.messages import show, spell
 from formulafit.core.wording.models import naming
-from formulafit.core.wording.symbols import unit, written
+from formulafit.core.wording.symbols import symbol, unit
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.plan import Plan
-from formulafit.exporters.excel.readable import equation_lines, lettered, typeset_line
+from formulafit.exporters.excel.readable import equation_lines, typeset_line
 from formulafit.exporters.excel.styles import range_format
 
 WIDTHS = [20, 58, 14, 14, 14]
@@ -59,7 +59,7 @@ def write_symbols(sheet: Sheet, top: int, columns: Sequence[Column]) -> int:
     sheet.headings(top, 3, ["Training minimum", "Training maximum"], "right")
     for row, column in enumerate(columns, start=top + 1):
         meaning = column.header + (f": one of {', '.join(column.levels)}" if column.levels else "")
-        sheet.typeset(row, 0, lettered(written(column)), "line equation shrink")
+        sheet.typeset(row, 0, symbol(column), "line equation shrink")
         sheet.put(row, 1, meaning, "line wrap")
         sheet.fit(row, meaning, WIDTHS[1])
         for position, value in enumerate([unit(column), column.low, column.high], start=2):

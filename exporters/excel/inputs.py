@@ -6,12 +6,11 @@ import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from formulafit.core.columns import Column, Values
-from formulafit.core.wording.symbols import unit, written
+from formulafit.core.wording.symbols import symbol, unit
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.guards import Guards
 from formulafit.exporters.excel.named_lambda import legal_names
 from formulafit.exporters.excel.notation import is_switch
-from formulafit.exporters.excel.readable import lettered
 from formulafit.exporters.excel.styles import FINE, TEXT, WARNING, range_format
 from formulafit.exporters.excel.syntax import ranges
 
@@ -22,10 +21,10 @@ _BELOW, _ABOVE = "Below the range", "Above the range"
 
 def calculator_widths(columns: Sequence[Column]) -> list[float]:
     name = max([len(column.header) for column in columns] + [30])
-    symbol = max([len(column.symbol) for column in columns] + [8])
+    symbols = max([len(column.symbol) for column in columns] + [8])
     units = max([len(column.unit) for column in columns] + [7])
     level = max([len(level) for column in columns for level in column.levels or ()] + [14])
-    return [2, min(name, 44), min(symbol + 2, 24), min(level + 2, 30), min(units + 3, 20), 11, 11, 17]
+    return [2, min(name, 44), min(symbols + 2, 24), min(level + 2, 30), min(units + 3, 20), 11, 11, 17]
 
 
 class Inputs:
@@ -69,7 +68,7 @@ class Inputs:
             sheet.height(row, 20)
             sheet.put(row, NAME, column.header, "line wrap")
             sheet.fit(row, column.header, sheet.widths[NAME])
-            sheet.typeset(row, SYMBOL, lettered(written(column)), "line grey shrink")
+            sheet.typeset(row, SYMBOL, symbol(column), "line grey shrink")
             sheet.put(row, VALUE, self.start[column.header], "input right", TEXT if column.is_category else "General")
             sheet.put(row, UNIT, unit(column), "line indent")
             sheet.put(row, LOW, column.low, "line grey", range_format(column))

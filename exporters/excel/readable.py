@@ -99,11 +99,6 @@ def equation_lines(model: Model, width: int, leaf_sheet: str | None = None) -> l
     ]
 
 
-def lettered(name: str) -> Phrase:
-    """A symbol with its letters typeset. A word keeps its underscores, as it does in any equation."""
-    return found if (found := typeset(name)).has_symbols else phrase(name)
-
-
 def typeset_line(line: str, model: Model) -> Phrase:
     """One of the `equation_lines` with its symbols typeset. A category's level, in quotes, stays as it is."""
     inputs, target = model.written
@@ -111,4 +106,4 @@ def typeset_line(line: str, model: Model) -> Phrase:
     # `a` is also an article, in what stands for a formula that is too long.
     known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     pieces = re.split(rf"(^[^“]*”|“[^”]*”?|(?<![\w.])(?!a regression)(?:{known})(?![^\W{_RAISED}]))", line)
-    return phrase(*(lettered(piece) if piece in names else piece for piece in pieces))
+    return phrase(*(typeset(piece) if piece in names else piece for piece in pieces))
