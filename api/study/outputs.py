@@ -1,5 +1,6 @@
 """The folder of files that a study or a report leaves behind."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -7,6 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from formulafit.core.commandline import typed
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Progress
 from formulafit.core.host import host
@@ -23,7 +25,9 @@ from formulafit.study.options import Documents
 def wants_word(word: bool | None) -> bool:
     installed = find_spec("pypandoc") is not None
     if word and not installed:
-        raise FormulaFitError('A Word document needs pandoc. Install it with: pip install "formulafit[word]"')
+        # The Windows installer's Python is not on the path, and a bare pip would be another's.
+        command = typed([sys.executable, "-m", "pip", "install", "formulafit[word]"])
+        raise FormulaFitError(f"A Word document needs pandoc. Install it with: {command}")
     return installed if word is None else word
 
 
