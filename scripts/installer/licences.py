@@ -45,6 +45,8 @@ def licences(conda, unused, site):
             raise SystemExit(f"{name} comes without the text of its licence. Add it to scripts/installer/notices.txt.")
         listed.append(f"{name} {version}: {kind}")
         texts += [f"{_RULE}\n{name} {version}, {label}\n{_RULE}\n{text}" for label, text in found.items()]
+    for path in sorted(Path(__file__).with_name("texts").iterdir()):
+        texts.append(f"{_RULE}\n{path.stem}\n{_RULE}\n{_text(path)}")
     texts.append(f"{_RULE}\nNSIS, which made the installer and the uninstaller\n{_RULE}\n{_text(_NSIS)}")
     return "\n\n".join(
         ["What formulafit for Windows holds, and under which licences", "\n".join(listed), notices, *texts]

@@ -25,6 +25,8 @@ UNUSED_PACKAGES = (
     # pywin32's editor needs a DLL that Windows lacks, and its server parts have no use here.
     "pythonwin", "adodbapi", "isapi", "PyWin32.chm", "win32/pythonservice.exe",
     "pywin32-*/licenses/pythonwin", "pywin32-*/licenses/adodbapi",
+    # Only the browser libraries that the workbench uses are passed on: notices.txt names them.
+    "nicegui/static/unocss", "nicegui/static/tailwindcss*", "nicegui/elements/echart/dist/echarts-gl*",
     # These hold paths of the machine that builds.
     "bin", "*.dist-info/direct_url.json",
     "**/tests",
@@ -46,6 +48,15 @@ def add_python(conda, python):
     paths = ["Lib", "DLLs", r"Lib\site-packages", r"Lib\site-packages\win32", r"Lib\site-packages\win32\lib"]
     (python / f"{library.stem}._pth").write_text("\n".join(paths) + "\n")
     shutil.copy(HERE / "steps.py", python)
+
+
+def empty_unused_elements(site):
+    """NiceGUI's maps, editors and the like. It needs their folders to be there."""
+    for bundle in site.glob("nicegui/elements/*/dist"):
+        if bundle.parent.name != "echart":
+            shutil.rmtree(bundle)
+            bundle.mkdir()
+            (bundle / "left-out.txt").touch()
 
 
 def command(site):
@@ -74,6 +85,7 @@ def main(conda, stage):
     for pattern in UNUSED_PACKAGES:
         for path in sorted(site.glob(pattern), reverse=True):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
+    empty_unused_elements(site)
     add_python(conda, python)
     (stage / "formulafit.exe").write_bytes(command(site))
     (stage / "formulafit-licences.txt").write_text(licences(conda, UNUSED_CONDA, site), "utf-8-sig", newline="\r\n")
