@@ -139,6 +139,10 @@ def answers(address):
 def install():
     with step("A folder with too long a path is refused"):
         setup(folder=PROFILE / ("long" * 40), status=UNSUITABLE)
+    with step("A folder with the user's own formulafit-python is refused"):
+        write(script := PROFILE / "work" / "formulafit-python" / "mine.py", "mine")
+        setup(folder=PROFILE / "work", status=UNSUITABLE)
+        assert list(contents(PROFILE / "work")) == [script]
     with step(f"Silent install into {windows(FOLDER)}"):
         setup(folder=FOLDER)
         assert ADDIN.exists() and len(list(MENU.glob("formulafit *.lnk"))) == 2
@@ -217,6 +221,7 @@ def upgrade(address, predicted):
     with step("An upgrade whose Python cannot run puts the old version back"):
         setup("/CLOSE", status=FAILED, WINEDLLOVERRIDES=os.environ["WINEDLLOVERRIDES"] + ";vcomp140=")
         assert stale.exists() and registry(KEY, "DisplayVersion") == "0.0.1" and not answers(address)
+        assert ADDIN.exists()
     with step("Upgrade in place"):
         setup("/CLOSE")
         assert not stale.exists() and registry(KEY, "DisplayVersion") == version

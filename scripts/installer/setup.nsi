@@ -1,5 +1,5 @@
 ; formulafit-setup.exe. docs/it.md describes its switches and exit codes.
-; Every name that it puts in the chosen folder has "formulafit" in it, and it deletes no other.
+; Every name that it puts in the chosen folder has "formulafit" in it, and it deletes no other, nor one that it did not make.
 
 Target amd64-unicode
 ; The quickest to build and to unpack, and well within the limit on size.
@@ -16,6 +16,7 @@ AllowSkipFiles off
 
 !define PYTHON formulafit-python
 !define ASIDE formulafit-python.old
+!define MARK replaced-at-each-upgrade.txt
 !define UNINSTALLER uninstall-formulafit.exe
 !define KEY Software\Microsoft\Windows\CurrentVersion\Uninstall\formulafit
 !define ADDIN $APPDATA\Microsoft\Excel\XLSTART\formulafit.xlam
@@ -46,6 +47,7 @@ VIAddVersionKey LegalCopyright "MIT licence"
 
 Var Old       ; the folder of the installation that is there, if any
 Var Flags     ; for steps.py install
+Var OldFlags  ; for putting the old version back as it was
 Var Changed   ; how far a failed installation got: "", "removed" or "copied"
 Var Greeting
 
@@ -165,7 +167,7 @@ Function .onInit
     ${EndIf}
     Call RunAlone
     ReadRegStr $Old HKCU ${KEY} InstallLocation
-    ${IfNotThen} ${FileExists} "$Old\${PYTHON}" ${|} StrCpy $Old "" ${|}
+    ${IfNotThen} ${FileExists} "$Old\${PYTHON}\${MARK}" ${|} StrCpy $Old "" ${|}
     ${GetParameters} $0
     ClearErrors
     ${GetOptions} $0 /NOEXCEL $1
@@ -189,11 +191,27 @@ Function SkipForUpgrade
     ${IfThen} $Old != "" ${|} Abort ${|}
 FunctionEnd
 
+!macro RefuseTaken name proof
+    ${If} ${FileExists} "$INSTDIR\${name}"
+    ${AndIfNot} ${FileExists} "$INSTDIR\${proof}"
+    ${AndIfNot} ${FileExists} "$INSTDIR\${UNINSTALLER}"
+        !insertmacro Stop ${UNSUITABLE} "$INSTDIR already holds a ${name} that this installer did not put there. \
+            Choose another folder, or move it away."
+    ${EndIf}
+!macroend
+
 Function CheckFolder
     StrLen $0 $INSTDIR
     ${If} $0 > ${LONGEST_FOLDER}
         !insertmacro Stop ${UNSUITABLE} "This folder's path is too long. Choose one of at most ${LONGEST_FOLDER} characters."
     ${EndIf}
+    RMDir "$INSTDIR\${PYTHON}" ; if an uninstaller had to leave it, empty
+    !insertmacro RefuseTaken ${PYTHON} ${PYTHON}\${MARK}
+    !insertmacro RefuseTaken ${ASIDE} ${ASIDE}\${MARK}
+    !insertmacro RefuseTaken formulafit.exe ${PYTHON}\${MARK}
+    ; A folder that is there stays: the user may have no right to make it again.
+    StrCpy $1 ""
+    ${IfNotThen} ${FileExists} "$INSTDIR\*.*" ${|} StrCpy $1 new ${|}
     CreateDirectory $INSTDIR
     ClearErrors
     GetTempFileName $0 $INSTDIR
@@ -202,7 +220,7 @@ Function CheckFolder
             $LOCALAPPDATA\Programs\formulafit."
     ${EndIf}
     Delete $0
-    RMDir $INSTDIR
+    ${IfThen} $1 == new ${|} RMDir $INSTDIR ${|}
 FunctionEnd
 
 Function OpenWorkbench
@@ -227,7 +245,9 @@ Section
     SetOutPath $TEMP
     ${If} $Old != ""
         !insertmacro Status "Setting the old version aside..."
+        ${IfThen} ${FileExists} "${ADDIN}" ${|} StrCpy $OldFlags excel ${|}
         !insertmacro Step $Old remove
+        ${IfThen} ${FileExists} "${ADDIN}" ${|} StrCpy $OldFlags "" ${|} ; it is another Python's
         StrCpy $Changed removed
         RMDir /r "$Old\${ASIDE}"
         ${Do}
@@ -245,6 +265,9 @@ Section
     !insertmacro Status "Copying files..."
     StrCpy $Changed copied
     SetOutPath "$INSTDIR\${PYTHON}"
+    FileOpen $0 "$OUTDIR\${MARK}" w
+    FileWrite $0 "Keep nothing of your own in this folder: upgrading or uninstalling formulafit deletes all of it."
+    FileClose $0
     File /r "${STAGE}/${PYTHON}/"
     SetOutPath $INSTDIR
 
@@ -284,7 +307,8 @@ Section
     ${If} $Old != ""
         !insertmacro Status "Deleting the old version..."
         RMDir /r "$Old\${ASIDE}"
-        ${If} $Old != $INSTDIR
+        ; One folder may have two spellings, so the names are not compared.
+        ${IfNot} ${FileExists} "$Old\${PYTHON}"
             !insertmacro DeleteProgram $Old
         ${EndIf}
     ${EndIf}
@@ -307,12 +331,20 @@ Function .onInstFailed
     ${If} $Changed != ""
     ${AndIf} $Old != ""
         Rename "$Old\${ASIDE}" "$Old\${PYTHON}"
-        !insertmacro Step $Old "install $Flags silent"
+        !insertmacro Step $Old "install $OldFlags silent"
     ${EndIf}
 FunctionEnd
 
 Function un.onInit
     Call un.RunAlone
+    ; A copy of the uninstaller starts with its own folder, which is the user's.
+    ReadRegStr $0 HKCU ${KEY} InstallLocation
+    ${IfNot} ${FileExists} "$INSTDIR\${PYTHON}\${MARK}"
+        ${If} $0 == ""
+            !insertmacro Stop ${UNSUITABLE} "formulafit is not installed for this user."
+        ${EndIf}
+        StrCpy $INSTDIR $0
+    ${EndIf}
 FunctionEnd
 
 Section Uninstall

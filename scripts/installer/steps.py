@@ -31,15 +31,20 @@ def tell(message):
 
 
 def set_path(present):
-    """Put the command's folder at the end of the user's PATH, or take it out. The other entries stay as written."""
-    folder = str(PYTHON.parents[1])
+    """Put the command's folder at the end of the user's PATH, or take it out. The user's entries stay as written."""
+    folder, receipt = str(PYTHON.parents[1]), PYTHON.with_name("added-to-path")
     with winreg.CreateKey(winreg.HKEY_CURRENT_USER, "Environment") as key:
         try:
             path, kind = winreg.QueryValueEx(key, "Path")
         except FileNotFoundError:
             path, kind = "", winreg.REG_EXPAND_SZ
-        others = [entry for entry in path.split(";") if entry.casefold() != folder.casefold()] if path else []
-        winreg.SetValueEx(key, "Path", 0, kind, ";".join([*others, *[folder] * present]))
+        entries = path.split(";") if path else []
+        others = [entry for entry in entries if entry.casefold() != folder.casefold()]
+        if present and others == entries:
+            receipt.touch()
+            winreg.SetValueEx(key, "Path", 0, kind, ";".join([*entries, folder]))
+        elif not present and receipt.exists():
+            winreg.SetValueEx(key, "Path", 0, kind, ";".join(others))
     # Explorer passes the new PATH on. A program that does not answer is no reason to fail.
     with suppress(win32api.error):
         everyone, message = win32con.HWND_BROADCAST, win32con.WM_SETTINGCHANGE
