@@ -14,7 +14,7 @@ from formulafit.core.formula.leaves import coefficients, leaves
 from formulafit.core.formula.text import TextPrinter, to_text
 from formulafit.core.host import host
 from formulafit.core.model import Model
-from formulafit.core.scoring.metrics import METRICS, score
+from formulafit.core.scoring.metrics import METRICS, in_sheet_order, score
 from formulafit.core.settings import describe
 from formulafit.core.table import input_values, load_cells, match_columns
 
@@ -80,7 +80,8 @@ def metrics(model: Model, data: Cells | None) -> Rows:
         scores = {"Data": score(measured[known], evaluate(model.formula, values, len(measured))[known])}
     if not scores:
         raise FormulaFitError("This model has not been scored. Give data, with the measured column.")
-    rows = [[m.label, *(found[name] for found in scores.values()), m.definition] for name, m in METRICS.items()]
+    listed = in_sheet_order(METRICS).items()
+    rows = [[m.label, *(found[name] for found in scores.values()), m.definition] for name, m in listed]
     return [["Score", *scores, "Definition (y measured, p predicted)"], *rows]
 
 

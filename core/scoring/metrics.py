@@ -49,6 +49,11 @@ COUNTS = ("rows", "undefined", "mape_left_out", "ratio_left_out")
 RELATIVE = ("ratio_mean", "ratio_cov", "ratio_fractile", "unsafe", "ln_error", "ratio_left_out")
 
 
+def in_sheet_order(metrics: dict[str, Metric]) -> dict[str, Metric]:
+    """Worksheets refer to scores by position, and some were made without the relative ones, so those come last."""
+    return dict(sorted(metrics.items(), key=lambda item: item[0] in RELATIVE))
+
+
 def score(measured: Floats, predicted: Floats) -> Scores:
     """Every entry of `METRICS`. An undefined score is NaN. The order of the rows changes no digit."""
     order = np.lexsort((predicted, measured))

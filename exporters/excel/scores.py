@@ -5,7 +5,7 @@ import math
 import numpy as np
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from formulafit.core.scoring.metrics import COUNTS, METRICS, Metric, score, with_guesses
+from formulafit.core.scoring.metrics import COUNTS, METRICS, Metric, in_sheet_order, score, with_guesses
 from formulafit.exporters.excel.book import Book, Sheet
 from formulafit.exporters.excel.data import DataSheet, Predictions
 
@@ -61,7 +61,7 @@ _SUMS = {
     "spread": Metric("Spread of y", "Σ(y-ȳ)²"),
     "spread_p": Metric("Spread of p", "the same for p"),
 }
-_SHOWN = {name: metric for name, metric in (METRICS | _SUMS).items() if name in _FORMULAS}
+_SHOWN = {name: metric for name, metric in in_sheet_order(METRICS | _SUMS).items() if name in _FORMULAS}
 _ROWS = {name: row for row, name in enumerate(_SHOWN, start=_TOP + 1)}
 
 

@@ -1,7 +1,9 @@
+import io
 import random
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from sklearn.metrics import r2_score
 
@@ -82,6 +84,15 @@ def test_metrics_on_other_data(ff, block, model, concrete):
     rows = concrete[:1] + concrete[2::5]
     expected = r2_score([row[-1] for row in rows[1:]], model.predict(columns(rows)))
     assert ff("METRICS", block, [*rows, [*rows[1][:-1], None]])[1][1] == pytest.approx(expected)
+
+
+def test_scores_keep_the_rows_that_older_worksheets_refer_to(ff, block):
+    model = formulafit.fit({"x": [1, 2, 3, 4], "y": [2, 5, 6, 9]}, "y", "linear")
+    old = openpyxl.load_workbook(Path(__file__).parents[1] / "exporters/excel/fixtures/version-1-fitted.xlsx")
+    new = openpyxl.load_workbook(io.BytesIO(model.export("excel", new_rows=0)), read_only=True)
+    before, now = ([row[0] for row in book["Scores"].values][4:] for book in (old, new))
+    assert now[: len(before)] == before
+    assert [row[0] for row in ff("METRICS", block)[1:20]] == before[: before.index("ȳ")]
 
 
 def test_a_choice_from_the_front_is_a_block(ff, block, model):
