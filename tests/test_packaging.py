@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -48,7 +47,8 @@ def run(wheel, tmp_path_factory):
     plugin = shutil.copytree(ROOT / "examples" / "plugin", home / "plugin", ignore=CACHES)
     pip("install", wheel, plugin, "--target", home / "site")
     # -S skips the .pth file through which an editable install would be found.
-    path = os.pathsep.join([str(home / "site"), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")])
+    libraries = [folder for folder in sys.path if Path(folder).name in ("site-packages", "dist-packages")]
+    path = os.pathsep.join([str(home / "site"), *libraries])
 
     def run(*args):
         environment = {**os.environ, "PYTHONPATH": path, "PYTHONUTF8": "1"}
