@@ -21,6 +21,7 @@ from formulafit.core.reading import ReadOptions
 from formulafit.core.scoring.metrics import Scores
 from formulafit.core.scoring.regression import Regression
 from formulafit.core.settings import keywords, make_settings
+from formulafit.core.stored.modelformat import checksum
 from formulafit.core.table import load_table
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows
@@ -86,11 +87,20 @@ def statistics(model: Model, table: Any = None, target: str | None = None) -> St
     return Statistics(model, found)
 
 
+def with_own_regression(model: Model, train: Dataset) -> Model:
+    """A least-squares model whose terms were changed on `train`, with their tests there. Any other stays as it is."""
+    try:
+        _check_kind(model)
+        return replace(model, regressions={checksum(model.formula): _fitted(model, train, [], chosen_here=True)})
+    except FormulaFitError:
+        return model
+
+
 def _check_kind(model: Model) -> None:
     able = [name for name, family in host().families.items() if family.terms]
     if model.family not in able:
         raise FormulaFitError(
-            f"These tests are for a sum of set terms, fitted by least squares, and this is a {model.family} formula. "
+            f"These tests are for a sum of set terms, fitted by least squares, and not for {model.family} formulas. "
             f"Fit the family {' or '.join(able)}; {option('define')} adds a term such as a logarithm or a ratio."
         )
     if is_scaled(model):

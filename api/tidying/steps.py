@@ -18,7 +18,9 @@ from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.nodes import ONE, rewrite
 from formulafit.core.formula.rounding import FULL_DIGITS
 from formulafit.core.formula.shortening import Move, Shortening, Stage, allowance
+from formulafit.core.formula.terms import is_hierarchical, main_effects
 from formulafit.core.formula.text import TextPrinter
+from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.wording.messages import some
 from formulafit.core.wording.numbers import number
@@ -45,13 +47,22 @@ def tidy_steps(formula: Formula, train: Dataset, model: Model, share: float) -> 
     limit = plain(formula) + allowance(plain, formula, share)
     proved = as_sound_as(formula, train.inputs, _met(model.constraints.with_trends(model.trends), formula, train))
 
+    family = host().families.get(model.family)
+    # A response surface keeps the main effects of its squares and products, as it does in elimination.
+    is_surface = bool(family and family.terms) and is_hierarchical(formula)
+
     def sound(other: Formula) -> bool:
-        return plain(other) <= limit and proved(other.rewritten(_released))
+        free = other.rewritten(_released)
+        return plain(other) <= limit and (not is_surface or is_hierarchical(free)) and proved(free)
 
     loose, steps = loosened(formula).rewritten(_held), list[TidyStep]()
     # A typed formula's exponent may become 2/3, though that is larger than a number.
     cap = math.inf if model.family == "typed" else formula.size
-    for stage in Shortening(loose, loss, allowance(loss, loose, share), cap=cap, sound=sound, bold=True).stages():
+    shortening = Shortening(loose, loss, allowance(loss, loose, share), cap=cap, sound=sound, bold=True)
+    for stage in shortening.stages():
+        if is_surface and main_effects(stage.formula) < main_effects(stage.before):
+            # A main effect that had to stay may go now.
+            shortening.refused.clear()
         changes = [_in_words(move, stage, model) for move in stage.moves if move.kind != "digits"]
         shorter = stage.formula.rewritten(_released)
         if changes or _constants(shorter) != _constants(steps[-1].formula if steps else loose):

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from formulafit.applying.variance import with_own_regression
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Progress
@@ -95,6 +96,7 @@ def tidy_with_steps(
         constraints=model.constraints, marks=model.marks, conditions=model.conditions, guide_rows=model.guide_rows,
         trends=model.trends, error_power=model.error_power,
     )  # fmt: skip
+    new = with_own_regression(new, prepared.train)
     note = (
         f"Tidying took the size from {model.size:,} to {new.size:,}, and the RMSE on the {len(train):,} rows used from "
         f"{digits(before['rmse'])} to {digits(new.scores['train']['rmse'])}."

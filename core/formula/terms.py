@@ -35,6 +35,15 @@ def parents(term: Node) -> dict[Node, Product]:
     return {part: product(parts[:at] + parts[at + 1 :]) for at, part in enumerate(parts)}
 
 
+def main_effects(formula: Formula) -> set[Node]:
+    """The factors of its squares and products."""
+    return {part for parts in map(factors, terms_of(formula)) if len(parts) > 1 for part in parts}
+
+
+def is_hierarchical(formula: Formula) -> bool:
+    return main_effects(formula) <= set(terms_of(formula))
+
+
 def effect(term: Node) -> Node:
     """The term with a category in place of its level. The terms of one effect are tested together."""
     return rewrite(term, lambda node: Var(node.header) if isinstance(node, IsIn) else node)

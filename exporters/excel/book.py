@@ -28,7 +28,7 @@ _PAGE_WIDTH = 260
 # Our own sheets, and the one name that Excel keeps for itself.
 _RESERVED = re.compile(
     r"(calculator|new rows|equations?|leaves|weights|nodes|steps|data|scores|categories|charts|chart data"
-    r"|region|curve|guards|check steps|formulafit|history)( [0-9]+)?"
+    r"|region|curve|contours|contour points|guards|check steps|formulafit|history)( [0-9]+)?"
 )
 
 

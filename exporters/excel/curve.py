@@ -18,16 +18,16 @@ _X, _PREDICTED = 0, 1
 
 
 def has_curve(parts: Parts) -> bool:
-    return bool(_ranged(parts)) and affordable_rows(parts.plan) >= _FEWEST_POINTS
+    return bool(ranged_inputs(parts)) and affordable_rows(parts.plan) >= _FEWEST_POINTS
 
 
 def write_curve(book: Book, parts: Parts, home: Sheet, row: int, column: int) -> None:
     """The points on a hidden sheet. On `home`, the cell that picks the input is above the chart's corner."""
     plan, model, inputs = parts.plan, parts.plan.model, parts.inputs
     points = min(max(affordable_rows(plan) // 200, _FEWEST_POINTS), _MOST_POINTS)
-    ranged = _ranged(parts)
+    ranged = ranged_inputs(parts)
     columns = [*ranged, *(c for c in model.used if c not in ranged)]
-    sweeps = [_sweep(parts, c, points) for c in ranged]
+    sweeps = [sweep(parts, c, points) for c in ranged]
     curves = [evaluate(model.formula, values, points) for values in sweeps]
     # It starts on the input that matters most.
     start = int(np.argmax([np.ptp(curve[np.isfinite(curve)]) if np.isfinite(curve).any() else 0 for curve in curves]))
@@ -89,12 +89,12 @@ def write_curve(book: Book, parts: Parts, home: Sheet, row: int, column: int) ->
     charts.place(home, row, column, chart, "The prediction against the input picked above")
 
 
-def _ranged(parts: Parts) -> list[Column]:
+def ranged_inputs(parts: Parts) -> list[Column]:
     """The inputs that can be picked."""
     return [c for c in parts.plan.model.used if c.low is not None and c.low != c.high]
 
 
-def _sweep(parts: Parts, column: Column, points: int) -> dict[str, Values]:
+def sweep(parts: Parts, column: Column, points: int) -> dict[str, Values]:
     steps = np.arange(points)
     x = ((column.low or 0.0) * steps[::-1] + (column.high or 0.0) * steps) / (points - 1)
     return {header: np.repeat(value, points) for header, value in parts.inputs.values.items()} | {column.header: x}

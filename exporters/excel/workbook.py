@@ -4,7 +4,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.wording.regression import Statistics
-from formulafit.exporters.excel import charts, curve, named_lambda, scores
+from formulafit.exporters.excel import charts, contours, curve, named_lambda, scores
 from formulafit.exporters.excel.book import Book
 from formulafit.exporters.excel.calculator import Calculator
 from formulafit.exporters.excel.checking import Checking
@@ -51,6 +51,8 @@ def write_workbook(model: Model, settings: WorkbookSettings) -> bytes:
     score_sheet = scores.write_scores(book, rows) if rows else None
     if statistics := Statistics.of(model, typeset=True):
         write_review(book, statistics.sheet())
+        if contours.has_contours(calculator.parts):
+            contours.write_contours(book, calculator.parts)
     for review in (*(settings.tables or ()), *host().reviews(model)):
         write_review(book, review)
     working = calculator.parts.write_working(book)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import xlsxwriter
 from click.testing import CliRunner
-from spreadsheets import Values, numbers, with_libreoffice
+from spreadsheets import Values, numbers, recalculated, with_libreoffice
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
@@ -218,6 +219,38 @@ def test_without_its_main_effects_a_surface_is_tested_as_it_stands():
     found = formulafit.regression(fit(table, "rsm", hierarchy=False, digits="full").pick(7))
     agrees(found.coefficients, ols("y ~ a:c", table).fit())
     assert found.coded is None and "lacks one of its main effects" in found.notes[-1]
+
+
+def test_tidying_keeps_the_main_effects_and_the_tests():
+    table = scattered(seed=2).assign(y=lambda t: t.y / 2 - t.a + 0.15 * t.b + t.a * t.c)
+    tidied = loads(dumps(formulafit.tidy(fit(table, "rsm"), cost=10)))
+    found = formulafit.regression(tidied)
+    assert set(found.coded.index) == {"a", "c", "a*c", "intercept"} and "chosen on these" in found.notes[0]
+    agrees(found.coefficients, ols("y ~ a*c", table).fit(), "Least squares")
+
+
+@pytest.mark.parametrize("engine", ["ironcalc", "libreoffice"])
+def test_the_workbooks_contours_follow_the_inputs_picked_and_typed(engine, tmp_path, need_program):
+    table = scattered().assign(kind=["p", "q"] * 30, y=lambda t: t.y + t.a * t.c)
+    model, paths = fit(table, "rsm", define={"ln_a": "ln(a)"}), [tmp_path / f"{name}.xlsx" for name in "abc"]
+    model.export("excel", paths[0], data="none", new_rows=0)
+    book = openpyxl.load_workbook(paths[0])
+    for path, changes in zip(
+        paths[1:], ({"Contours_up": "b", "in_c": 2, "in_kind": "q"}, {"Contours_up": "a"}), strict=True
+    ):
+        for name, value in changes.items():
+            ((sheet, address),) = book.defined_names[name].destinations
+            book[sheet][address.replace("$", "")] = value
+        book.save(path)
+    first, edited, twice = recalculated(engine, paths, need_program)
+    typical = {column.header: column.typical for column in model.used} | {"b": first.named("in_b")}
+    for values, up, others in ((Values(paths[0]), "c", {}), (first, "c", {}), (edited, "b", {"c": 2, "kind": "q"})):
+        grid = np.array([numbers(row) for row in values.rows("Contours")[6:]])
+        across, upward = np.meshgrid(grid[0, 1:], grid[1:, 0])
+        rows = pd.DataFrame(typical | others | {"a": across.ravel(), up: upward.ravel()})
+        same(grid[1:, 1:].ravel(), model.predict(rows))
+        same([grid[0, 1], grid[0, -1], grid[1, 0]], [table.a.min(), table.a.max(), table[up].max()])
+    assert twice.cell("Contours", "F5") == "Pick two different inputs." and not twice.cell("Contours", "B8")
 
 
 def test_an_exact_fit_has_no_tests():
