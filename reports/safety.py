@@ -15,7 +15,7 @@ from formulafit.core.scoring.metrics import score
 from formulafit.core.wording import symbols
 from formulafit.core.wording.account import method
 from formulafit.core.wording.messages import some, spell
-from formulafit.core.wording.numbers import count, digits, exact, fixed, whole
+from formulafit.core.wording.numbers import count, digits, fixed, whole
 from formulafit.core.wording.ratios import ratio_table
 from formulafit.core.wording.tabular import Cell, Symbol, Table, maths, phrase
 from formulafit.reports.blocks import TEXT_WIDTH, Block, Bullets, Equations, Figure, Heading, text
@@ -37,7 +37,7 @@ class Safety:
     """`characteristic` and `design` are `model` times a factor.
 
     By header, `variation` has the inputs' coefficients of variation and `parts` what each adds to `v_rt`. `how` says
-    where the tests' predictions come from.
+    where the tests' predictions come from, and `doubts` why some may not be unseen.
     """
 
     model: Model
@@ -46,6 +46,7 @@ class Safety:
     parts: Mapping[str, float]
     how: str
     notes: tuple[str, ...]
+    doubts: tuple[str, ...]
     characteristic: Model
     design: Model
 
@@ -85,7 +86,7 @@ class Safety:
     @property
     def warnings(self) -> list[str]:
         """Where the tests go against what the method assumes."""
-        return list(_doubts(self))
+        return [*self.doubts, *_departures(self)]
 
     @property
     def tables(self) -> list[Table]:
@@ -152,18 +153,7 @@ def _trends(found: Safety) -> Table:
     return Table("Trends", [caption], ["Along", "Low", "High", "p"], rows, strong)
 
 
-def tests_table(found: Safety) -> Table:
-    """A row for each test, from which b and V_δ can be worked out again."""
-    tests, target = found.tests, found.model.target
-    columns: dict[Cell, list[Cell]] = {"Row": [*map(exact, tests.data.rows.tolist())]}
-    amounts = {"Measured": tests.data.y, "Predicted": tests.predicted}
-    amounts |= {level.name.capitalize(): tests.factor(level) * tests.predicted for level in LEVELS}
-    columns |= {symbols.in_unit(name, target): [*map(digits, values.tolist())] for name, values in amounts.items()}
-    columns["Measured/predicted"] = [*map(fixed, (tests.data.y / tests.predicted).tolist())]
-    return Table("Tests", [found.how], list(columns), list(zip(*columns.values(), strict=True)))
-
-
-def _doubts(found: Safety) -> Iterator[str]:
+def _departures(found: Safety) -> Iterator[str]:
     tests = found.tests
     for level in LEVELS:
         if tests.too_many_below(level):

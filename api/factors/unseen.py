@@ -14,6 +14,7 @@ from formulafit.core.marks import keys
 from formulafit.core.model import Model
 from formulafit.core.table import DataTable
 from formulafit.core.wording.notes import counted
+from formulafit.factors.likeness import errs_as_fitted, fitted_table
 from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.grouping import grouped
 from formulafit.fitting.preparation import Prepared
@@ -21,20 +22,30 @@ from formulafit.fitting.scoring import MAX_KEPT_ROWS, Refit, in_folds, scored
 from formulafit.study.single import own_parts, parts_of, row_sources
 from formulafit.tidying.rows import own_folds
 from formulafit.typed.constants import best_constants
+from formulafit.updating.fitted_rows import has_rows
 from formulafit.updating.intervals import fitted_again
 from formulafit.updating.new_rows import read_results
 
 # With so many rows predicted unseen, it is not fitted again for the sake of the others.
 _ENOUGH = 30
+_UNKNOWN = (
+    "The model's file is too old to know the rows that it was fitted to. If some of these tests are among them, the "
+    "factors are too high."
+)
+_TOO_GOOD = (
+    "These tests are predicted better than unseen rows were, and about as well as fitted ones. If some are fitted rows "
+    "that were rounded or converted since, the factors are too high: give them as they were fitted."
+)
 
 
 class Unseen(NamedTuple):
-    """`how` says in a sentence where the predictions come from."""
+    """`how` says in a sentence where the predictions come from, and `doubts` why some may not be unseen."""
 
     data: Dataset
     predicted: Floats
     how: str
     notes: list[str]
+    doubts: tuple[str, ...]
 
 
 def unseen_rows(model: Model, table: DataTable | None, target: str | None, progress: Progress | None) -> Unseen:
@@ -42,45 +53,58 @@ def unseen_rows(model: Model, table: DataTable | None, target: str | None, progr
     if table is not None:
         data, notes = read_results(model, table, target)
         data = grouped(table, data, "auto")[0]
-        fitted, by_folds, _ = parts_of(model, data)
+        fitted, by_folds, _ = parts_of(model, _with_gaps(model, data))
     elif model.data is not None:
         data, notes = model.data, []
         fitted, by_folds, _ = own_parts(model, data)
     else:
         raise FormulaFitError("This model holds no rows. Give a table of test results too.")
-    predicted = predictions(model.formula, data)
-    if fitted is None:
-        # An edited formula, or one whose fitted rows cannot be told. The marks refuse a table that hides them.
-        fitted = model.was_fitted(data)
-        if "train" in model.scores and not model.marks:
-            how = "The model's file is too old to know its rows. If these are among them, the factors are too high."
-            return Unseen(data, predicted, how, notes)
-    if not fitted.any():
-        return Unseen(data, predicted, "The formula was not fitted to these tests.", notes)
+    # An edited formula, or one whose fitted rows cannot be told. The marks refuse a table that hides them.
+    fitted = model.was_fitted(data) if fitted is None else fitted
+    predicted, own, doubts = predictions(model.formula, data), model.training, []
+    if table is not None and "train" in model.scores and not has_rows(model):
+        whole = fitted_table(model, data)
+        if (fitted & whole).sum() < model.scores["train"]["rows"]:
+            fitted = fitted | np.isin(data.groups, data.groups[whole])
+        if whole.any():
+            own = own or grouped(table, data.take(fitted & whole), "auto")[0]
+        elif not model.marks:
+            doubts = [_UNKNOWN]
+        elif errs_as_fitted(model, data.y[~fitted], predicted[~fitted]):
+            doubts = [_TOO_GOOD]
     predicted[fitted] = np.nan if by_folds is None else by_folds[fitted]
     if (missing := fitted & np.isnan(predicted)).any():
         again = np.isfinite(predicted).sum() < _ENOUGH
-        predicted[missing] = _by_folds(model, data.take(missing), bool(again), progress)
+        predicted[missing] = _by_folds(model, own, data.take(missing), bool(again), progress)
     known = ~fitted | np.isfinite(predicted)
     if not known.any():
         raise FormulaFitError(
-            "The formula was fitted to all these rows, and no fit without them can be had. Give new tests or, if "
-            "these are only a part of the table that it was fitted to, all of it."
+            "The formula was fitted to all these rows, and no fit without them can be had. Give new tests, or the "
+            "whole table that it was fitted to, in the same units and with the same digits."
         )
     if not known.all():
         notes.append(f"Left out {counted(int((~known).sum()), 'row')} of fitted mixes, which no fold predicts.")
-    how, folded = "The formula was not fitted to these tests.", int((fitted & known).sum())
-    if folded:
+    how = "The tests are taken as new to the formula." if doubts else "The formula was not fitted to these tests."
+    if folded := int((fitted & known).sum()):
         some = "these" if folded == known.sum() else f"{folded:,} of these"
         how = f"The formula was fitted to {some} tests, so each is predicted by the fit that left its fold out."
-    return Unseen(data.take(known), predicted[known], how, notes)
+    return Unseen(data.take(known), predicted[known], how, notes, tuple(doubts))
 
 
-def _by_folds(model: Model, rows: Dataset, again: bool, progress: Progress | None) -> Floats:
-    """Rows of fitted mixes, by the model's own folds or else, if allowed, by fitting it `again`. NaN for the rest."""
-    # The model's own rows have the groups that it was fitted with, which the user may have named.
-    own, marks, found = model.training or rows, model.marks, np.full(len(rows), np.nan)
-    source = row_sources(own, rows)[0] if model.training else np.arange(len(rows))
+def _with_gaps(model: Model, data: Dataset) -> Dataset:
+    """Reading filled the gaps in unused inputs with their means, which would make a fitted row look new."""
+    idle = (c for c in model.inputs if not c.is_category and c not in model.used and c.header in data.values)
+    gaps = {c.header: np.where(data.values[c.header] == c.typical, np.nan, data.values[c.header]) for c in idle}
+    return replace(data, values={**data.values, **gaps})
+
+
+def _by_folds(model: Model, own: Dataset | None, rows: Dataset, again: bool, progress: Progress | None) -> Floats:
+    """Rows of fitted mixes, by the model's own folds or else, if allowed, by fitting it `again`. NaN for the rest.
+
+    `own` has the rows of the fit, if they are known, in the groups of the fit, which the user may have named.
+    """
+    source = row_sources(own, rows)[0] if own else np.arange(len(rows))
+    own, marks, found = own or rows, model.marks, np.full(len(rows), np.nan)
     if (fold := own_folds(model, own)) is None:
         prepared = in_folds(replace(own, rows=np.arange(len(own))), model.seed)
         if not again or prepared.fold is None or not _can_repeat(model, own):

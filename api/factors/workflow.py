@@ -25,10 +25,10 @@ from formulafit.core.settings import keywords, make_settings, take
 from formulafit.core.table import describe_headers, find_column, load_table
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows, storable
-from formulafit.core.wording.tabular import Tables
 from formulafit.factors.options import SafetyOptions
 from formulafit.factors.unseen import unseen_rows
-from formulafit.reports.safety import Safety, safety_document, tests_table
+from formulafit.reports.safety import Safety, safety_document
+from formulafit.reports.safety_sheets import safety_sheets
 from formulafit.storing.folder import Outputs
 from formulafit.study.options import Documents
 from formulafit.study.outputs import wants_word
@@ -56,7 +56,7 @@ def safety(
     table = None if table is None else load_table(table, reading)
     if table is not None and target and model.target.header == "prediction":
         model = replace(model, target=describe_headers([table.find(target)])[0])
-    data, predicted, how, notes = unseen_rows(model, table, target, progress)
+    data, predicted, how, notes, doubts = unseen_rows(model, table, target, progress)
     if not (usable := (data.y > 0) & (predicted > 0)).all():
         notes.append(f"Left out {name_rows(data.rows[~usable])}, without both a result and a prediction above 0.")
     # A failure at no load is no outlier to be dropped: it is what a design value has to cover.
@@ -87,7 +87,7 @@ def safety(
         notes.append(f"The factors allow for no scatter of the inputs in practice. Give it with {option('variation')}.")
     model = _ranged(model, data)
     model = replace(model, sources=(*model.sources, *([table.path] if table is not None and table.path else ())))
-    found = Safety(model, tests, variation, parts, how, (*notes, _SOURCE), model, model)
+    found = Safety(model, tests, variation, parts, how, (*notes, _SOURCE), doubts, model, model)
     characteristic, design = (_factored(found, level) for level in LEVELS)
     return replace(found, characteristic=characteristic, design=design)
 
@@ -160,7 +160,7 @@ def save_safety(result: Safety, folder: PathLike, *, protect: Iterable[PathLike]
     outputs.add("safety.tex", document.tex)
     if word:
         outputs.add("safety.docx", document.word)
-    sheets = [Tables("Calibration", [*document.tables, result.remarks]), *[tests_table(result)] * (not options.no_rows)]
+    sheets = safety_sheets(result, document.tables, not options.no_rows)
     outputs.add("safety.xlsx", partial(result.design.export, "excel", tables=sheets))
     outputs.contents |= {f"figures/{name}": content for name, content in document.figures.items()}
     outputs.add_model(result.characteristic, "characteristic/")

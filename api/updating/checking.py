@@ -41,9 +41,9 @@ def check(model: Model, table: Any, target: str | None = None, **given: Any) -> 
     `target` names the measured column if its header differs.
     """
     reading, period = take(ReadOptions, given), Period.of(**given)
-    table, yardstick = load_table(table, reading), Yardstick.of(model)
+    table = load_table(table, reading)
     data, notes = read_results(model, table, target)
-    old = fitted_rows(model, data)
+    yardstick, old = Yardstick.of(model), fitted_rows(model, data)
     order, days, said = in_period(table, data, period)
     data, old, notes = data.take(order), old[order], [*said, *notes]
     if not old.any() and not has_rows(model):

@@ -22,6 +22,11 @@ from formulafit.updating.period import in_period
 
 def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset, list[str]]:
     """The rows that the model can predict, with as many of its inputs as the table has, and notes."""
+    if model.origin == "factored":
+        raise FormulaFitError(
+            "This model has a safety factor, so it is meant to fall short of test results, and cannot be checked "
+            "against them or adjusted to them. Leave out the table, or use the model that this one was made from."
+        )
     table = load_table(table)
     headers, units = list(table.columns), table.units
     others = list(model.symbols)

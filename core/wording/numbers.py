@@ -21,6 +21,21 @@ class Number:
         return self.text.replace("−", "-").replace("–", "-")
 
 
+@dataclass(frozen=True)
+class Live(Number):
+    """In a workbook, the cells of one `name` are a named range, and a cell with a `formula` is worked out by it.
+
+    In a formula, `{name}` is the cell of that name on the same row.
+    """
+
+    name: str = ""
+    formula: str = ""
+
+
+def live(shown: Number, name: str = "", formula: str = "") -> Live:
+    return Live(shown.value, shown.text, name, formula)
+
+
 def number(value: float) -> str:
     """The shortest text that reads back as `value`: `3`, `0.25`, `2e-5`."""
     return _short(repr(float(value) + 0.0)).removesuffix(".0")

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from formulafit.core.wording.numbers import Number
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from formulafit.core.wording.numbers import Live, Number
 from formulafit.core.wording.tabular import Cell, Phrase, Table, Tables, shown
 from formulafit.exporters.excel.book import Book, Sheet, column_width
 
@@ -59,7 +61,22 @@ def _write(sheet: Sheet, title_row: int, last: int, table: Table) -> int:
             if isinstance(cell := shown(cells[position]), Phrase):
                 sheet.typeset(row, position, cell, f"line wrap {side}")
             sheet.fit(row, value if isinstance(value, str) else "", sheet.widths[position] - 1)
+    _make_live(sheet, top + 1, table)
     return top + 1 + len(rows)
+
+
+def _make_live(sheet: Sheet, top: int, table: Table) -> None:
+    areas: dict[str, list[int]] = {}
+    for row, cells in enumerate(table.rows, start=top):
+        found = [(at, cell) for at, cell in enumerate(cells) if isinstance(cell, Live)]
+        beside = {cell.name: xl_rowcol_to_cell(row, at) for at, cell in found}
+        for at, cell in found:
+            if cell.name:
+                areas.setdefault(cell.name, [row, at])[2:] = row, at
+            if cell.formula:
+                sheet.formula(row, at, cell.formula.format(**beside), cell.value, "line right", _format(cell))
+    for name, area in areas.items():
+        sheet.define(name, *area)
 
 
 def _format(cell: Cell) -> str:

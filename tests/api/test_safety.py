@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -5,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from printed import run_python
 from scipy import stats
+from spreadsheets import Values, numbers, recalculated
 
 import formulafit
 from formulafit import FormulaFitError, from_text, safety
@@ -90,6 +93,44 @@ def test_fitted_rows_count_as_a_fit_without_them_predicts_them(options, bare):
         assert (found.b, found.v_delta) == by_hand(table.y.to_numpy(), model.unseen)
 
 
+def rounded(table):
+    return (table * 1.0004).map(lambda value: float(f"{value:.3g}"))
+
+
+@pytest.mark.parametrize("options", [{}, {"test_fraction": 0.2}], ids=str)
+def test_a_model_without_rows_knows_its_table_after_rounding(options):
+    table, new = slabs(), slabs(12, seed=1)
+    model = formulafit.fit(table, "y", "tree", **options).without_rows()
+    for known in (model, replace(model, marks=())):
+        for given in (table[::-1], pd.concat([new, table])):
+            found = safety(known, rounded(given))
+            assert len(found.tests.data) == len(given) and found.v_delta > 0.12 and not found.doubts
+    other = safety(model, slabs(seed=2))
+    assert "not fitted" in other.how and not other.doubts
+
+
+def test_rows_that_may_be_fitted_ones_are_a_warning_in_every_export():
+    model = formulafit.fit(table := slabs(), "y", "tree").without_rows()
+    for known, said in ((model, "as well as fitted ones"), (replace(model, marks=()), "too old")):
+        found = safety(known, rounded(table)[:50])
+        assert said in found.warnings[0] and said in found.design.split and "not fitted" not in found.how
+
+
+def test_a_model_without_rows_uses_its_folds_in_a_table_that_has_grown():
+    table, later = slabs(), pd.concat([slabs(5, errors=1.1), slabs(40, seed=1)])
+    later.iloc[:5, :2] = table.iloc[:5, :2]
+    model, both = formulafit.fit(table, "y", "linear"), pd.concat([table, later])
+    expected = np.r_[model.unseen, model.unseen[:5], model.predict(later[5:])]
+    assert safety(model.without_rows(), both).tests.predicted == pytest.approx(expected)
+
+
+def test_a_gap_in_an_unused_input_does_not_make_a_fitted_row_new():
+    table = slabs().assign(idle=np.random.default_rng(8).uniform(1, 2, 60))
+    model = formulafit.fit(table, "y", "linear", eliminate="bic")
+    assert "idle" not in model.text
+    assert safety(model, table.assign(idle=table.idle[10:])).tests.predicted == pytest.approx(model.unseen)
+
+
 def test_new_rows_join_the_folds_and_typed_constants_are_fitted_again():
     table, new = slabs(), slabs(10, seed=1)
     folded, whole = (
@@ -134,7 +175,7 @@ def test_refusals(table, variation, message):
         safety(LAW, table, variation=variation)
 
 
-def test_the_command_and_the_worksheet_give_equations_that_export(tmp_path):
+def test_the_command_and_the_worksheet_give_equations_that_export(tmp_path, need_program):
     (table := slabs()).to_csv(tmp_path / "tests.csv", index=False)
     model = formulafit.fit_formula(table, "y", "A*x*sqrt(z)", {"A": 1})
     expected = safety(model, table, variation={"z": 0.15})
@@ -146,11 +187,27 @@ def test_the_command_and_the_worksheet_give_equations_that_export(tmp_path):
     for name in ("safety.xlsx", "design/model.json"):
         assert formulafit.load(tmp_path / "s" / name).predict(table) == values
     assert run_python((tmp_path / "s" / "design" / "model.py").read_text(encoding="utf-8"), dict(table)) == values
+    book = openpyxl.load_workbook(tmp_path / "s" / "safety.xlsx")
+    # Saving drops the stored values, and the first result is made a poor one.
+    book["Tests"]["B5"] = poor = 0.4 * table.y[0]
+    book.save(tmp_path / "edited.xlsx")
+    paths = [tmp_path / "s" / "safety.xlsx", tmp_path / "edited.xlsx"]
+    changed = sample(np.r_[poor, table.y[1:]], expected.tests.predicted, expected.v_rt)
+    for engine in ("ironcalc", "libreoffice"):
+        same, edited = recalculated(engine, paths, need_program)
+        for sheet, heading in (("Working", "Value"), ("Tests", "Design"), ("Tests", "Δ = ln(ratio/b)")):
+            stored = numbers(Values(paths[0]).column(sheet, heading))
+            assert numbers(same.column(sheet, heading)) == pytest.approx(stored)
+        found = [edited.named(f"Annex_{name}") for name in ("b", "V_delta", "design", "below_design")]
+        assert found == pytest.approx([changed.b, changed.v_delta, changed.factor(DESIGN), 1])
     written = formulafit.save_safety(expected, tmp_path / "s", no_rows=True, word=False)
     assert "Tests" not in openpyxl.load_workbook(tmp_path / "s" / "safety.xlsx") and not list(tmp_path.rglob("*.png"))
     assert "<img" in page and "<img" not in written[0].read_text(encoding="utf-8")
     with pytest.raises(FormulaFitError, match="already"):
         safety(expected.design, table)
+    for adjust in (formulafit.recalibrate, formulafit.tidy, formulafit.calibrate, formulafit.check):
+        with pytest.raises(FormulaFitError, match="has a safety factor"):
+            adjust(expected.design, slabs(seed=1), "y")
 
     cells = [to_block(model), [list(table), *table.to_numpy().tolist()], "variation=z=0.15"]
     assert call("FF_SAFETY", cells)[4][:2] == ["Design", expected.design_factor]
