@@ -19,6 +19,7 @@ class WorkbookSettings:
     new_rows: int | None = setting(
         None, "Rows made ready for pasting; by default 1,000, or fewer for a large model.", low=0, high=100_000
     )
+    contours: bool = setting(True, "For linear and rsm, a live map of the prediction over two inputs.")
     named_lambda: bool = setting(False, "Also define the function PREDICT(...), for Excel 365 and 2024.")
     tables: Any = setting(None, _TABLES)
 

@@ -51,7 +51,7 @@ def write_workbook(model: Model, settings: WorkbookSettings) -> bytes:
     score_sheet = scores.write_scores(book, rows) if rows else None
     if statistics := Statistics.of(model, typeset=True):
         write_review(book, statistics.sheet())
-        if contours.has_contours(calculator.parts):
+        if settings.contours and contours.has_contours(calculator.parts):
             contours.write_contours(book, calculator.parts)
     for review in (*(settings.tables or ()), *host().reviews(model)):
         write_review(book, review)

@@ -101,7 +101,9 @@ def models():
 def files(models, tmp_path_factory):
     folder = tmp_path_factory.mktemp("agreement")
     found = {
-        name: model.export("excel", folder / f"{name}.xlsx", new_rows=0, data="live" if name != "forest" else "auto")
+        name: model.export(
+            "excel", folder / f"{name}.xlsx", new_rows=0, contours=False, data="live" if name != "forest" else "auto"
+        )
         for name, model in models.items()
     }
     # One sheet of every random formula, since each workbook costs LibreOffice a moment.

@@ -63,7 +63,8 @@ def cases():
 def files(cases, tmp_path_factory):
     folder = tmp_path_factory.mktemp("checking")
     for name, (model, table, _) in cases.items():
-        book = openpyxl.load_workbook(model.export("excel", folder / f"{name}.xlsx", new_rows=len(table) + 2))
+        path = model.export("excel", folder / f"{name}.xlsx", new_rows=len(table) + 2, contours=False)
+        book = openpyxl.load_workbook(path)
         for row, cells in enumerate(table.reindex(columns=["Date", *table.columns[:4]]).to_numpy(object), FIRST_ROW):
             for column, cell in enumerate(cells, 1):
                 if pd.notna(cell):
