@@ -322,6 +322,7 @@ SectionEnd
 
 Function .onInstFailed
     SetOutPath $TEMP
+    !insertmacro Status "Undoing the changes..."
     ${If} $Changed == copied
         !insertmacro Step $INSTDIR close
         !insertmacro Step $INSTDIR remove
@@ -333,6 +334,7 @@ Function .onInstFailed
         Rename "$Old\${ASIDE}" "$Old\${PYTHON}"
         !insertmacro Step $Old "install $OldFlags silent"
     ${EndIf}
+    !insertmacro Status "Nothing is changed."
 FunctionEnd
 
 Function un.onInit
