@@ -112,5 +112,5 @@ def test_the_symbol_of_a_ratio_keeps_both_its_parts(header, symbol):
 
 def test_a_missing_input_is_matched_to_an_abridged_name():
     model = formulafit.fit({"coarse aggregate (kg/m³)": [1.0, 2, 4, 7], "y": [2.0, 4, 9, 14]}, "y", "linear")
-    with pytest.raises(FormulaFitError, match="If 'coarse_agg' is 'coarse aggregate .*rename it"):
+    with pytest.raises(FormulaFitError, match=r"If 'coarse_agg' is 'coarse aggregate .*rename it"):
         model.predict({"coarse_agg": [3.0]})
