@@ -116,16 +116,20 @@ def serve(
 
 def clear_abandoned() -> None:
     """Delete the folder of any workbench that was killed."""
-    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
-            with FileLock(lock, blocking=False):
+            with FileLock(folder / "lock", blocking=False):
                 pass
-            shutil.rmtree(lock.parent)
+            shutil.rmtree(folder)
 
 
 @contextmanager
 def _own_folder() -> Iterator[Path]:
-    """A private folder for uploads and results."""
+    """A private folder for uploads, results and every other temporary file, such as a half-written report."""
     clear_abandoned()
     with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name, FileLock(Path(name, "lock")):
-        yield Path(name)
+        usual, tempfile.tempdir = tempfile.tempdir, name
+        try:
+            yield Path(name)
+        finally:
+            tempfile.tempdir = usual

@@ -20,7 +20,8 @@ from formulafit.workbench.sources import Sheet, Source, among
 TABLE, FIND, FORMULA, USE = STEPS = ("Table", "Find", "Formula", "Use")
 # The folder that is served to the browser. Uploads stay outside it.
 RESULTS = "results"
-_CLOSING_SECONDS = 3
+# A search stops at once, but a report that is being written must be waited for, or it would be left behind.
+_CLOSING_SECONDS = 20
 
 
 class Work:

@@ -1,5 +1,6 @@
 import asyncio
 import shlex
+import tempfile
 import threading
 from pathlib import Path
 from types import SimpleNamespace
@@ -77,6 +78,17 @@ def test_the_grouping_shown_is_that_of_the_chosen_inputs(tmp_path):
         shown = Sheet.read(Source.of_file(path), form, None).grouping
         assert shown and formulafit.fit(path, "y", "linear", **form).split.endswith(shown)
     assert "the same inputs stay together: 8 groups" in shown
+
+
+def test_no_temporary_file_outlasts_it_or_the_next_start(monkeypatch, tmp_path):
+    from formulafit.workbench import server
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (late := tmp_path / "formulafit-workbench-ended" / "written late").mkdir(parents=True)
+    with server._own_folder() as folder:
+        report = Path(tempfile.mkdtemp())
+        assert report.parent == folder and not late.exists()
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_it_ends_only_when_every_tab_has_been_closed_and_idle_for_long(monkeypatch, tmp_path):
