@@ -117,6 +117,7 @@ def test_a_search_outlives_a_reload_and_is_no_other_tabs(tab, served, chromium, 
         tab.page.evaluate("void window.open(location.href)")
     duplicate.value.get_by_role("button", name="Try the demo").click()
     duplicate.value.get_by_text("1,030 rows").first.wait_for()
+    duplicate.value.close()
 
     tab.page.locator("button.entry:not(.chosen)").last.click()
     tab.press("Type your own")
@@ -173,7 +174,7 @@ def test_bad_files_get_the_readers_message_and_the_page_goes_on(tab, tmp_path):
     tab.see("Tidied, size")
 
 
-def test_a_saved_model_predicts_checks_and_designs(tab, tmp_path):
+def test_a_saved_model_is_put_to_every_use_and_a_study_opens_its_report(tab, chromium, tmp_path):
     model = formulafit.fit(written(tmp_path / "lab.txt", mixes()), "strength", "linear")
     model.save("saved.json")
     (tmp_path / "broken.json").write_text("{")
@@ -215,8 +216,7 @@ def test_a_saved_model_predicts_checks_and_designs(tab, tmp_path):
     tab.see("Recalibrated, size")
     assert "--since" in tab.commands()[-1]
 
-
-def test_a_study_opens_its_report(tab, chromium, tmp_path):
+    tab.turn_to("Table")
     tab.give(written(tmp_path / "lab.txt", [[row[0], 180, 28, "crushed", row[4]] for row in mixes(20)]))
     tab.see("From 1 input")
     tab.turn_to("Use")
@@ -228,6 +228,7 @@ def test_a_study_opens_its_report(tab, chromium, tmp_path):
     tab.field("Folds").fill("2")
     tab.select("Word", "false")
     tab.press("Run the study")
+    assert tab.see("Open the report").bounding_box()["y"] < tab.page.viewport_size["height"]
     with chromium.expect_page() as report:
         tab.see("Open the report").click()
     report.value.get_by_role("heading", name="strength (MPa)").first.wait_for()
