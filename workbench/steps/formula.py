@@ -12,6 +12,7 @@ from formulafit.core.wording.account import held
 from formulafit.core.wording.messages import advised
 from formulafit.core.wording.numbers import digits, fixed, with_spread
 from formulafit.core.wording.ratios import ratio_table
+from formulafit.core.wording.symbols import within
 from formulafit.core.wording.tabular import Table
 from formulafit.fitting.options import FitOptions, FormulaOptions, Meanings
 from formulafit.tidying.options import TidyOptions
@@ -107,7 +108,7 @@ def _formula(work: Work, result: Result) -> None:
                 if result.beside:
                     _beside(work, result.beside)
             with box("card audit"), box("stack tight scroll").props("tabindex=0"):
-                outcome(work, "audit", _audit)
+                outcome(work, "audit", partial(_audit, model))
         with box("plots"):
             if model.used and all(column.typical is not None for column in model.used):
                 with box("card stack tight grow"):
@@ -157,7 +158,7 @@ def _beside(work: Work, other: Result) -> None:
             ui.html(typeset(other.model, _WIDTH), sanitize=False).classes("typeset")
 
 
-def _audit(reviews: list[Table]) -> None:
+def _audit(model: Model, reviews: list[Table]) -> None:
     def details(review: Table) -> None:
         with body.clear():
             with box("line spread"):
@@ -173,7 +174,7 @@ def _audit(reviews: list[Table]) -> None:
             title(review.title, 3)
             if review.rows:
                 button("Evidence", partial(details, review), kind="flat").classes("small")
-        remarks(review.summary)
+        remarks(str(within(line, *model.inputs, model.target)) for line in review.summary)
 
 
 def _typing(work: Work, beside: Result | None) -> None:
