@@ -56,7 +56,7 @@ def test_a_study_is_ranked_by_relative_error_on_request(table):
 def test_the_worked_pages_codes_give_values_worked_by_hand():
     page = (Path(__file__).parents[2] / "docs" / "design-equation.md").read_text(encoding="utf-8").replace("\\\n", "")
     eurocode, aci = map(formulafit.from_text, re.findall(r'--formula "[^:]+:([^"]+)"', page))
-    slabs = {"column_shape": ["square", "round", "rectangular"], "c": [300, 300, 150], "A_c": [9e4, 70686, 9e4]}
-    slabs |= {"d": [200, 200, 400], "rho": [1, 1, 3], "fc": [30, 30, 90]}
+    slabs = {"column_shape": ["square", "round", "rectangular"], "column_size": [300, 300, 150]}
+    slabs |= {"A_c": [9e4, 70686, 9e4], "d": [200, 200, 400], "rho": [1, 1, 3], "fc": [30, 30, 90]}
     assert eurocode.predict(slabs) == pytest.approx([830.7, 773.1, 4529], rel=2e-4)
     assert aci.predict(slabs) == pytest.approx([723.0, 567.8, 2301.8], rel=2e-4)
