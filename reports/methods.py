@@ -111,12 +111,12 @@ def _study(findings: Findings, comparison: Comparison) -> list[str]:
             "one standard deviation of that model's fold errors. The smallest tied model was preferred, unless a more "
             f"accurate one was linear or about as short. This selected {entry.words}."
         )
-    sentences += method(entry.model)[:1] if entry.model.family == "typed" else held(entry.model) + guided(entry.model)
     if several and not tested:
         sentences.append(
             "To allow for that selection, each fold was also predicted by the model that the other folds' errors "
             "selected, with no further fits. The score reported is the worse of that one and the selected model's own."
         )
+    sentences += method(entry.model)[:1] if entry.model.family == "typed" else held(entry.model) + guided(entry.model)
     return sentences + ["The held-out rows played no part in any fit or choice."] * tested
 
 
