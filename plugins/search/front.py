@@ -123,9 +123,7 @@ class Front:
         found += self._without_intercepts(found[-1][0] if found else math.inf)
         if not found:
             raise self._nothing_found()
-        modest = problem.simplest and not problem.lawful and min(e for e, _ in found) > problem.tuning.nearly_exact
-        enough = problem.tuning.adequate * modest
-        error, chosen = min(found, key=lambda pair: math.log(pair[0] + enough) + self.price * pair[1].size)
+        error, chosen = min(found, key=lambda pair: math.log(pair[0]) + self.price * pair[1].size)
         best = self._polished(chosen, error)
         larger = problem.cap if error > problem.tuning.nearly_exact else best.size - 1
         return [best, *(formula for _, formula in found if formula is not chosen and formula.size <= larger)]

@@ -31,6 +31,8 @@ _MOST_BITS = 60
 _CONTRARY = 0.14
 # Below this error of the guide, the rows may follow an exact law.
 _NOISELESS = 0.01
+# The price of a broken trend, where the most accurate formula within a cap is wanted.
+_CAPPED_TREND = 0.05
 # A formula to be signed should seldom need a `max`.
 _PLAIN_FLOOR = 1.05
 # A product of powers is calm by itself, and the guide's own scatter would bend its exponents.
@@ -69,6 +71,8 @@ class Problem:
         self.nodes, self.rows, self.groups = features.nodes, len(y), len(self._group_ends)
         self.context, self._safeguarded = context, self.tuning.guide_worth > 0
         self.simplest, self._guided = context.simplest and self._safeguarded, settings.guided and self._safeguarded
+        if not self.simplest:
+            self.tuning.broken_trend = _CAPPED_TREND
 
         found = survey(self._features.values, y, groups)
         self.floor, self.power = self._floor(settings), self._power(settings, found)
@@ -90,8 +94,8 @@ class Problem:
         """The power of the prediction that errors count relative to."""
         if settings.loss != "auto" or not self._safeguarded or self.data.y.min() <= 0:
             return float(self.loss == "relative")
-        # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting stays mild.
-        grown = found.power if self.simplest else min(found.power, 0.5)
+        # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting is milder still.
+        grown = found.power if self.simplest else max(found.power - 0.5, 0.0)
         self.context.error_power = 1.0 if self.context.relative else grown
         return self.context.error_power
 

@@ -64,7 +64,8 @@ def survey(features: Floats, y: Floats, groups: Ints) -> Survey:
     lawful = power > 0 and bool(
         straight < _CLOSE or (straight < _NEARLY_STRAIGHT * bent and np.var(y - np.exp(law)) < _LOOSE * y.var())
     )
-    power = 1.0 if lawful else min(power, 0.5)
+    # Away from a power law the misfit grows too, and R² suffers from any weighting, so it is a step milder.
+    power = 1.0 if lawful else max(power - 0.5, 0.0)
     slopes, slope_errors = _telling(inputs, target, groups)
     directions = np.sign(slopes) * (np.abs(slopes) > np.maximum(_EVIDENT * slope_errors, _SLIGHT * target.std()))
     owners = np.repeat(np.arange(len(inputs)), [len(part) for part in pieces])

@@ -26,8 +26,7 @@ class Tuning(Record):
     free: float = 0.35  # the chance that a round of gp explores with no regard for the data's trends
     plain_price: float = 0.006  # of a node, when the simplest adequate formula is wanted
     plain_intricacy: float = 0.018
-    few_mixes: float = 40.0  # with this many, a node's price for luck is then doubled
-    adequate: float = 0.01  # a share of the variance below which further gains then count for little
+    few_mixes: float = 20.0  # with this many, a node's price for luck is then doubled
     missing_input: float = 5.0  # the price of each required input that a model lacks
     largest_power: float = 4.2
     largest_growth: float = 12.0  # of the argument of exp in a gene
