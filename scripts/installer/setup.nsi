@@ -277,6 +277,7 @@ Section
     StrCpy $9 $0
     ${If} $9 != 0
     ${AndIf} $9 != ${ADDIN_PROBLEM}
+        Call Undo
         !insertmacro Stop ${FAILED} "formulafit does not run in $INSTDIR, so nothing is changed. Your company may not \
             allow programs there: ask your IT department. Any details are in $LOCALAPPDATA\formulafit\addin.log."
     ${EndIf}
@@ -320,7 +321,7 @@ Section
     SetErrorLevel $9
 SectionEnd
 
-Function .onInstFailed
+Function Undo
     SetOutPath $TEMP
     !insertmacro Status "Undoing the changes..."
     ${If} $Changed == copied
@@ -334,7 +335,13 @@ Function .onInstFailed
         Rename "$Old\${ASIDE}" "$Old\${PYTHON}"
         !insertmacro Step $Old "install $OldFlags silent"
     ${EndIf}
+    StrCpy $Changed ""
     !insertmacro Status "Nothing is changed."
+FunctionEnd
+
+; NSIS calls this only once the user has closed the window.
+Function .onInstFailed
+    Call Undo
 FunctionEnd
 
 Function un.onInit
