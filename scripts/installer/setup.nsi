@@ -333,7 +333,7 @@ Function Undo
     ${If} $Changed != ""
     ${AndIf} $Old != ""
         Rename "$Old\${ASIDE}" "$Old\${PYTHON}"
-        !insertmacro Step $Old "install $OldFlags silent"
+        !insertmacro Step $Old "install $OldFlags silent again"
     ${EndIf}
     StrCpy $Changed ""
     !insertmacro Status "Nothing is changed."

@@ -1,6 +1,6 @@
 """What the installer, the uninstaller and the Start menu have the installed Python do. It runs in pythonw.
 
-Usage: steps.py install [excel] [silent] | remove | close | workbench
+Usage: steps.py install [excel] [silent] [again] | remove | close | workbench
 A later installer calls `remove`, `close` and `install` of this version, so their names and meanings must stay.
 """
 
@@ -69,7 +69,8 @@ def install(*flags):
     import formulafit
     from formulafit.fitting.options import DEFAULT_FAMILY
 
-    for library in _LIBRARIES:
+    # A version that is put back gets its add-in and PATH entry, even if what stopped the new one stops a library here.
+    for library in () if "again" in flags else _LIBRARIES:
         import_module(library)
     set_path(True)
     problems = _addin_problems() if "excel" in flags else []
