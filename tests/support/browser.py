@@ -34,10 +34,15 @@ class Tab:
         return self.page.get_by_role("button", name=name).first
 
     def press(self, name):
-        self.button(name).click()
+        self._click(self.button(name))
 
     def turn_to(self, name):
-        self.page.get_by_role("tab", name=name).first.click()
+        self._click(self.page.get_by_role("tab", name=name).first)
+
+    def _click(self, control):
+        """No user acts again within a redraw, and a click on a control that the server has just replaced is lost."""
+        control.click()
+        self.page.wait_for_timeout(300)
 
     def see(self, words):
         found = self.page.get_by_text(words).first

@@ -126,6 +126,7 @@ def test_a_search_outlives_a_reload_and_is_no_other_tabs(tab, served, chromium, 
     tab.press("Score it")
     tab.press("Fit B as a constant")
     tab.press("Go back to it")
+    tab.button("Go back to it").wait_for(state="detached")
     tab.see("GP for strength, size")
     tab.press("Use this formula")
     picked = formulafit.load(tab.download("Download model.json", tmp_path))
@@ -217,6 +218,7 @@ def test_a_saved_model_is_put_to_every_use_and_a_study_opens_its_report(tab, chr
     assert "--since" in tab.commands()[-1]
 
     tab.turn_to("Table")
+    tab.page.get_by_role("tab", name="Run a study").wait_for(state="detached")
     tab.give(written(tmp_path / "lab.txt", [[row[0], 180, 28, "crushed", row[4]] for row in mixes(20)]))
     tab.see("From 1 input")
     tab.turn_to("Use")
