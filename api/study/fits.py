@@ -2,8 +2,9 @@
 
 import dataclasses
 import hashlib
+import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import metadata
@@ -88,7 +89,9 @@ class Fit:
         began = time.perf_counter()
         try:
             # A threaded BLAS adds in an order that depends on the number of cores.
-            with threadpool_limits(1):
+            # Looking for BLAS while another thread loads a library can deadlock, as in a Dask worker.
+            alone = threading.current_thread() is threading.main_thread()
+            with threadpool_limits(1) if alone else nullcontext():
                 prepared = Prepared.of(self.data, self.held_out)
                 if self.final:
                     content, rows = self.trial.fit(prepared, self.constraints).files("model.json").values()
