@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from formulafit.core.blas import single_threaded
 from formulafit.core.columns import Floats, Ints
 from formulafit.core.dataset import Dataset
 from formulafit.core.family import Context, Family
@@ -33,8 +34,6 @@ class NetworkSettings:
 
 
 def fit(data: Dataset, settings: NetworkSettings, context: Context) -> list[Formula]:
-    from threadpoolctl import threadpool_limits
-
     nodes, matrix = data.features()
     if not nodes:
         return [Formula(weighted_sum([], [], data.y.mean()))]
@@ -45,8 +44,7 @@ def fit(data: Dataset, settings: NetworkSettings, context: Context) -> list[Form
     inputs = np.column_stack([(matrix[rows] - centre) / half, np.ones(len(rows))])
     y = (data.y[rows] - data.y.mean()) / data.y.std()
     neurons = _affordable(nodes, settings.neurons, context)
-    # A threaded BLAS adds in an order that depends on the number of cores.
-    with threadpool_limits(1):
+    with single_threaded():
         starts = _evolve(inputs[:_SEARCH_ROWS], y[:_SEARCH_ROWS], neurons, settings, rng, context)
         decay = settings.decay
         if decay is None:

@@ -3,11 +3,12 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 from msgspec.structs import replace
 
+from formulafit.core.blas import single_threaded
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError, Interrupted
 from formulafit.core.family import Context, Family
@@ -48,16 +49,8 @@ def fit_prepared(
             f"{family.name} cannot honour {' or '.join(sorted(refused))}. These families can: {', '.join(able)}."
         )
     each = run_context(context, family, options, shares(family, prepared.runs))
-    with _own_threads() if family.concurrent else nullcontext():
+    with single_threaded() if family.concurrent else nullcontext():
         return with_regressions(_fitted(prepared, family, settings, options, each), family, settings, prepared.train)
-
-
-def _own_threads() -> AbstractContextManager[object]:
-    """BLAS's idle threads spin, and would take the cores from a family's own. Only a loaded BLAS can be told."""
-    import scipy.linalg  # noqa: F401
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1)
 
 
 def shares(family: Family, runs: int) -> int:
@@ -70,26 +63,26 @@ def _fitted(prepared: Prepared, family: Family, settings: Any, options: SearchOp
     resumes, final = parts > prepared.runs, _stage(each, 0, parts)
     front = find_front(prepared.train, family, settings, options.digits, final, interim=resumes)
     final.preview(lambda: [front.chosen, *front.formulas])
-    work, stopped = final.work_done and final.work_done * parts, final.cancelled()
-    if work and (options.seconds or resumes):
-        each = dataclasses.replace(each, seconds=None, work=final.work_done)
+    first_work, stopped = final.work_done, final.cancelled()
+    if first_work and (options.seconds or resumes):
+        each = dataclasses.replace(each, seconds=None, work=first_work)
     refit = refitter(family, settings, options.digits, each, prepared.runs, parts)
     folded = fit_folds(prepared, refit, min(each.jobs, 2) if family.concurrent else 1)
-    repeat = option("work", work)
-    if resumes and stopped:
-        work, repeat = final.work_done, f"{option('work', final.work_done)} with {option('test_fraction', 0)}"
-    elif resumes:
+    # A fit that never reached its last search is repeated by one that has no folds.
+    alone = resumes and stopped
+    work = first_work and first_work * (1 if alone else parts)
+    if resumes and not stopped:
         leads = [found.lead for found in (front, *(found for _, found in folded.fronts)) if found and found.lead]
         final = _last_stage(each, parts, leads)
         front = find_front(prepared.train, family, settings, options.digits, final)
-        # No budget stops where the user did.
-        stopped = final.cancelled()
-        work = None if stopped else work
         prepared = dataclasses.replace(prepared, validation=replace(prepared.validation, resumed=True))
+        if stopped := final.cancelled():
+            work = None  # no budget stops where the user did
     if stopped and family.searches:
         final.warn("The search was stopped early; this is the best formula found by then.")
     if (options.seconds or stopped) and work:
-        final.warn(f"To repeat this search exactly, give {repeat}.")
+        without_folds = f" with {option('test_fraction', 0)}" * alone
+        final.warn(f"To repeat this search exactly, give {option('work', work)}{without_folds}.")
     return scored_by(
         front, prepared, folded, origin="fitted", family=family.name, settings=dataclasses.asdict(settings),
         seed=options.seed, max_size=options.max_size, work=work, constraints=each.constraints,

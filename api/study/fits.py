@@ -2,9 +2,8 @@
 
 import dataclasses
 import hashlib
-import threading
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import metadata
@@ -14,6 +13,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from formulafit.core.blas import single_threaded
 from formulafit.core.columns import Mask
 from formulafit.core.constraints import Constraints
 from formulafit.core.dataset import Dataset
@@ -84,14 +84,9 @@ class Fit:
 
     def run(self) -> Outcome:
         """Never raises for a family's fault, so that the other families can finish."""
-        from threadpoolctl import threadpool_limits
-
         began = time.perf_counter()
         try:
-            # A threaded BLAS adds in an order that depends on the number of cores.
-            # Looking for BLAS while another thread loads a library can deadlock, as in a Dask worker.
-            alone = threading.current_thread() is threading.main_thread()
-            with threadpool_limits(1) if alone else nullcontext():
+            with single_threaded():
                 prepared = Prepared.of(self.data, self.held_out)
                 if self.final:
                     content, rows = self.trial.fit(prepared, self.constraints).files("model.json").values()

@@ -81,17 +81,15 @@ def _with_labels(found: Mapping[str, str]) -> list[str]:
     return [f"{label}: {text}" for label, text in found.items()]
 
 
+_TYPED: dict[str, Any] = {"metavar": "[LABEL:]TEXT", "flags": ("formula",), "parse": _labelled, "words": _with_labels}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Beside(Naming, Notation):
     """Of `report`."""
 
     formulas: Pairs = setting(
-        {},
-        "A formula, such as a design code's, to set beside the model by measured/predicted.",
-        metavar="[LABEL:]TEXT",
-        flags=("formula",),
-        parse=_labelled,
-        words=_with_labels,
+        {}, "A formula, such as a design code's, to set beside the model by measured/predicted.", **_TYPED
     )
 
 
@@ -121,14 +119,7 @@ class Contenders(Options):
         words=lambda found: _dotted(found, lambda values: "|".join(map(show, values))),
     )
     sweep: bool = setting(True, "Turn the families' own trials on or off. Off, each runs at its default settings.")
-    formulas: Pairs = setting(
-        {},
-        "A formula of your own, whose constants are fitted in each fold.",
-        metavar="[LABEL:]TEXT",
-        flags=("formula",),
-        parse=_labelled,
-        words=_with_labels,
-    )
+    formulas: Pairs = setting({}, "A formula of your own, whose constants are fitted in each fold.", **_TYPED)
     # A study makes about a hundred searches.
     work: int = setting(500_000, "The budget of each search, as a count of work.", low=1)
 
