@@ -102,7 +102,7 @@ def _gather(node: Node, powers: bool, opened: bool) -> Node:
 
     for term in node.terms if isinstance(node, Sum) else (Term(ONE, node),):
         add(term.factor or ONE, term.weight)
-    return _ordered([Term(weight, factor) for factor, weight in weights.items() if weight.value != 0])
+    return in_order([Term(weight, factor) for factor, weight in weights.items() if weight.value != 0])
 
 
 def _unweighted(node: Sum) -> list[Term]:
@@ -111,12 +111,12 @@ def _unweighted(node: Sum) -> list[Term]:
 
 def divided(node: Sum, divisor: Const) -> Node:
     terms = [Term(_folded(t.weight.value / divisor.value, t.weight, divisor), t.factor) for t in node.terms]
-    return _ordered(
+    return in_order(
         [Term(Const(t.weight.value), t.factor) if abs(t.weight.value) == 1 and t.factor else t for t in terms]
     )
 
 
-def _ordered(terms: list[Term]) -> Node:
+def in_order(terms: list[Term]) -> Node:
     """The constant goes last, unless that would start the sum with a minus sign, or it is the 1 of `1 + k*u`."""
     from_one = Term(ONE) in terms and not any(term.weight == ONE and isinstance(term.factor, Var) for term in terms)
     terms = sorted(terms, key=lambda term: (term.factor is None) != from_one)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from formulafit.core.columns import Floats, Values
-from formulafit.core.formula.algebra import Product, divided, has_powers
+from formulafit.core.formula.algebra import Product, divided, has_powers, in_order
 from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.nodes import ONE, Call, Const, Node, Sum, Term, Var, fitted, rewrite, total
@@ -23,7 +23,8 @@ Factor = tuple[Node, Const]
 def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> Formula:
     """Each input has one exponent, a correction is `1 + k*u`, and no bracket is negative on all the rows.
 
-    A weighted sum of inputs starts with the largest, whose weight is 1.
+    A weighted sum of inputs starts with the largest, whose weight is 1. In the outer sum, the terms
+    that move the result most come first.
     """
 
     def on_rows(node: Node) -> Floats:
@@ -51,8 +52,14 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
         product.weight, product.factors = fitted(weight), sorted(factors, key=lambda pair: -abs(pair[1].value))
         return Term(product.weight, product.factor()) if 1e-100 < abs(weight) < 1e100 else term
 
+    def ordered(node: Node) -> Node:
+        if isinstance(node, Sum):
+            return in_order(sorted(node.terms, key=lambda t: -abs(t.weight.value) * on_rows(t.factor or ONE).std()))
+        return Call(node.op, tuple(map(ordered, node.args))) if isinstance(node, Call) and node.op == "max" else node
+
     with np.errstate(all="ignore"):
         usual = formula.rewritten(lambda n: total(map(rewritten, n.terms)) if isinstance(n, Sum) else n)
+        usual = Formula(ordered(usual.result), usual.steps)
     # The user's operators may hold no power.
     return formula if has_powers(usual) and not has_powers(formula) else usual
 

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from decimal import Decimal
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ def live(shown: Number, name: str = "", formula: str = "") -> Live:
 
 
 def number(value: float) -> str:
-    """The shortest text that reads back as `value`: `3`, `0.25`, `2e-5`."""
-    return _short(repr(float(value) + 0.0)).removesuffix(".0")
+    """The shortest text that reads back as `value`: `3`, `0.25`, `2e-5`, `1.3e7`."""
+    text = _short(repr(float(value) + 0.0)).removesuffix(".0")
+    return _short(f"{Decimal(text).normalize():e}") if text.endswith("00000") and abs(value) >= 1e6 else text
 
 
 def whole(value: float) -> Number:

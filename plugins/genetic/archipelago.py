@@ -99,6 +99,7 @@ class Archipelago:
                         self._migrate(1.0)
                 for island in islands:
                     self.front.absorb(island.front)
+                self.front.ease((island.workspace for island in islands), self.front.models)
                 if not self.textbook:
                     self._migrate(tuning.migration)
                     exact_rounds += self.front.is_exact()

@@ -60,9 +60,13 @@ class Evolution:
             self.islands.append(Island(workspace, chain, self.front.blank()))
 
     @property
+    def _workspaces(self) -> list[Workspace]:
+        return [island.workspace for island in self.islands]
+
+    @property
     def candidates(self) -> int:
         """How many formulas have been evaluated on all rows and given their least-squares weights."""
-        return sum(int(island.workspace.candidates) for island in self.islands)
+        return sum(int(w.candidates) for w in self._workspaces)
 
     def run(self) -> list[Formula]:
         exact_rounds = 0
@@ -74,6 +78,7 @@ class Evolution:
                 rounds.run(Island.anneal, self.islands)
                 for island in self.islands:
                     self.front.absorb(island.front)
+                self.front.ease(self._workspaces, self.front.models)
                 self._migrate()
                 exact_rounds += self.front.is_exact()
                 if exact_rounds >= self.problem.tuning.exact_rounds:
@@ -83,6 +88,8 @@ class Evolution:
 
     def _follow(self, leads: Sequence[Lead]) -> None:
         """Start each island from what one earlier search found."""
+        for lead in leads:
+            self.front.ease(self._workspaces, lead.models)
         for island, lead in zip(self.islands, cycle(leads), strict=False):
             for model in lead.renumbered(self.problem.nodes):
                 if self.products or not model.exponential:
@@ -117,7 +124,7 @@ class Evolution:
             chain.model = start
         # A node costs about what the front has paid for its later ones, so that sizes hover near the target.
         w, saving, island.work = island.workspace, front.saving(target), work
-        w.trend_price = tuning.broken_trend * (random.random() >= tuning.free)
+        w.trend_price = w.tuning.broken_trend * (random.random() >= tuning.free)
         price = min(front.price + (0.015 if math.isnan(saving) else saving / target), 0.3)
         w.target_size, w.price, w.excess_price = target, max(0.7 * price, front.price), price
 

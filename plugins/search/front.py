@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -13,7 +13,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
 
 from .guarantees import certified, describe
-from .kernels.layout import Model, Models, Vector
+from .kernels.layout import Model, Models, Vector, Workspace
 from .polishing import EXACT, Polisher
 from .problem import Problem
 from .translation import to_formula
@@ -33,7 +33,7 @@ class Front:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.models = self.blank()
-        self.price = problem.price
+        self.price = problem.prices.node
         self._polisher = Polisher(problem.data, problem.loss, powers=problem.operators.has_powers)
         self._exact: dict[tuple[int, float], bool] = {}
         self._previewed = -math.inf
@@ -45,6 +45,14 @@ class Front:
     def absorb(self, models: Models) -> None:
         better = np.flatnonzero(models["error"] < self.models["error"])
         self.models[better] = models[better]
+
+    def ease(self, workspaces: Iterable[Workspace], models: Models) -> None:
+        """If one of these models nearly matches the rows, let the islands look for an exact law from now on."""
+        problem, losses = self.problem, models["loss"][models["error"] < math.inf]
+        if not problem.is_noiseless and (losses < problem.tuning.nearly_exact).any():
+            problem.is_noiseless = True
+            for w in workspaces:
+                problem.set_caution(w)
 
     def fitness(self, models: Models, largest: int | None = None) -> Vector:
         """ln(error) plus the price of the size, for each size up to `largest`. Less is better."""
@@ -132,8 +140,10 @@ class Front:
         """Models just past the cap that fit it through the origin. Only a small cap makes that matter."""
         found = []
         for model in self.models[self.problem.max_size + 1 :]:
-            if model.error < 0.8 * least and not (model.exponential or model.broken or model.floored):
-                formula = self._polisher.without_intercept(to_formula(self.problem, model))
+            if model.error < 0.8 * least and not (model.broken or model.floored):
+                # A product has no intercept, but may lose an exponent of 1.
+                shorten = self._polisher.tidy if model.exponential else self._polisher.without_intercept
+                formula = shorten(to_formula(self.problem, model))
                 error = model.error + max(self._polisher.loss(formula) - model.loss, 0)
                 needs_floor = self.problem.floor and Constraints(lower=0).unmet(formula, self.problem.data.inputs)
                 if error < least and not needs_floor and (checked := certified(self.problem, formula, refitted=True)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from formulafit.core.columns import Floats, Ints
+from formulafit.core.columns import Floats, Ints, Mask
 
 from .survey import is_log_like, warped
 
@@ -24,12 +24,14 @@ _PRIOR_LENGTH, _PRIOR_VARIANCES = -1.5, (0.5, -3.5, -3.5)
 
 class Guess(NamedTuple):
     """The target at the probes; the squared error on unseen mixes, as a share of the target's variance; and for each
-    input, the share of all the guess's slope along it, over the rows, that is upward.
+    input, the share of all the guess's slope along it, over the rows, that is upward. `tangle` is how many times larger
+    the error of a plane is: well above 1, the inputs act through curves and on one another.
     """
 
     values: Floats
     error: float
     upward: Floats
+    tangle: float = 1.0
 
 
 def guess(
@@ -38,11 +40,12 @@ def guess(
     groups: Ints,
     probes: Floats,
     generator: np.random.Generator,
+    sloped: Mask,
     lawful: bool,
     robust: bool,
 ) -> Guess:
-    """`features` and `probes` have one row for each input. For a `lawful` target, the
-    guess is a power law with a correction that fades beyond the data. A `robust` guess ignores outliers.
+    """`features` and `probes` have one row for each input. The guess is a plane in the `sloped` inputs, or for a
+    `lawful` target a power law in all, with a correction that fades beyond the data. If `robust`, it ignores outliers.
     """
     rows = np.argsort(generator.permutation(groups.max() + 1)[groups], kind="stable")[:_MOST_ROWS]
     points = warped(np.hstack([features, probes]), lawful, len(y)).T
@@ -51,7 +54,7 @@ def guess(
     target = np.log(y) if logarithmic else y
     centre, spread = target.mean(), target.std() or 1.0
     target = (target - centre) / spread
-    slopes = np.linalg.solve(known.T @ known + np.eye(known.shape[1]), known.T @ target) * lawful
+    misfit, slopes = np.var(target - known @ _slopes(known, target)), _slopes(known * (sloped | lawful), target)
     scatter = np.std(target - known @ slopes) or 1.0
     target = (target - known @ slopes) / scatter
     same = groups[rows, None] == groups[rows]
@@ -78,7 +81,11 @@ def guess(
     rises = (pulls.sum(axis=1)[:, None] * known - pulls @ known) * lengths**2 * scatter + slopes
     upward = np.round(np.maximum(rises, 0).sum(axis=0) / (np.abs(rises).sum(axis=0) + 1e-300), 3)
     error = round(float(np.mean(left_out**2) * scatter**2), 4)
-    return Guess(found if lawful else np.clip(found, *ends), error, upward)
+    return Guess(found if lawful else np.clip(found, *ends), error, upward, round(float(misfit) / (error + 1e-4), 2))
+
+
+def _slopes(points: Floats, target: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(points.T @ points + np.eye(points.shape[1]), points.T @ target), np.float64)
 
 
 def _matern(a: Floats, b: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,5 @@
 """A dataset, a loss and constraints, laid out for the kernels."""
 
-import math
 import time
 
 import numpy as np
@@ -19,6 +18,7 @@ from .kernels.layout import Workspace
 from .kernels.opcodes import ARITY, CUSTOM, MAX
 from .operators import OperatorSet
 from .polishing import baseline
+from .prices import CAPPED_TREND, Prices
 from .settings import DEFAULT_MAX_SIZE, SearchSettings, stated_loss
 from .surroundings import Probes, make_boxes, make_probes
 from .survey import Survey, survey
@@ -29,16 +29,8 @@ LARGEST_SIZE = 250
 _MOST_BITS = 60
 # A trend is dropped if more than this share of the guide's slope runs against it.
 _CONTRARY = 0.14
-# Below this error of the guide, the rows may follow an exact law.
-_NOISELESS = 0.01
-# The price of a broken trend, where the most accurate formula within a cap is wanted.
-_CAPPED_TREND = 0.05
-# A formula to be signed should seldom need a `max`.
-_PLAIN_FLOOR = 1.05
-# A product of powers is calm by itself, and the guide's own scatter would bend its exponents.
-_LAWFUL_GUIDANCE = 0.3
-# In a power law, `*x^p` is easy to read and no lucky shape. Its nodes cost this much on one row of evidence.
-_FACTOR_SIZE, _FACTOR_PRICE = 4, 1.0
+# Past this tangle, a table is no power law, and what looks like growing errors is a plain formula's misfit.
+_TANGLED = 3.5
 
 
 class Problem:
@@ -46,6 +38,7 @@ class Problem:
 
     The kernels see at most `MAX_ROWS` rows, the features in `nodes`, and `(y - shift) / scale`.
     `max_size` is what is left of the cap once bounds on the prediction have their place.
+    `is_noiseless` says that the rows may follow an exact law.
     """
 
     def __init__(self, data: Dataset, settings: SearchSettings, context: Context, tuning: Tuning | None = None) -> None:
@@ -72,16 +65,19 @@ class Problem:
         self.context, self._safeguarded = context, self.tuning.guide_worth > 0
         self.simplest, self._guided = context.simplest and self._safeguarded, settings.guided and self._safeguarded
         if not self.simplest:
-            self.tuning.broken_trend = _CAPPED_TREND
+            self.tuning.broken_trend = CAPPED_TREND
 
         found = survey(self._features.values, y, groups)
-        self.floor, self.power = self._floor(settings), self._power(settings, found)
-        self.lawful, self.boxes, probes, (guesses, self._guide_error, upward) = self._surround(found, generator)
+        self.lawful, self.boxes, probes, known = self._surround(found, generator)
+        self.floor, self.power = self._floor(settings), self._power(settings, found, known.tangle)
+        self.prices = Prices(self.tuning, self.rows, self.groups, self.simplest, self.lawful, known.tangle)
+        self.is_noiseless, self._guide_error = known.error < self.tuning.nearly_exact, known.error
+        self._effects = np.where(found.curved, layout.CURVED, layout.STRAIGHT * found.evident)
         # Where other inputs turn an effect around, the guide sees it.
-        directions = found.directions * (found.directions * (2 * upward - 1) > 1 - 2 * _CONTRARY)
+        directions = found.directions * (found.directions * (2 * known.upward - 1) > 1 - 2 * _CONTRARY)
         self.trends = self._trends(directions) if context.find_trends and self._safeguarded else {}
-        sizes = np.concatenate([y if self.loss == "relative" else found.fitted, guesses])
-        self._lay_out(np.concatenate([y, guesses]), sizes, probes)
+        sizes = np.concatenate([y if self.loss == "relative" else found.fitted, known.values])
+        self._lay_out(np.concatenate([y, known.values]), sizes, probes)
         self.set_up_seconds = time.perf_counter() - began
 
     def _floor(self, settings: SearchSettings) -> float | None:
@@ -90,12 +86,12 @@ class Problem:
         needed = self._safeguarded and least > 0 and self.constraints.lower is None
         return float(f"{least / 2:.1g}") if allowed and needed else None
 
-    def _power(self, settings: SearchSettings, found: Survey) -> float:
+    def _power(self, settings: SearchSettings, found: Survey, tangle: float) -> float:
         """The power of the prediction that errors count relative to."""
         if settings.loss != "auto" or not self._safeguarded or self.data.y.min() <= 0:
             return float(self.loss == "relative")
         # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting is milder still.
-        grown = found.power if self.simplest else max(found.power - 0.5, 0.0)
+        grown = max(found.power - 0.5 * (not self.simplest), 0.0) * (tangle < _TANGLED)
         self.context.error_power = 1.0 if self.context.relative else grown
         return self.context.error_power
 
@@ -107,13 +103,12 @@ class Problem:
             probes = make_probes(features, boxes[layout.WIDE], generator, lawful)
             known = Guess(np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2)
             if self._guided:
-                known = guess(features.values, y, groups, probes.values, generator, lawful, self.loss == "absolute")
+                robust = self.loss == "absolute"
+                known = guess(features.values, y, groups, probes.values, generator, found.evident, lawful, robust)
                 self.context.record_guide(len(known.values))
-            if not lawful or known.error > _NOISELESS:
+            # An exact law needs no holding to a power law.
+            if not lawful or (known.tangle < _TANGLED and known.error >= self.tuning.nearly_exact):
                 break
-        # An exact law needs no holding to a power law, and may well have a pole beyond the data.
-        if known.error <= _NOISELESS:
-            boxes[layout.DOMAIN] = boxes[layout.WIDE]
         return lawful, boxes, probes, known
 
     def _trends(self, directions: Ints) -> dict[int, int]:
@@ -149,13 +144,10 @@ class Problem:
             self._emphasis *= (
                 np.median(sizes[: self.rows]) / np.maximum(sizes, sizes[: self.rows].min())
             ) ** self.power
+        # Far probes of a steep law would outweigh the rows, so beyond those an error always counts relatively.
+        largest = np.abs(y[: self.rows]).max()
+        self._emphasis *= (largest / np.maximum(np.abs(y), largest)) ** (1 - self.power)
         self.baseline = baseline(self._measured[: self.rows], self._emphasis[: self.rows], self.loss == "absolute")
-
-    def _doubts(self) -> Floats:
-        """For each feature, the intricacy of adding it to another when neither has a unit."""
-        guessed = self._features.unitless & (self._guide_error > _NOISELESS)
-        doubts = np.where(self.boxes[layout.DATA][0] == 0, self.tuning.unlike_ingredient, self.tuning.unlike)
-        return np.where(guessed, doubts, 0.0)
 
     def _check(self) -> None:
         if self.loss == "relative" and not self.data.y.all():
@@ -167,40 +159,17 @@ class Problem:
             raise FormulaFitError(f"At most {_MOST_BITS} inputs can be required.")
 
     @property
-    def evidence(self) -> float:
-        """How many independent rows the data are worth: more than its mixes, fewer than its rows."""
-        return math.sqrt(self.rows * self.groups)
-
-    @property
-    def price(self) -> float:
-        """What a node must save, in ln(error): more than a fit to noise would, and enough to be worth reading."""
-        tuning = self.tuning
-        luck = tuning.size_price / self.evidence
-        if self.simplest:
-            return max(luck * (1 + tuning.few_mixes / self.groups * (not self.lawful)), tuning.plain_price)
-        return max(luck, tuning.least_size_price)
-
-    @property
     def is_sampled(self) -> bool:
         return self.rows < len(self.data)
 
-    def _set_prices(self, w: Workspace) -> None:
-        tuning, lawful = self.tuning, self.lawful and self.simplest
-        # A small formula has less room to fit noise, and needs less holding back.
-        caution = min(self.max_size / DEFAULT_MAX_SIZE, 1)
-        w.guidance = self._guided * caution * min(tuning.guide_worth / self.evidence, tuning.most_guidance)
-        w.guide_error = 0.025 + 0.3 * self._guide_error
-        w.intricacy_price = caution**2 * tuning.intricacy_price / self.evidence
-        if self.simplest:
-            w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
-            w.tuning.floor_price, w.doubt[: len(self.nodes)] = _PLAIN_FLOOR, self._doubts()
-        elif not self.lawful:
-            w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = w.tuning.step = 0
-        if lawful:
-            w.guidance *= _LAWFUL_GUIDANCE
-            w.power_discount = _FACTOR_SIZE * max(self.price - _FACTOR_PRICE / self.evidence, 0)
-        else:
-            w.tuning.sum_price = 1
+    def set_caution(self, w: Workspace) -> None:
+        """An exact law may well have a pole beyond the data, or add inputs whose units can only be guessed."""
+        count, unitless, wary = len(self.nodes), self._features.unitless, not self.is_noiseless
+        domain = self.boxes[layout.DOMAIN if wary else layout.WIDE]
+        w.low[layout.DOMAIN, :count], w.high[layout.DOMAIN, :count] = domain
+        doubts = np.where(self.boxes[layout.DATA][0] == 0, self.tuning.unlike_ingredient, self.tuning.unlike)
+        w.doubt[:count], w.has_units = doubts * unitless * (wary and self.simplest), wary or not unitless.any()
+        w.steepness_price, w.tuning.broken_trend = w.steepness_price * wary, w.tuning.broken_trend * wary
 
     def workspace(self, seed: int, max_terms: int = 0, max_nesting: int = 0) -> Workspace:
         """Memory for one island, with its own random stream."""
@@ -215,12 +184,11 @@ class Problem:
         pool[layout.MEASURED], pool[layout.EMPHASIS] = self._measured, self._emphasis
         for box, (low, high) in self.boxes.items():
             w.low[box, :count], w.high[box, :count] = low, high
-        self._set_prices(w)
+        self.prices.set(w, self.max_size, self._guided)
+        self.set_caution(w)
+        w.guide_error = 0.025 + 0.3 * self._guide_error
         w.positive, w.trend[list(self.trends)] = self.floor is not None, list(self.trends.values())
-        w.quantity[:count], w.has_units = (
-            self._features.quantities,
-            not self._features.unitless.any() or self._guide_error > _NOISELESS,
-        )
+        w.quantity[:count], w.effect[:count] = self._features.quantities, self._effects
         bits = {header: 1 << place for place, header in enumerate(self.constraints.require)}
         w.required = sum(bits.values())
         for j, (size, header) in enumerate(zip(self._features.sizes, self._features.headers, strict=True)):

@@ -67,7 +67,11 @@ def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Float
     domain = np.where(_is_test(features), data, domain)
     mean, half = values.mean(axis=1), values.std(axis=1) / 2
     typical = np.array([np.maximum(mean - half, (data[0] + mean) / 2), np.minimum(mean + half, (data[1] + mean) / 2)])
-    return {layout.DATA: data, layout.WIDE: wide, layout.ZEROED: zeroed, layout.TYPICAL: typical, layout.DOMAIN: domain}
+    far = np.where(_is_test(features), data, np.array([data[0], 2 * data[1] - data[0]]))
+    return {
+        layout.DATA: data, layout.WIDE: wide, layout.ZEROED: zeroed, layout.TYPICAL: typical, layout.DOMAIN: domain,
+        layout.FAR: far,
+    }  # fmt: skip
 
 
 def make_probes(features: Features, wide: Floats, generator: np.random.Generator, lawful: bool) -> Probes:

@@ -1,35 +1,41 @@
-"""A first look at the rows, by regression on a broken line in each input: how errors grow, and which trends hold."""
+"""A first look at the rows, by regression on a broken line in each input: how errors grow, and what each input does."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats, Ints
+from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.formula.loss import error_sizes
 
 # In standard errors: an idle input, an evident trend, and a stretch against it that is large, or slight.
 _IDLE, _EVIDENT, _REVERSED, _SLIGHTLY_REVERSED = 2.0, 3.0, 2.5, 3.0
-# A target is lawful if a power law leaves little of its logarithm's variance; or hardly more than the broken lines
-# do, and fairly little of the target's own, which its largest rows decide.
-_CLOSE, _NEARLY_STRAIGHT, _LOOSE = 0.1, 1.25, 0.17
+# A target is lawful if a power law leaves little of its logarithm's variance, or hardly more than the broken lines do.
+_CLOSE, _NEARLY_STRAIGHT = 0.1, 1.14
+# A lawful target's errors count in proportion, unless its root explains them better by this log-likelihood a row.
+_ROOT_IS_BETTER = 0.03
 # A reversal is large if it takes back this share of the trend.
 _LARGE_SHARE = 0.25
 # What errors that grow must gain in log-likelihood: chi-squared's 1% point, halved.
 _GROWTH_EVIDENCE = 3.3
 # An input that moves the target by less than this share of its scatter has no trend worth holding.
 _SLIGHT = 0.03
+# With more inputs than this, none is tested for a curve.
+_MOST_CURVES = 60
 
 
 class Survey(NamedTuple):
     """Errors grow as `fitted**power`. A `lawful` target is close to a power law.
 
-    `directions` has 1 for each input that the target rises with, and -1 where it falls.
+    `directions` has 1 for each input that the target rises with, and -1 where it falls. `evident` marks the inputs
+    with any clear effect, and `curved` those of them whose effect is clearly no straight line.
     """
 
     fitted: Floats
     power: float
     lawful: bool
     directions: Ints
+    evident: Mask
+    curved: Mask
 
 
 def is_log_like(values: Floats) -> bool:
@@ -60,33 +66,37 @@ def survey(features: Floats, y: Floats, groups: Ints) -> Survey:
     rises, errors, fitted = _regression(np.vstack(pieces), target, groups)
     law = _regression(inputs, target, groups)[2]
     bent, straight = (np.var(target - p) / (target.var() or 1) for p in (fitted, law))
-    power = _growth(y, fitted := np.exp(fitted), mixes) if positive else 0.0
-    lawful = power > 0 and bool(
-        straight < _CLOSE or (straight < _NEARLY_STRAIGHT * bent and np.var(y - np.exp(law)) < _LOOSE * y.var())
-    )
-    # Away from a power law the misfit grows too, and R² suffers from any weighting, so it is a step milder.
-    power = 1.0 if lawful else max(power - 0.5, 0.0)
-    slopes, slope_errors = _telling(inputs, target, groups)
-    directions = np.sign(slopes) * (np.abs(slopes) > np.maximum(_EVIDENT * slope_errors, _SLIGHT * target.std()))
+    lawful, power, sizes = bool(straight < max(_CLOSE, _NEARLY_STRAIGHT * bent)), 0.0, y
+    if positive:
+        power, sizes = _growth(y, np.exp(fitted), mixes, lawful), error_sizes(y, np.exp(fitted))
+    directions, curved = _signs(inputs, target, groups), np.zeros(len(inputs), dtype=bool)
+    if len(levelled := np.flatnonzero([len(np.unique(x)) > 2 for x in inputs])) and len(inputs) <= _MOST_CURVES:
+        squares = np.vstack([inputs, inputs[levelled] ** 2])
+        curved[levelled] = _signs(squares, target, groups, len(inputs))[len(inputs) :] != 0
+    evident = (directions != 0) | curved
     owners = np.repeat(np.arange(len(inputs)), [len(part) for part in pieces])
     along = directions[owners] * rises
     gains = along * np.ptp(np.vstack(pieces), axis=1)
     large = gains < -_LARGE_SHARE * np.bincount(owners, np.maximum(gains, 0))[owners]
     directions[owners[along < -np.where(large, _REVERSED, _SLIGHTLY_REVERSED) * errors]] = 0
-    return Survey(error_sizes(y, fitted) if positive else y, power, lawful, directions.astype(np.int64))
+    return Survey(sizes, power, lawful and power > 0, directions, evident, curved)
 
 
-def _telling(inputs: Floats, y: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """Slopes and their errors, once the idle inputs are out. Ingredients that add up to 1 m³ would hide one another."""
+def _signs(inputs: Floats, y: Floats, groups: Ints, fixed: int = 0) -> Ints:
+    """The sign of each evident slope, once the idle inputs after the first `fixed` are out.
+
+    Ingredients that add up to 1 m³ would hide one another.
+    """
     kept, slopes, errors = np.arange(len(inputs)), np.zeros(len(inputs)), np.ones(len(inputs))
     while len(kept):
         slopes[kept], errors[kept], _ = _regression(inputs[kept], y, groups)
         strength = np.abs(slopes[kept]) / (errors[kept] + 1e-300)
+        strength[:fixed] = np.inf
         if strength.min() > _IDLE:
             break
         weakest = np.argsort(strength, kind="stable")[: max(min((strength <= _IDLE).sum(), len(kept) - 20), 1)]
         slopes[kept[weakest]], kept = 0, np.delete(kept, weakest)
-    return slopes, errors
+    return (np.sign(slopes) * (np.abs(slopes) > np.maximum(_EVIDENT * errors, _SLIGHT * y.std()))).astype(np.int64)
 
 
 def _pieces(x: Floats, count: int) -> Floats:
@@ -111,9 +121,14 @@ def _regression(columns: Floats, y: Floats, groups: Ints) -> tuple[Floats, Float
     return slopes, np.sqrt(variance * mixes / spare * (1 + 4 / spare)), fitted
 
 
-def _growth(y: Floats, fitted: Floats, mixes: int) -> float:
+def _growth(y: Floats, fitted: Floats, mixes: int, lawful: bool) -> float:
     """0, 1/2 or 1, by the likelihood of Laplace errors. A power law's own misfit grows too, so the bar is high."""
     sizes, misses = fitted / np.exp(np.log(fitted).mean()), np.abs(y - fitted) + 1e-9 * y
     losses = {power: float(np.log(np.mean(misses / sizes**power))) for power in (0.0, 0.5, 1.0)}
     best = min(losses, key=lambda power: losses[power])
-    return best if (losses[0.0] - losses[best]) * mixes > _GROWTH_EVIDENCE else 0.0
+    if (losses[0.0] - losses[best]) * mixes <= _GROWTH_EVIDENCE:
+        return 0.0
+    if lawful:
+        return 0.5 if losses[0.5] < losses[1.0] - _ROOT_IS_BETTER else 1.0
+    # Away from a power law the misfit grows too, and R² suffers from any weighting, so it is a step milder.
+    return best - 0.5

@@ -155,3 +155,46 @@ def test_a_search_keeps_what_it_is_led_to_though_the_features_differ():
     later.leads, data = [earlier.lead], prepare(table[table.columns[::-1]], "y").train
     found = evolve(data, GpSettings(), later)[0]
     assert np.std(np.log(data.y / evaluate(found, data.values))) < 0.17
+
+
+def mixes(seed, count=45):
+    """A few mixes at four ages, with a dosage whose best value is 2.7."""
+    rng = np.random.default_rng(seed)
+    ranges = {"c": (280, 480), "w": (150, 205), "sand": (620, 820), "gravel": (950, 1150), "lot": (0.94, 1.06)}
+    table = pd.DataFrame({name: rng.uniform(*ends, count) for name, ends in ranges.items()})
+    table = table.assign(dose=rng.integers(6, size=count)).merge(pd.DataFrame({"age": [3, 7, 28, 90]}), how="cross")
+    gain = table.age / (3.5 + 0.87 * table.age) * (1 + 0.14 * table.dose - 0.026 * table.dose**2)
+    scatter = table.pop("lot") * rng.lognormal(0, 0.03, len(table))
+    return table.assign(y=135 / 9 ** (table.w / table.c) * gain * scatter)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slight_optimum_is_found_in_few_mixes(seed):
+    doses = np.linspace(0, 5, 51)
+    model = fit(mixes(seed), "y", **QUICK | {"work": 250_000})
+    predicted = model.predict({"c": 380, "w": 180, "sand": 700, "gravel": 1050, "age": 28, "dose": doses})
+    assert doses[predicted.argmax()] == pytest.approx(2.7, abs=0.7), model.text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_survey_tells_curves_from_lines_and_from_idle_inputs(seed):
+    law = surveyed(slabs(seed))
+    assert (law.evident.tolist(), law.curved.any()) == ([True, True, True, False], False)
+    assert surveyed(dosages(seed, 5.5)).curved[1]
+
+
+def test_evident_effects_are_kept_apart_in_a_small_table():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, (5, 40))
+    table = dict(zip("abcde", x, strict=True)) | {"y": [3, -2, 2, 1, -0.5] @ x + rng.normal(0, 1.5, 40)}
+    terms = fit(table, "y", **QUICK).formula.result.terms
+    assert {term.factor for term in terms} - {None} == set(map(Var, "abcde"))
+    assert terms[0].factor == Var("a")
+
+
+def test_small_readings_that_are_rounded_do_not_spoil_a_steep_law():
+    rng = np.random.default_rng(0)
+    speed, shape = np.tile(np.linspace(0.125, 0.45, 14), 20), np.repeat(rng.uniform(2, 4, 20), 14)
+    drag = 3 * speed + 0.0045 * np.exp(21 * speed) * rng.lognormal(0, 0.06, 280) + rng.normal(0, 0.15, 280)
+    model = fit({"speed": speed, "shape": shape, "y": np.maximum(drag.round(2), 0.01)}, "y", **QUICK)
+    assert model.scores["train"]["r2"] > 0.98, model.text

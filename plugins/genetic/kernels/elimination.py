@@ -4,9 +4,9 @@ import numpy as np
 
 from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.fitting import squared_error
+from formulafit.plugins.search.kernels.intricacy import intricacy_of
 from formulafit.plugins.search.kernels.layout import Workspace
 from formulafit.plugins.search.kernels.least_squares import solve
-from formulafit.plugins.search.kernels.style import intricacy_of
 from formulafit.plugins.search.kernels.terms import copy_term, model_size, size_cost
 
 from .layout import Scorer
@@ -61,7 +61,7 @@ def eliminate(w: Workspace, scorer: Scorer) -> float:
     solve(w, 0, count)
     error, size, nodes = squared_error(w, count), model_size(model), 0
     for k in range(count):
-        scorer.kept[k], scorer.intricacy[k] = 1, intricacy_of(w, model, model.terms[k])
+        scorer.kept[k], scorer.intricacy[k] = 1, intricacy_of(w, model, k)
         nodes += model.terms[k].length - model.exponential
     for left in range(count, 0, -1):
         weakest, least = -1, np.inf if left > w.max_terms or nodes > scorer.max_nodes else 0.0

@@ -5,11 +5,12 @@ import numpy as np
 from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.fitting import RESOLUTION, load_terms, squared_error
 from formulafit.plugins.search.kernels.intervals import is_defined
+from formulafit.plugins.search.kernels.intricacy import intricacy
 from formulafit.plugins.search.kernels.layout import DATA, Model, Models, Term, Workspace
 from formulafit.plugins.search.kernels.opcodes import EXP, POW
 from formulafit.plugins.search.kernels.scoring import fit_model, linearise, remember, validate
 from formulafit.plugins.search.kernels.slopes import is_monotonic
-from formulafit.plugins.search.kernels.style import intricacy, is_balanced, is_tidy
+from formulafit.plugins.search.kernels.style import is_balanced, is_tidy
 from formulafit.plugins.search.kernels.terms import copy_term, cost_of, missing_inputs, model_size, size_cost
 
 from .elimination import drop_unkept, eliminate

@@ -8,9 +8,10 @@ import numpy as np
 from formulafit.plugins.search.kernels import opcodes as ops
 from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.fitting import fit_terms, load_terms, squared_error
+from formulafit.plugins.search.kernels.intricacy import intricacy_of
 from formulafit.plugins.search.kernels.layout import MAX_NODES, MAX_TERMS, Term, Workspace
 from formulafit.plugins.search.kernels.random import below, uniform
-from formulafit.plugins.search.kernels.style import intricacy_of, is_tidy
+from formulafit.plugins.search.kernels.style import is_tidy
 from formulafit.plugins.search.kernels.terms import assemble, copy_term, cost_of, missing_inputs
 
 from .fitness import is_presentable
@@ -102,7 +103,7 @@ def local_search(w: Workspace, scorer: Scorer) -> None:
         suit_constants(w, last, False)
         if not assemble(w, last):
             continue
-        cost = cost_of(w, model) + intricacy_of(w, model, last)
+        cost = cost_of(w, model) + intricacy_of(w, model, k)
         goal = np.exp(energy - cost - w.tuning.uphill * w.price * np.log(uniform(w)))
         error = fit_terms(w, model, k, k, w.tuning.steps, goal)
         w.candidates += 1

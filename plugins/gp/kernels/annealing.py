@@ -9,11 +9,12 @@ import numpy as np
 from formulafit.plugins.search.kernels import opcodes as ops
 from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.fitting import RESOLUTION, fit_terms, hold_terms, squared_error
+from formulafit.plugins.search.kernels.intricacy import intricacy, intricacy_of
 from formulafit.plugins.search.kernels.layout import MAX_NODES, MEASURED, Model, Models, Term, Workspace
 from formulafit.plugins.search.kernels.random import below, uniform
 from formulafit.plugins.search.kernels.scoring import fit_model, linearise, remember, validate
 from formulafit.plugins.search.kernels.slopes import is_monotonic, trend_cost
-from formulafit.plugins.search.kernels.style import intricacy, intricacy_of, is_balanced, is_tidy
+from formulafit.plugins.search.kernels.style import is_balanced, is_tidy
 from formulafit.plugins.search.kernels.terms import (
     assemble,
     copy_model,
@@ -55,12 +56,12 @@ def _improve_term(w: Workspace, chain: Chain, base: int, tries: int) -> float:
     if held.length:
         copy_term(term, held)
         energy = np.log(fit_terms(w, trial, last, base, 1, np.inf)) + cost_of(w, trial)
-        energy += intricacy_of(w, trial, term) + _against(w, trial, np.inf)
+        energy += intricacy_of(w, trial, last) + _against(w, trial, np.inf)
     for _ in range(tries):
         mutate(w, chain, term, held)
         if not (is_tidy(w, chain.model, term) and assemble(w, term)):
             continue
-        cost = cost_of(w, trial) + intricacy_of(w, trial, term)
+        cost = cost_of(w, trial) + intricacy_of(w, trial, last)
         goal = np.exp(energy + _allowance(w, chain) - cost)
         before = w.work
         error = fit_terms(w, trial, last, base, w.tuning.steps, goal)

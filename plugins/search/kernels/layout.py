@@ -26,8 +26,12 @@ LANES = 64  # probes fill the rows up to a multiple of this, so that no vector l
 PIECES = 8  # parts of an input's range over which a slope is bounded
 
 # Boxes of input ranges: wider than the data, the data's own, the middle of the data, a spare,
-# the wide one with small amounts taken down to zero, and the one in which every term must be defined.
-BOXES = WIDE, DATA, TYPICAL, SPARE, ZEROED, DOMAIN = range(6)
+# the wide one with small amounts taken down to zero, the one in which every term must be defined,
+# and the data's own made twice as long upwards.
+BOXES = WIDE, DATA, TYPICAL, SPARE, ZEROED, DOMAIN, FAR = range(7)
+
+# The effects that an input may evidently have.
+STRAIGHT, CURVED = 1, 2
 
 # The vectors in a workspace's pool.
 MEASURED, EMPHASIS, ROBUSTNESS, WEIGHT, TARGET, PREDICTED, RESIDUAL, LEVERAGE, SCRATCH, VALUES = range(10)
@@ -90,6 +94,7 @@ class Workspace(Record):
     is_test: Vector = array(int, MAX_FEATURES)  # 1 for the level of a category
     direction: Vector = array(int, MAX_FEATURES)  # 1 must not fall, -1 must not rise
     trend: Vector = array(int, MAX_FEATURES)  # the same, as the data show it: a model may break it, at a price
+    effect: Vector = array(int, MAX_FEATURES)  # 0 if none is evident
     quantity: Vector = array(float, MAX_FEATURES)  # like the logarithm of a unit: equal for inputs that may be added
     has_units: bool  # whether `quantity` comes from units, and so holds for products too
     doubt: Vector = array(float, MAX_FEATURES)  # the intricacy of adding an input whose unit is only guessed
@@ -102,7 +107,10 @@ class Workspace(Record):
     guidance: float  # how much all probes weigh beside all rows
     guide_error: float
     intricacy_price: float
-    power_discount: float  # on the price of a factor that is a plain power of an input
+    steepness_price: float
+    lawful: bool  # whether a power law is the form to beat
+    factor_credit: float  # off the price of each node of its plain factors
+    credit: float  # off that of each node that an evident effect calls for
     # What size costs in this round, in ln(error) a node.
     target_size: int
     trend_price: float  # for each broken trend; a front always charges `tuning.broken_trend`

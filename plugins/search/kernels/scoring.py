@@ -7,11 +7,11 @@ from .compiler import kernel, reduction, unit
 from .fitting import RESOLUTION, fit_terms, hold_terms
 from .interpreter import evaluate
 from .intervals import bound_of, is_defined
+from .intricacy import intricacy, steepness
 from .layout import COLUMNS, RESIDUAL, SCRATCH, WEIGHT, Model, Models, Vector, Workspace
 from .least_squares import centre
 from .opcodes import LN
 from .slopes import is_monotonic, trend_cost
-from .style import intricacy
 from .terms import assemble, copy_model, missing_inputs, model_size
 from .vectors import F, accumulate, dot, exp, fill, ln, multiply, scale, vector
 
@@ -150,8 +150,8 @@ def _leave_out(w: Workspace, columns: int, start: int, stop: int) -> None:
 def validate(w: Workspace, model: Model) -> float:
     """Straight after `fit_model`, set and return `model.error`: infinite if a direction is not proved.
 
-    It is the leave-one-mix-out loss of the linearised model, with the probes among the rows. Terms that are
-    intricate, that cancel one another or that fail at zero raise it, as do a broken trend and a need for a floor.
+    It is the leave-one-mix-out loss of the linearised model, with the probes among the rows. It is raised by terms
+    that are intricate or steep, that cancel one another or that fail at zero, and by a broken trend or a floor.
     """
     model.error = np.inf
     if not is_monotonic(w, model):
@@ -180,6 +180,8 @@ def validate(w: Workspace, model: Model) -> float:
             risk *= 1.0 if abs(model.terms[k].weight) <= 2 * w.tuning.largest_power else np.inf
         assemble(w, model.terms[k])
         risk *= 1.0 if is_defined(w, layout.ZEROED) else w.tuning.risk_at_zero
+        if w.steepness_price:
+            risk *= np.exp(w.steepness_price * steepness(w, model, model.terms[k].weight))
         if is_defined(w, layout.WIDE):
             low, high = bound_of(w, w.tape.length - 1)
             least += min(model.terms[k].weight * low, model.terms[k].weight * high)

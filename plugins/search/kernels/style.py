@@ -5,13 +5,13 @@ import numpy as np
 from . import opcodes as ops
 from .compiler import kernel, unit
 from .intervals import Interval, bound_of, is_defined, magnitude
-from .layout import DATA, MAX_NODES, TYPICAL, Model, Term, Workspace
+from .layout import MAX_NODES, TYPICAL, Model, Term, Workspace
 from .opcodes import ARITY, KIND, LOGARITHM, OTHER, POWER, PRODUCT, SUM
 from .terms import assemble, subtree_start, write_tape
 
 
 @kernel
-def _is_function(op: int) -> bool:
+def is_function(op: int) -> bool:
     return KIND[op] != SUM and KIND[op] != PRODUCT
 
 
@@ -97,7 +97,7 @@ def is_tidy(w: Workspace, model: Model, term: Term) -> bool:
         for place in range(w.arity[op]):
             inner, start = term.op[child], subtree_start(w, term, child)
             if inner == ops.CONSTANT:
-                constants += not _is_function(op)
+                constants += not is_function(op)
                 if op == ops.POW and (place == 1 or abs(term.value[child]) > w.tuning.largest_power):
                     return False
             elif _is_redundant(op, inner) or (op == ops.EXP and _holds_exp_or_ln(term, start, i)):
@@ -110,7 +110,7 @@ def is_tidy(w: Workspace, model: Model, term: Term) -> bool:
                 return False
             child = start - 1
         if w.arity[op]:
-            nesting += _is_function(op)
+            nesting += is_function(op)
             if variable == 0 or constants > 1:
                 return False
         w.nesting[i], w.constants[i] = nesting, constants
@@ -143,85 +143,3 @@ def is_balanced(w: Workspace, term: Term) -> bool:
             if a[0] + a[1] > 2 * w.tuning.lopsided * b[1] or b[0] + b[1] > 2 * w.tuning.lopsided * a[1]:
                 return False
     return True
-
-
-@kernel
-def _is_weighted(term: Term, root: int) -> bool:
-    """Whether a subtree is an input times a constant, or more of a sum: the parts of a binder."""
-    op = term.op[root]
-    return KIND[op] == SUM or (op == ops.MUL and term.op[root - 1] == ops.CONSTANT and term.op[root - 2] == ops.INPUT)
-
-
-@kernel
-def _doubt(w: Workspace, term: Term, root: int) -> float:
-    """The most doubt of any input in a subtree."""
-    most = 0.0
-    for i in range(subtree_start(w, term, root), root + 1):
-        most = max(most, w.doubt[term.index[i]] if term.op[i] == ops.INPUT else 0.0)
-    return most
-
-
-@kernel
-def _sum_intricacy(w: Workspace, term: Term, at: int) -> float:
-    """What a sum costs for hiding a step, or adding what may be unlike. As a whole term it could weigh each part."""
-    right, left = at - 1, subtree_start(w, term, at - 1) - 1
-    first, second = _doubt(w, term, left), _doubt(w, term, right)
-    if term.op[left] == ops.INPUT and term.op[right] == ops.CONSTANT and term.op[term.length - 1] == ops.LN:
-        # With a small constant and a small exponent, `(x + k)^p` only tells whether there is any x.
-        feature = term.index[left]
-        return w.tuning.step * (w.low[DATA, feature] == 0 and term.value[right] < w.high[DATA, feature])
-    if at < term.length - 1:
-        return min(first, second)
-    return 0.0 if _is_weighted(term, right) or min(first, second) == 0 else w.tuning.unlike
-
-
-@unit
-def intricacy_of(w: Workspace, model: Model, term: Term) -> float:
-    """What a term adds to ln(error) for constants, high powers, and inputs that are many, repeated or deep in brackets.
-
-    Such terms are hard to read. There are also far more of them than of flat ones, so more fit by luck.
-    """
-    root, total, seen, inputs = term.length - 1, 0.0, 0, 0
-    if model.exponential and root == 1 and term.op[root] == ops.LN:
-        return -w.power_discount
-    if root == 0 and w.is_test[term.index[root]]:
-        return 0.0  # a factor or an addend for one level of a category
-    # In a product, a logarithm is printed as a power, and any other term stands in an exponent.
-    w.nesting[root] = model.exponential * (-1 if term.op[root] == ops.LN else 1)
-    total += w.tuning.in_exponent * (w.nesting[root] > 0)
-    for i in range(root, -1, -1):
-        kind, child, depth = KIND[term.op[i]], i - 1, w.nesting[i]
-        if term.op[i] == ops.INPUT:
-            bit = 1 << int(np.int64(term.index[i]) % 63)
-            inputs += 1
-            # One input more in a weighted sum is easier to read than one more in a product.
-            binder = i + 2 <= root and _is_weighted(term, i + 2) and term.op[i + 2] == ops.MUL
-            total += (depth * (depth - 0.7) + max(inputs - 3, 0) * 0.5) * (0.3 if binder else 1.0)
-            total += 2 if seen & bit else 0
-            total += w.tuning.awkward_product * w.is_test[term.index[i]] * (w.nesting[root] > 0)
-            seen |= bit
-        elif i < root and (kind == LOGARITHM or term.op[i] == ops.EXP):
-            total += w.tuning.inner_function
-        elif term.op[i] == ops.CONSTANT:
-            total += 0.5
-            if i < root and term.op[i + 1] == ops.POW:
-                total += 1.5 * max(abs(term.value[i]) - 2, 0.0)
-        elif kind == SUM:
-            total += _sum_intricacy(w, term, i)
-        elif term.op[i] == ops.MUL and term.op[child] != ops.CONSTANT:
-            brackets = SUM in (KIND[term.op[child]], KIND[term.op[subtree_start(w, term, child) - 1]])
-            total += w.tuning.awkward_product * (brackets or w.nesting[root] > 0)
-        for place in range(w.arity[term.op[i]]):
-            child = subtree_start(w, term, child) - 1 if place else child
-            w.nesting[child] = depth + (_is_function(term.op[i]) or (kind == PRODUCT and KIND[term.op[child]] == SUM))
-            if kind == SUM and i < root and not (ARITY[term.op[child]] == 0 or _is_weighted(term, child)):
-                total += w.tuning.inner_function
-    return w.intricacy_price * total
-
-
-@kernel
-def intricacy(w: Workspace, model: Model) -> float:
-    total = 0.0
-    for k in range(model.count):
-        total += intricacy_of(w, model, model.terms[k])
-    return total

@@ -137,7 +137,7 @@ def test_poles_in_or_just_beside_the_range_are_refused(program):
 def fitted(data, *programs, exponential=False, **settings):
     problem = problem_of(data, **settings)
     w, model = problem.workspace(0), model_of(*programs, exponential=exponential)
-    w.tuning.shrinkage = 0
+    w.tuning.shrinkage = w.credit = 0
     linearise(w, model_of(exponential=exponential))
     for _ in range(12):
         assert fit_model(w, model, 5)

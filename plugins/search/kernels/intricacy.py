@@ -1,0 +1,159 @@
+"""What a term adds to ln(error) besides its size: more if it is hard to read, and less if the data call for it.
+
+There are far more intricate terms than flat ones, so more of them also fit by luck.
+"""
+
+import numpy as np
+
+from . import opcodes as ops
+from .compiler import kernel, unit
+from .interpreter import evaluate
+from .intervals import bound_of, is_defined
+from .layout import CURVED, DATA, FAR, Model, Term, Workspace
+from .opcodes import ARITY, KIND, LOGARITHM, PRODUCT, SUM
+from .style import is_function
+from .terms import subtree_start
+from .vectors import vector
+
+# The nodes of `*x^p`; those of `+ k*x` that evidence pays for; and the further ones of a curve, as in `(x + k)^2`.
+_FACTOR, _EFFECT, _CURVE = 4, 3, 4
+_MOST_DOUBLINGS = 6.0
+
+
+@kernel
+def _is_weighted(term: Term, root: int) -> bool:
+    """Whether a subtree is an input times a constant, or more of a sum: the parts of a binder."""
+    op = term.op[root]
+    return KIND[op] == SUM or (op == ops.MUL and term.op[root - 1] == ops.CONSTANT and term.op[root - 2] == ops.INPUT)
+
+
+@kernel
+def _doubt(w: Workspace, term: Term, root: int) -> float:
+    """The most doubt of any input in a subtree."""
+    most = 0.0
+    for i in range(subtree_start(w, term, root), root + 1):
+        most = max(most, w.doubt[term.index[i]] if term.op[i] == ops.INPUT else 0.0)
+    return most
+
+
+@kernel
+def _sum_intricacy(w: Workspace, term: Term, at: int) -> float:
+    """What a sum costs for hiding a step, or adding what may be unlike. As a whole term it could weigh each part."""
+    right, left = at - 1, subtree_start(w, term, at - 1) - 1
+    first, second = _doubt(w, term, left), _doubt(w, term, right)
+    if term.op[left] == ops.INPUT and term.op[right] == ops.CONSTANT and term.op[term.length - 1] == ops.LN:
+        # With a small constant and a small exponent, `(x + k)^p` only tells whether there is any x.
+        feature = term.index[left]
+        return w.tuning.step * (w.low[DATA, feature] == 0 and term.value[right] < w.high[DATA, feature])
+    if at < term.length - 1:
+        return min(first, second)
+    return 0.0 if _is_weighted(term, right) or min(first, second) == 0 else w.tuning.unlike
+
+
+@kernel
+def _bit(term: Term, at: int) -> int:
+    return (term.op[at] == ops.INPUT) << int(np.int64(term.index[at]) % 63)
+
+
+@kernel
+def _is_power(model: Model, term: Term) -> bool:
+    """In a product, a logarithm is printed as a power, and any other term stands in an exponent."""
+    return model.exponential and term.op[term.length - 1] == ops.LN
+
+
+@kernel
+def _is_plain(w: Workspace, model: Model, term: Term) -> bool:
+    """Whether a term is an input or a category's level, as a regression would take it."""
+    if term.length > 1:
+        return term.length == 2 and _is_power(model, term)
+    return not model.exponential or w.is_test[term.index[0]] == 1
+
+
+@kernel
+def _credit(w: Workspace, model: Model, k: int) -> float:
+    """What a term gets back for the inputs that no earlier term has. It is never all that its nodes cost."""
+    term, seen, inputs, nodes, curved = model.terms[k], 0, 0, 0, False
+    for earlier in range(k):
+        for i in range(model.terms[earlier].length):
+            seen |= _bit(model.terms[earlier], i)
+    for i in range(term.length):
+        inputs += term.op[i] == ops.INPUT
+        if _bit(term, i) & ~seen:
+            if w.lawful and model.exponential and _is_plain(w, model, term):
+                return _FACTOR * w.factor_credit
+            nodes += _EFFECT * (w.effect[term.index[i]] != 0)
+            curved = w.effect[term.index[i]] == CURVED
+            seen |= _bit(term, i)
+    if inputs > 1:
+        return w.credit * nodes / 2
+    return w.credit * (nodes + curved * max(min(term.size - 1 - _is_power(model, term), _CURVE), 0))
+
+
+@kernel
+def _form(w: Workspace, model: Model, term: Term) -> float:
+    """The intricacy of constants, high powers, and inputs that are many, repeated or deep in brackets."""
+    root, seen, inputs = term.length - 1, 0, 0
+    w.nesting[root] = -1 if _is_power(model, term) else int(model.exponential)
+    total = w.tuning.in_exponent * (w.nesting[root] > 0)
+    for i in range(root, -1, -1):
+        kind, child, depth = KIND[term.op[i]], i - 1, w.nesting[i]
+        if term.op[i] == ops.INPUT:
+            inputs += 1
+            # One input more in a weighted sum is easier to read than one more in a product.
+            binder = i + 2 <= root and _is_weighted(term, i + 2) and term.op[i + 2] == ops.MUL
+            total += (depth * (depth - 0.7) + max(inputs - 3, 0) * 0.5) * (0.3 if binder else 1.0)
+            total += 2 if seen & _bit(term, i) else 0
+            total += w.tuning.buried_level * w.is_test[term.index[i]] * (depth > 0)
+            seen |= _bit(term, i)
+        elif i < root and (kind == LOGARITHM or term.op[i] == ops.EXP):
+            total += w.tuning.inner_function
+        elif term.op[i] == ops.CONSTANT:
+            total += 0.5
+            if i < root and term.op[i + 1] == ops.POW:
+                total += 1.5 * max(abs(term.value[i]) - 2, 0.0)
+        elif kind == SUM:
+            total += _sum_intricacy(w, term, i)
+        elif term.op[i] == ops.MUL and term.op[child] != ops.CONSTANT:
+            brackets = SUM in (KIND[term.op[child]], KIND[term.op[subtree_start(w, term, child) - 1]])
+            total += w.tuning.awkward_product * (brackets or w.nesting[root] > 0)
+        for place in range(w.arity[term.op[i]]):
+            child = subtree_start(w, term, child) - 1 if place else child
+            w.nesting[child] = depth + (is_function(term.op[i]) or (kind == PRODUCT and KIND[term.op[child]] == SUM))
+            if kind == SUM and i < root and not (ARITY[term.op[child]] == 0 or _is_weighted(term, child)):
+                total += w.tuning.inner_function
+    return total
+
+
+@unit
+def intricacy_of(w: Workspace, model: Model, k: int) -> float:
+    """Of an assembled term, beside those before it."""
+    term = model.terms[k]
+    return (0.0 if _is_plain(w, model, term) else w.intricacy_price * _form(w, model, term)) - _credit(w, model, k)
+
+
+@kernel
+def intricacy(w: Workspace, model: Model) -> float:
+    total = 0.0
+    for k in range(model.count):
+        total += intricacy_of(w, model, k)
+    return total
+
+
+@unit
+def steepness(w: Workspace, model: Model, weight: float) -> float:
+    """How often the term on the tape doubles from the rows to the FAR box, beyond the once of a straight line.
+
+    A square has 1. A ratio has more if no row comes near its worst corner.
+    """
+    if not is_defined(w, FAR):
+        return _MOST_DOUBLINGS / 2
+    least, most = bound_of(w, w.tape.length - 1)
+    values = vector(w, evaluate(w, w.padded), w.rows)
+    low = high = values[0]
+    for i in range(len(values)):
+        low, high = min(low, values[i]), max(high, values[i])
+    if model.exponential:
+        growth = max(weight * (most - high), weight * (least - low))
+    else:
+        growth = np.log((most - least) / (high - low + 1e-30) + 1e-30)
+    return min(max(growth / np.log(2) - 1, 0.0), _MOST_DOUBLINGS)
