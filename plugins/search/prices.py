@@ -15,8 +15,9 @@ _PLAIN_FLOOR = 1.05
 _LAWFUL_GUIDANCE = 0.3
 # In a power law, `*x^p` is easy to read and no lucky shape. Each of its nodes costs this much on one row of evidence.
 _FACTOR_PRICE = 0.25
-# Past this tangle no plain formula is adequate, and the price of reading falls in proportion, down to this share.
-_SLIGHT_TANGLE, _LEAST_SHARE = 1.7, 0.4
+# Past this tangle a further term is likely real, and its price for luck falls in proportion, down to a least share.
+# No plain formula is adequate then, so the price of reading falls too, but less far.
+_SLIGHT_TANGLE, _LEAST_LUCK, _LEAST_READING = 1.7, 0.4, 0.65
 
 
 @dataclass(frozen=True)
@@ -36,17 +37,21 @@ class Prices:
         return math.sqrt(self.rows * self.groups)
 
     @property
+    def _ease(self) -> float:
+        return max(_SLIGHT_TANGLE / max(self.tangle, _SLIGHT_TANGLE), _LEAST_LUCK)
+
+    @property
     def _reading(self) -> float:
-        return max(_SLIGHT_TANGLE / max(self.tangle, _SLIGHT_TANGLE), _LEAST_SHARE)
+        return max(self._ease, _LEAST_READING)
 
     @property
     def node(self) -> float:
         tuning = self.tuning
         luck = tuning.size_price / self.evidence
         if self.simplest:
-            luck *= 1 + tuning.few_mixes / self.groups * self._reading * (not self.lawful)
+            luck *= 1 + tuning.few_mixes / self.groups * self._ease * (not self.lawful)
             return max(luck, tuning.plain_price * self._reading)
-        return max(luck * self._reading, tuning.least_size_price)
+        return max(luck * self._ease, tuning.least_size_price)
 
     def set(self, w: Workspace, max_size: int, guided: bool) -> None:
         tuning = self.tuning
@@ -67,4 +72,4 @@ class Prices:
         else:
             w.tuning.sum_price = 1
             # A table that is tangled needs its inputs multiplied together, which is steep.
-            w.steepness_price = self.simplest * tuning.steepness * w.intricacy_price * self._reading**3
+            w.steepness_price = self.simplest * tuning.steepness * w.intricacy_price * self._ease**3

@@ -36,6 +36,7 @@ def test_every_digit_of_a_constant_reads_back():
     for _ in range(500):
         value = round(chance.uniform(-10, 10), chance.randrange(17)) * 10.0 ** chance.randrange(-30, 30)
         assert float(number(value)) == float(str(whole(value))) == value
+    assert [number(x) for x in (250000, 1234567, 2.7e7, -2e14)] == ["250000", "1234567", "2.7e7", "-2e14"]
 
 
 def test_a_table_gives_text_to_a_terminal_and_numbers_to_a_sheet():

@@ -42,9 +42,8 @@ def _sum_intricacy(w: Workspace, term: Term, at: int) -> float:
     right, left = at - 1, subtree_start(w, term, at - 1) - 1
     first, second = _doubt(w, term, left), _doubt(w, term, right)
     if term.op[left] == ops.INPUT and term.op[right] == ops.CONSTANT and term.op[term.length - 1] == ops.LN:
-        # With a small constant and a small exponent, `(x + k)^p` only tells whether there is any x.
-        feature = term.index[left]
-        return w.tuning.step * (w.low[DATA, feature] == 0 and term.value[right] < w.high[DATA, feature])
+        # For an ingredient, `(x + k)^p` is a step in disguise, or stands in for its share of a binder.
+        return w.tuning.step * (w.low[DATA, term.index[left]] == 0)
     if at < term.length - 1:
         return min(first, second)
     return 0.0 if _is_weighted(term, right) or min(first, second) == 0 else w.tuning.unlike
