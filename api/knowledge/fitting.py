@@ -11,8 +11,10 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
 from formulafit.core.formula import Formula, call, fitted
 from formulafit.core.formula.algebra import simplify
+from formulafit.core.formula.loss import Loss
 from formulafit.core.knowledge import Knowledge
 from formulafit.core.wording.messages import option
+from formulafit.knowledge.turns import steadiest
 from formulafit.knowledge.variables import Change, change_for
 
 Run = Callable[[Dataset, Context], Sequence[Formula]]
@@ -46,6 +48,10 @@ def with_knowledge(run: Run, train: Dataset, context: Context, searches: bool) -
     inner = dataclasses.replace(context, **own)  # type: ignore[arg-type]
     first, *others = (_bounded(change.written_back(f), change, demands) for f in run(change.data, inner))
     vars(context).update({name: value for name, value in vars(inner).items() if name not in own})
+    if searches and context.find_trends and context.simplest:
+        every, loss = [first, *others], "relative" if context.relative else "squared"
+        first = steadiest(every, train, Loss.named(loss, train.values, train.y))
+        others = [formula for formula in every if formula is not first]
     if unmet := demands.unmet(first, train.inputs):
         context.warn(f"Another formula stands in for the family's own choice, which was not one that {unmet}.")
     # If the first turns out too large, or fails a constraint, the next smaller one takes its place.

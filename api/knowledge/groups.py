@@ -98,13 +98,14 @@ def _nearest(
 def find_groups(inputs: Sequence[Quantity], scale: Product, evidence: dict[Quantity, float]) -> list[Product]:
     """A complete set of dimensionless groups, one for each input that can have one, in the table's order.
 
-    Each input is set against those before it, the scale's first, so no group follows from the others.
+    Each input is set against those before it, so no group follows from the others. Those with a reference come first,
+    since they need no partner, and then the scale's.
     """
     groups: dict[Quantity, Product] = {}
     partners: list[Quantity] = []
     # Of b and d in a scale, the one whose exponent the groups must correct is the one that they are built on.
     left = {q: abs(evidence.get(q, 0) - scale.powers.get(q, 0)) for q in inputs}
-    for q in sorted(inputs, key=lambda q: (q not in scale.powers, not q.positive, -left[q])):
+    for q in sorted(inputs, key=lambda q: (not q.reference, q not in scale.powers, not q.positive, -left[q])):
         if q.reference:
             groups[q] = Product({q: 1}, 1 / (q.reference * q.size))
         elif not q.dimension:
