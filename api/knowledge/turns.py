@@ -19,13 +19,15 @@ _SLIGHT = 0.005
 
 
 def steadiest(formulas: Sequence[Formula], train: Dataset, measure: Loss) -> Formula:
-    """The first formula, or a smaller one that is better once turns are paid for."""
+    """The first formula, or a smaller one with fewer turns that is better once they are paid for."""
     rows = train.take(np.linspace(0, len(train) - 1, min(len(train), _ROWS)).astype(int))
-    best, error = formulas[0], measure(formulas[0])
-    least = error * np.exp(_PRICE * turns(best, rows))
-    for formula in (formula for formula in formulas if formula.size < formulas[0].size):
-        if error < (own := measure(formula)) < least and (cost := own * np.exp(_PRICE * turns(formula, rows))) < least:
-            best, least = formula, cost
+    best, most = formulas[0], turns(formulas[0], rows)
+    least = measure(best) * np.exp(_PRICE * most)
+    for formula in formulas if most else ():
+        if formula.size < formulas[0].size and (error := measure(formula)) < least:
+            count = turns(formula, rows)
+            if count < most and (cost := error * np.exp(_PRICE * count)) < least:
+                best, least = formula, cost
     return best
 
 

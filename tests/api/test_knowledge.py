@@ -160,6 +160,26 @@ def test_the_units_of_the_table_change_nothing(spy, seed, reference):
     np.testing.assert_allclose(one.predict(us), one.predict(metric), rtol=1e-9)
 
 
+@pytest.mark.parametrize("names", [["b"], ["d"], ["a"], ["fc"], ["fy"], ["b", "fc"], ["a", "fy"]])
+def test_a_reference_for_each_dimension_adds_an_independent_group(spy, names):
+    table = beams().drop(columns=["rho_v (%)", "fyv (MPa)"])
+    fit(table, "V", "spy", dimensional=True, reference=dict.fromkeys(names, 200), test_fraction=0)
+    logs = np.log(spy.seen[0][0].features()[1])
+    # Buckingham: six inputs, less the two dimensions of length and stress.
+    assert np.linalg.matrix_rank(logs - logs.mean(axis=0), tol=1e-3) == 6 - 2 + len(names)
+
+
+@pytest.mark.parametrize(("scatter", "options", "peaks"), [(0.3, {}, 0), (0.01, {}, 1), (0.3, {"trends": "none"}, 1)])
+def test_a_factor_that_makes_its_base_peak_must_pay_its_way(spy, monkeypatch, scatter, options, peaks):
+    monkeypatch.setitem(host().families, "spy", dataclasses.replace(host().families["spy"], searches=True))
+    random = np.random.default_rng(0)
+    d = random.uniform(5, 10, 200)
+    spy.answers = [Formula(fitted(16) - fitted(1) * Var("d")), Formula(fitted(61) / Var("d"))]
+    table = {"d": d, "y": d * (16 - d) * random.lognormal(0, scatter, 200)}
+    low, middle, high = fit(table, "y", "spy", base="d", test_fraction=0, **options).predict({"d": [5, 8, 10]})
+    assert (middle > 1.01 * max(low, high)) == peaks
+
+
 def test_a_dimensional_formula_scales_as_its_units_do_even_when_recalibrated():
     table = beams()
     model = fit(table, "V", "rsm", dimensional=True, max_size=60)
