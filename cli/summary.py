@@ -8,8 +8,9 @@ from formulafit.cli.display import heading, say, section, show_notes, show_table
 from formulafit.core.columns import Column
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.leaves import leaves
-from formulafit.core.formula.text import TextPrinter, to_text
+from formulafit.core.formula.text import TextPrinter
 from formulafit.core.host import host
+from formulafit.core.knowledge import Knowledge
 from formulafit.core.model import Model
 from formulafit.core.table import split_unit
 from formulafit.core.wording.account import held
@@ -112,6 +113,16 @@ def _show_terms(found: Statistics) -> None:
         say(remark, "  ")
 
 
+def _in_a_line(model: Model) -> str:
+    """What was found comes first, and the user's own steps are left out. A tree does not fit a line."""
+    formula, knowledge = model.formula, model.constraints.knowledge
+    if formula.steps and knowledge == Knowledge():
+        return ""
+    printer, given = TextPrinter(formula, model.symbols), {step.name for step in knowledge.steps}
+    steps = [f"{step.name} = {printer(step.node)}" for step in reversed(formula.steps) if step.name not in given]
+    return "; ".join([printer(formula.result), *steps])
+
+
 def _show_front(model: Model, every: bool) -> None:
     front = model.front
     stride = 1 if every else -(-len(front) // _FRONT_LINES)
@@ -120,7 +131,7 @@ def _show_front(model: Model, every: bool) -> None:
     rows = [["size", "R², training", f"R², {model.validation.label('test')}", ""]]
     for other in shown:
         scores = [str(fixed(other.scores[part]["r2"])) if part in other.scores else "" for part in ("train", "test")]
-        text = to_text(other.formula, other.symbols) if other.size < 200 and not other.formula.steps else ""
+        text = _in_a_line(other) if other.size < 200 else ""
         text = text if every or len(text) <= 80 else f"{text[:77]}..."
         rows.append([str(other.size), *scores, "<- chosen" if other is model else text])
     table(rows, right=range(3))

@@ -17,6 +17,7 @@ from formulafit.fitting.options import DEFAULT_FAMILY, FitOptions
 from formulafit.fitting.preparation import find_constraints, prepare
 from formulafit.fitting.procedure import fit_prepared, usable_family
 from formulafit.fitting.steadiness import with_drift_note
+from formulafit.fitting.strays import with_stray_note
 
 
 @overload
@@ -66,7 +67,8 @@ def fit(
         for header, (prepared, constraints) in plans.items():
             on_front = preview and drafting(prepared.train, found.name, preview)
             context = Context(constraints=constraints, on_progress=progress, on_front=on_front, stop=stop)
-            models[header] = with_drift_note(fit_prepared(prepared, found, chosen, options, context), table, options)
+            model = with_stray_note(fit_prepared(prepared, found, chosen, options, context))
+            models[header] = with_drift_note(model, table, options)
             if stop.is_set():
                 break
     return models if isinstance(target, Iterable) and not isinstance(target, str) else models[targets[0]]

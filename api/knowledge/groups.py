@@ -119,7 +119,7 @@ def find_groups(inputs: Sequence[Quantity], scale: Product, evidence: dict[Quant
 
 
 def size_effect(length: Quantity, groups: Sequence[Product], factor: Floats, levels: Floats) -> float:
-    """The power of absolute size with which the factor goes while the groups stay fixed; 0 if none is clear."""
+    """The power of a size or strength with which the factor goes while the groups stay fixed; 0 if none is clear."""
     terms = [np.log(g.values) if (g.values > 0).all() else g.values for g in groups]
     x = np.column_stack([np.ones(len(factor)), *terms, levels])
     if (spare := len(x) - x.shape[1] - 1) < 1 or not (factor > 0).all():

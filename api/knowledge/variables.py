@@ -16,9 +16,14 @@ from formulafit.core.knowledge import Knowledge
 from formulafit.core.wording.messages import option, some
 from formulafit.core.wording.numbers import exact
 from formulafit.knowledge.groups import Scale, exponents, find_groups, find_scale, size_effect
-from formulafit.knowledge.quantities import Product, Quantity, quantities, written
+from formulafit.knowledge.quantities import STRESS, Product, Quantity, quantities, written
 
 _DIGITS = 6
+# What a strictly consistent formula cannot depend on, and how a note tells of it.
+_SCALINGS = (
+    ({"meter": 1}, "a size effect", "twice as large in every length"),
+    (STRESS, "a strength effect", "twice as strong in every material"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,14 +151,15 @@ def _dimensionless(change: Change) -> Change:
             f"Left out {', '.join(alone)}: no other input cancels the unit. "
             f"Admit it over a value of your choice with {option('reference', {alone[0]: 'VALUE'})}."
         )
-    lengths = [q for q in (*lead.powers, *inputs) if q.positive and q.dimension == {"meter": 1}]
-    if lengths and (power := size_effect(lengths[0], list(groups.values()), y, levels)):
-        usual = {lengths[0].symbol: float(f"{np.median(lengths[0].values) / lengths[0].size:.1g}")}
-        notes.append(
-            f"The data show a size effect that this formula cannot follow: a specimen twice as large in every length "
-            f"gives about {abs(2**power - 1):.0%} {'more' if power > 0 else 'less'} than scaling up would. "
-            f"Admit it with {option('reference', usual)}."
-        )
+    for dimension, effect, change_of in _SCALINGS:
+        alike = [q for q in (*lead.powers, *inputs) if q.positive and q.dimension == dimension]
+        if alike and (power := size_effect(alike[0], list(groups.values()), y, levels)):
+            usual = {alike[0].symbol: float(f"{np.median(alike[0].values) / alike[0].size:.1g}")}
+            notes.append(
+                f"The data show {effect} that this formula cannot follow: a specimen {change_of} "
+                f"gives about {abs(2**power - 1):.0%} {'more' if power > 0 else 'less'} than scaling up would. "
+                f"Admit it with {option('reference', usual)}."
+            )
     telling = max(groups.values(), key=lambda group: _effect(group, scale, evidence), default=Product({}))
     overhead = size_of(written([(Var(q.symbol), power) for q, power in telling.powers.items()], 1)) - 1
     if knowledge.base:

@@ -20,6 +20,7 @@ from . import GpSettings
 from .kernels.annealing import adopt, anneal
 from .kernels.layout import POOL, Chain
 from .leads import Lead
+from .regressions import regressions
 from .shapes import write_shapes
 
 # In evaluations of a term over all rows.
@@ -71,7 +72,10 @@ class Evolution:
     def run(self) -> list[Formula]:
         exact_rounds = 0
         with Rounds("gp", self.problem, self.context, DEFAULT_WORK) as rounds:
-            self._follow(self.context.leads)
+            if self.context.leads:
+                self._follow(self.context.leads)
+            else:
+                self._regress()
             for share in rounds.shares(ISLANDS, self._report):
                 for island in self.islands:
                     self._prepare(island, share)
@@ -96,6 +100,13 @@ class Evolution:
                     adopt(island.workspace, island.front, model)
             if math.isfinite((start := self.front.best(island.front)).error):
                 island.chain.model = start
+            self.front.absorb(island.front)
+
+    def _regress(self) -> None:
+        """Give the first island the planes, and the second the power laws."""
+        for island in self.islands[: 1 + self.products]:
+            for model in regressions(self.problem, bool(island.chain.model.exponential), island.workspace.max_terms):
+                adopt(island.workspace, island.front, model)
             self.front.absorb(island.front)
 
     def _report(self, fraction: float) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats, Mask
+from formulafit.core.columns import Floats, Ints, Mask
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.family import Context
@@ -40,12 +40,12 @@ def choose_features(data: Dataset, context: Context) -> Features:
     headers, required = [node.header for node in nodes if isinstance(node, Var | IsIn)], context.constraints.require
     if lacking := [header for header in required if header not in headers]:
         raise FormulaFitError(f"{lacking[0]!r} is the same in every training row, so it cannot be required.")
-    kept = np.arange(len(nodes))
-    if len(nodes) > MAX_FEATURES:
+    kept = _originals(nodes, headers, matrix, context)
+    if len(kept) > MAX_FEATURES:
         centred = matrix - matrix.mean(axis=0)
         merit = np.abs(data.y @ centred) / np.linalg.norm(centred, axis=0)
         merit[np.isin(headers, required)] = np.inf
-        kept = np.sort(np.argsort(-merit, kind="stable")[:MAX_FEATURES])
+        kept = np.sort(kept[np.argsort(-merit[kept], kind="stable")[:MAX_FEATURES]])
         context.warn(
             f"The search used the {len(kept)} of {len(nodes)} inputs and category levels that correlate most "
             "with the target."
@@ -56,6 +56,19 @@ def choose_features(data: Dataset, context: Context) -> Features:
     unitless = np.array([unit == "" for unit in units])
     quantities = _quantities(units, matrix.T[kept])
     return Features(list(written), [headers[j] for j in kept], np.array(values), list(sizes), quantities, unitless)
+
+
+def _originals(nodes: list[Node], headers: list[str], matrix: Floats, context: Context) -> Ints:
+    """The features but for copies of an earlier column, unless the user's demands name those."""
+    demands, first = context.constraints, dict[bytes, int]()
+    named, kept = {*demands.require, *demands.increasing, *demands.decreasing}, []
+    for j, node in enumerate(nodes):
+        original = first.setdefault(matrix[:, j].tobytes(), j) if isinstance(node, Var) else j
+        if original == j or headers[j] in named:
+            kept.append(j)
+        else:
+            context.warn(f"The search left out {headers[j]!r}, which has the same values as {headers[original]!r}.")
+    return np.array(kept, dtype=np.int64)
 
 
 def _quantities(units: list[str | None], values: Floats) -> list[float]:

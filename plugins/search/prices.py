@@ -16,8 +16,7 @@ _LAWFUL_GUIDANCE = 0.3
 # In a power law, `*x^p` is easy to read and no lucky shape. Each of its nodes costs this much on one row of evidence.
 _FACTOR_PRICE = 0.25
 # Past this tangle a further term is likely real, and its price for luck falls in proportion, down to a least share.
-# No plain formula is adequate then, so the price of reading falls too, but less far.
-_SLIGHT_TANGLE, _LEAST_LUCK, _LEAST_READING = 1.7, 0.4, 0.65
+_SLIGHT_TANGLE, _LEAST_LUCK = 1.7, 0.4
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,7 @@ class Prices:
     tuning: Tuning
     rows: int
     groups: int
+    inputs: int
     simplest: bool
     lawful: bool
     tangle: float
@@ -41,16 +41,12 @@ class Prices:
         return max(_SLIGHT_TANGLE / max(self.tangle, _SLIGHT_TANGLE), _LEAST_LUCK)
 
     @property
-    def _reading(self) -> float:
-        return max(self._ease, _LEAST_READING)
-
-    @property
     def node(self) -> float:
         tuning = self.tuning
-        luck = tuning.size_price / self.evidence
+        luck = min(tuning.size_price / self.evidence, tuning.most_luck)
         if self.simplest:
-            luck *= 1 + tuning.few_mixes / self.groups * self._ease * (not self.lawful)
-            return max(luck, tuning.plain_price * self._reading)
+            luck *= 1 + tuning.crowding * (self.inputs / self.groups) ** 2 * self._ease * (not self.lawful)
+            return max(luck, tuning.plain_price)
         return max(luck * self._ease, tuning.least_size_price)
 
     def set(self, w: Workspace, max_size: int, guided: bool) -> None:
@@ -62,7 +58,7 @@ class Prices:
         w.credit = max(self.node - tuning.evident_price, 0) * (w.intricacy_price > 0)
         w.lawful = self.lawful and self.simplest
         if self.simplest:
-            w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy * self._reading)
+            w.intricacy_price = max(w.intricacy_price, tuning.plain_intricacy)
             w.tuning.floor_price = _PLAIN_FLOOR
         elif not self.lawful:
             w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = w.tuning.step = 0

@@ -70,7 +70,9 @@ class Problem:
         found = survey(self._features.values, y, groups)
         self.lawful, self.boxes, probes, known = self._surround(found, generator)
         self.floor, self.power = self._floor(settings), self._power(settings, found, known.tangle)
-        self.prices = Prices(self.tuning, self.rows, self.groups, self.simplest, self.lawful, known.tangle)
+        self.prices = Prices(
+            self.tuning, self.rows, self.groups, len(self.nodes), self.simplest, self.lawful, known.tangle
+        )
         self.is_noiseless, self._guide_error = known.error < self.tuning.nearly_exact, known.error
         self._effects = np.where(found.curved, layout.CURVED, layout.STRAIGHT * found.evident)
         # Where other inputs turn an effect around, the guide sees it.
@@ -157,6 +159,11 @@ class Problem:
             )
         if len(self.constraints.require) > _MOST_BITS:
             raise FormulaFitError(f"At most {_MOST_BITS} inputs can be required.")
+
+    @property
+    def scaled_rows(self) -> tuple[Floats, Floats]:
+        """The features and the target of the measured rows, as the kernels see them."""
+        return self._features.values, self._measured[: self.rows]
 
     @property
     def is_sampled(self) -> bool:

@@ -19,6 +19,9 @@ _LARGE_SHARE = 0.25
 _GROWTH_EVIDENCE = 3.3
 # An input that moves the target by less than this share of its scatter has no trend worth holding.
 _SLIGHT = 0.03
+# The mixes beyond one for each input that a regression on all of them needs. With fewer, some input matches
+# by chance, so its error counts this many times.
+_SPARE_MIXES, _MANY_TRIES = 3, 1.4
 # With more inputs than this, none is tested for a curve.
 _MOST_CURVES = 60
 
@@ -88,6 +91,11 @@ def _signs(inputs: Floats, y: Floats, groups: Ints, fixed: int = 0) -> Ints:
     Ingredients that add up to 1 m³ would hide one another.
     """
     kept, slopes, errors = np.arange(len(inputs)), np.zeros(len(inputs)), np.ones(len(inputs))
+    if groups.max() < len(inputs) + _SPARE_MIXES:
+        # Elimination would fit noise, so each input stands alone beside the fixed ones.
+        for j in kept[fixed:]:
+            slopes[j], errors[j] = (found[-1] for found in _regression(inputs[[*range(fixed), j]], y, groups)[:2])
+        kept, errors = kept[:0], errors * _MANY_TRIES
     while len(kept):
         slopes[kept], errors[kept], _ = _regression(inputs[kept], y, groups)
         strength = np.abs(slopes[kept]) / (errors[kept] + 1e-300)

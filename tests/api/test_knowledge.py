@@ -128,6 +128,15 @@ def test_a_size_effect_that_the_groups_cannot_follow_is_named(spy, power, refere
     assert [words in note for note in model.notes if "size effect" in note] == [True] * bool(words)
 
 
+@pytest.mark.parametrize(("reference", "said"), [({}, [True]), ({"fc": 30}, [])])
+def test_a_root_of_strength_that_the_groups_cannot_follow_is_named(spy, reference, said):
+    table = beams()[["b (mm)", "d (mm)", "a (mm)", "fc (MPa)"]]
+    b, d, _, fc = table.to_numpy().T
+    table["V (kN)"] = fc**0.5 * b * d * np.random.default_rng(2).lognormal(0, 0.005, len(d)) / 1e3
+    model = fit(table, "V", "spy", dimensional=True, reference=reference, test_fraction=0)
+    assert ["29% less" in note for note in model.notes if "strength effect" in note] == said
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_clear_law_keeps_its_whole_exponents(spy, seed):
     random = np.random.default_rng(seed)

@@ -54,7 +54,7 @@ def test_a_power_law_is_found_short_and_holds_far_beyond_the_data(seed, tmp_path
 
 def test_an_exact_law_may_have_a_pole_beyond_the_data():
     q, r, v = np.random.default_rng(0).uniform(1, 2, (3, 300))
-    model = fit({"q": q, "r": r, "v": v, "y": q / r / (3.5 - v)}, "y", **QUICK)
+    model = fit({"q": q, "r": r, "v": v, "y": q / r / (3.5 - v)}, "y", test_fraction=0)
     assert model.predict({"q": 1, "r": 1, "v": 3}) == pytest.approx([2])
 
 
@@ -198,3 +198,36 @@ def test_small_readings_that_are_rounded_do_not_spoil_a_steep_law():
     drag = 3 * speed + 0.0045 * np.exp(21 * speed) * rng.lognormal(0, 0.06, 280) + rng.normal(0, 0.15, 280)
     model = fit({"speed": speed, "shape": shape, "y": np.maximum(drag.round(2), 0.01)}, "y", **QUICK)
     assert model.scores["train"]["r2"] > 0.98, model.text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ten_mixes_keep_their_strong_effects(seed):
+    rng = np.random.default_rng(seed)
+    table = pd.MultiIndex.from_product([[0.35, 0.45], [0, 5, 10, 15, 20], [7, 28, 90]], names=["wb", "sf", "age"])
+    table = table.to_frame(index=False)
+    truth = 25 * np.exp(-3.4 / table.age - 0.0015 * (table.sf - 11) ** 2) / table.wb
+    model = fit(table.assign(y=truth * rng.lognormal(0, 0.03, 30)), "y", **QUICK)
+    np.testing.assert_allclose(model.predict(table), truth, rtol=0.08, err_msg=model.text)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_power_law_in_a_dozen_rows_is_found_at_once(seed):
+    e, i, length, idle = np.random.default_rng(seed).uniform(1, 9, (4, 12))
+    table = {"e": e, "i": i, "length": length, "idle": idle, "y": 9.87 * e * i / length**2}
+    model = fit(table, "y", **QUICK | {"work": 1})
+    assert model.predict({"e": 20, "i": 30, "length": 10, "idle": 1}) == pytest.approx([59.22])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_more_inputs_than_rows_give_no_false_trends(seed):
+    x = np.random.default_rng(seed).uniform(1, 9, (9, 13))
+    table = pd.DataFrame(x[:, :12]).assign(y=50 + 5 * x[:, 0] + x[:, 12] / 2)
+    assert surveyed(table).directions.tolist() == [1] + [0] * 11
+
+
+def test_a_copy_of_a_column_is_left_out_unless_it_is_required():
+    table = slabs(0).assign(copy=lambda t: t.a)
+    model = fit(table, "y", **QUICK)
+    assert not any("copy" in member.formula.headers for member in model.front)
+    assert "The search left out 'copy', which has the same values as 'a'." in model.notes
+    assert "copy" in fit(table, "y", require="copy", **QUICK).formula.headers

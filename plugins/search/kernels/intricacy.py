@@ -71,12 +71,12 @@ def _is_plain(w: Workspace, model: Model, term: Term) -> bool:
 @kernel
 def _credit(w: Workspace, model: Model, k: int) -> float:
     """What a term gets back for the inputs that no earlier term has. It is never all that its nodes cost."""
-    term, seen, inputs, nodes, curved = model.terms[k], 0, 0, 0, False
+    term, seen, inputs, sums, nodes, curved = model.terms[k], 0, 0, 0, 0, False
     for earlier in range(k):
         for i in range(model.terms[earlier].length):
             seen |= _bit(model.terms[earlier], i)
     for i in range(term.length):
-        inputs += term.op[i] == ops.INPUT
+        inputs, sums = inputs + (term.op[i] == ops.INPUT), sums + (KIND[term.op[i]] == SUM)
         if _bit(term, i) & ~seen:
             if w.lawful and model.exponential and _is_plain(w, model, term):
                 return _FACTOR * w.factor_credit
@@ -84,7 +84,8 @@ def _credit(w: Workspace, model: Model, k: int) -> float:
             curved = w.effect[term.index[i]] == CURVED
             seen |= _bit(term, i)
     if inputs > 1:
-        return w.credit * nodes / 2
+        is_binder = _is_power(model, term) and KIND[term.op[term.length - 2]] == SUM and inputs == sums + 1
+        return w.credit * nodes * (1.0 if is_binder else 0.5)
     return w.credit * (nodes + curved * max(min(term.size - 1 - _is_power(model, term), _CURVE), 0))
 
 
@@ -142,17 +143,19 @@ def intricacy(w: Workspace, model: Model) -> float:
 def steepness(w: Workspace, model: Model, weight: float) -> float:
     """How often the term on the tape doubles from the rows to the FAR box, beyond the once of a straight line.
 
-    A square has 1. A ratio has more if no row comes near its worst corner.
+    A square has 1. A ratio in a sum has more if no row comes near its worst corner.
     """
+    root = w.tape.length - 1
     if not is_defined(w, FAR):
         return _MOST_DOUBLINGS / 2
-    least, most = bound_of(w, w.tape.length - 1)
-    values = vector(w, evaluate(w, w.padded), w.rows)
-    low = high = values[0]
-    for i in range(len(values)):
-        low, high = min(low, values[i]), max(high, values[i])
+    least, most = bound_of(w, root)
     if model.exponential:
+        low, high = bound_of(w, root) if is_defined(w, DATA) else (least, most)
         growth = max(weight * (most - high), weight * (least - low))
     else:
+        values = vector(w, evaluate(w, w.padded), w.rows)
+        low = high = float(values[0])
+        for i in range(len(values)):
+            low, high = min(low, float(values[i])), max(high, float(values[i]))
         growth = np.log((most - least) / (high - low + 1e-30) + 1e-30)
     return min(max(growth / np.log(2) - 1, 0.0), _MOST_DOUBLINGS)
