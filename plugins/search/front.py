@@ -47,9 +47,9 @@ class Front:
         self.models[better] = models[better]
 
     def ease(self, workspaces: Iterable[Workspace], models: Models) -> None:
-        """If one of these models nearly matches the rows, let the islands look for an exact law from now on."""
-        problem, losses = self.problem, models["loss"][models["error"] < math.inf]
-        if not problem.is_noiseless and (losses < problem.tuning.nearly_exact).any():
+        """If one of these models nearly matches even unseen rows, let the islands look for an exact law from now on."""
+        problem, misses = self.problem, np.maximum(models["loss"], models["error"])
+        if not problem.is_noiseless and (misses < problem.tuning.nearly_exact).any():
             problem.is_noiseless = True
             for w in workspaces:
                 problem.set_caution(w)

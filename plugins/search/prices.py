@@ -17,6 +17,8 @@ _LAWFUL_GUIDANCE = 0.3
 _FACTOR_PRICE = 0.25
 # Past this tangle a further term is likely real, and its price for luck falls in proportion, down to a least share.
 _SLIGHT_TANGLE, _LEAST_LUCK = 1.7, 0.4
+# Past this many inputs for each mix, luck hardly grows.
+_MOST_CROWD = 1.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Prices:
         tuning = self.tuning
         luck = min(tuning.size_price / self.evidence, tuning.most_luck)
         if self.simplest:
-            luck *= 1 + tuning.crowding * (self.inputs / self.groups) ** 2 * self._ease * (not self.lawful)
+            crowd = min(self.inputs / self.groups, _MOST_CROWD)
+            luck *= 1 + tuning.crowding * crowd**2 * self._ease * (not self.lawful)
             return max(luck, tuning.plain_price)
         return max(luck * self._ease, tuning.least_size_price)
 

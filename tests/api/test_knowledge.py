@@ -10,6 +10,7 @@ import pytest
 
 import formulafit
 from formulafit import FormulaFitError, audit, fit, from_text
+from formulafit.cli.summary import show_model
 from formulafit.core.constraints import Constraints
 from formulafit.core.formula import Formula, Var, fitted, to_text
 from formulafit.core.host import host
@@ -332,3 +333,10 @@ def test_the_audit_reports_unlike_quantities(formula, said):
 
 def test_unlike_quantities_need_no_ranges():
     assert "Adds UNLIKE quantities: d (mm) and L (m)." in str(audit(from_text("[d (mm)] + [L (m)]")))
+
+
+def test_the_other_sizes_show_what_was_found(spy, capsys):
+    spy.answers = [Formula(fitted(0.02) * Var("water")), Formula(fitted(1.5))]
+    table = mixes().assign(fc=lambda t: 0.02 * t.water * t.cement)
+    show_model(fit(table, "fc", "spy", base="cement", test_fraction=0))
+    assert "k*base; k = 1.5\n" in capsys.readouterr().out

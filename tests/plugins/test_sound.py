@@ -231,3 +231,10 @@ def test_a_copy_of_a_column_is_left_out_unless_it_is_required():
     assert not any("copy" in member.formula.headers for member in model.front)
     assert "The search left out 'copy', which has the same values as 'a'." in model.notes
     assert "copy" in fit(table, "y", require="copy", **QUICK).formula.headers
+
+
+def test_one_strong_input_is_found_among_many_more_than_there_are_rows():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(1, 9, (20, 80))).add_prefix("x")
+    model = fit(table.assign(y=5 * table.x7 + rng.normal(0, 3, 20)), "y", inputs=list(table), **QUICK)
+    assert list(model.formula.headers) == ["x7"], model.text

@@ -70,7 +70,7 @@ def _is_plain(w: Workspace, model: Model, term: Term) -> bool:
 
 @kernel
 def _credit(w: Workspace, model: Model, k: int) -> float:
-    """What a term gets back for the inputs that no earlier term has. It is never all that its nodes cost."""
+    """What a term gets back for the inputs that no earlier term has."""
     term, seen, inputs, sums, nodes, curved = model.terms[k], 0, 0, 0, 0, False
     for earlier in range(k):
         for i in range(model.terms[earlier].length):
@@ -111,6 +111,8 @@ def _form(w: Workspace, model: Model, term: Term) -> float:
             total += 0.5
             if i < root and term.op[i + 1] == ops.POW:
                 total += 1.5 * max(abs(term.value[i]) - 2, 0.0)
+        elif term.op[i] == ops.SQUARE and KIND[term.op[child]] == SUM and i < root and is_function(term.op[root]):
+            total += 2 * w.tuning.step  # a bell or a notch, which can pick out one series of tests
         elif kind == SUM:
             total += _sum_intricacy(w, term, i)
         elif term.op[i] == ops.MUL and term.op[child] != ops.CONSTANT:
