@@ -58,7 +58,9 @@ def with_short_constants(formulas: Sequence[Formula], train: Dataset, context: C
     for formula in formulas:
         room, cap = allowance(measure, formula, share), context.max_size or math.inf
         sound = as_sound_as(formula, train.inputs, stated if found else stated.with_trends(context.trends))
-        if context.simplest and (usual := conventional(formula, train.values, len(train))).size <= cap:
+        # Within a cap of the user's, every node is wanted for accuracy.
+        usual = conventional(formula, train.values, len(train))
+        if usual.size <= (cap if context.simplest else formula.size):
             formula = usual if measure(usual) <= measure(formula) + 1e-3 * room and sound(usual) else formula
         # Few moves break a promise, so the proofs are repeated at every stage only if the outcome does.
         short = Shortening(formula, measure, room, cap=cap).result()

@@ -13,7 +13,7 @@ class Tuning(Record):
     intricacy_price: float = 2.5  # on one row of evidence
     shrinkage: float = 1.5  # how much terms that cancel each other count
     guide_worth: float = 220.0  # in independent rows
-    most_guidance: float = 1.2  # the guide's weight beside the data
+    most_guidance: float = 2.0  # the guide's weight beside the data
     risk_at_zero: float = 1.1  # multiplies the error, for a term that fails if an ingredient is left out
     broken_trend: float = 0.15  # for each trend of the data that a model goes against
     floor_price: float = 1.02  # multiplies the error, for a sum that could turn negative
@@ -73,6 +73,6 @@ class Tuning(Record):
 def genetic_tuning(textbook: bool) -> Tuning:
     """gep, mep and epr try fewer and plainer terms than gp, so fewer fit by luck. The textbook has no safeguards."""
     tuning = Tuning.new(size_price=1.0, least_size_price=5e-4, first_round=4000, longest_round=100_000, migration=0.1)
-    for name, share in {"intricacy_price": 0.4, "shrinkage": 0.2, "guide_worth": 0.35, "most_guidance": 0.6}.items():
+    for name, share in {"intricacy_price": 0.4, "shrinkage": 0.2, "guide_worth": 0.35, "most_guidance": 0.35}.items():
         setattr(tuning, name, 0.0 if textbook else share * getattr(tuning, name))
     return tuning
