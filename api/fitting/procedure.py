@@ -75,6 +75,7 @@ def _fitted(prepared: Prepared, family: Family, settings: Any, options: SearchOp
         leads = [found.lead for found in (front, *(found for _, found in folded.fronts)) if found and found.lead]
         final = _last_stage(each, parts, leads)
         front = find_front(prepared.train, family, settings, options.digits, final)
+        final.preview(lambda: [front.chosen, *front.formulas])
         prepared = dataclasses.replace(prepared, validation=replace(prepared.validation, resumed=True))
         if stopped := final.cancelled():
             work = None  # no budget stops where the user did
