@@ -19,6 +19,9 @@ Values = NDArray[Any]
 # The flag for such a prediction of a target that `is_positive`.
 NOT_POSITIVE = "predicted at or below 0"
 
+# An amount under this share of its mean is as good as none.
+TRACE = 0.1
+
 
 class Column(Struct, frozen=True, omit_defaults=True):
     """A column's names and, once it has been measured, its range.
@@ -48,6 +51,11 @@ class Column(Struct, frozen=True, omit_defaults=True):
     @property
     def is_category(self) -> bool:
         return self.levels is not None
+
+    @property
+    def has_traces(self) -> bool:
+        """Whether it is positive, but comes so near to 0 that a mix may well do without it."""
+        return isinstance(self.typical, float) and 0 < (self.low or 0) < TRACE * self.typical
 
     @property
     def is_positive(self) -> bool:

@@ -71,13 +71,27 @@ def with_short_constants(formulas: Sequence[Formula], train: Dataset, context: C
 
 
 def as_sound_as(formula: Formula, columns: tuple[Column, ...], constraints: Constraints) -> Callable[[Formula], bool]:
-    """The test that another formula meets the constraints, and has no pole unless this one may have."""
+    """The test that another formula meets the constraints, and has no pole unless this one may have: neither in the
+    columns' ranges, nor where an input that was seen as a mere trace is left out.
+    """
+
+    def has_value_without(claim: Formula, absent: Column) -> bool:
+        row = {
+            c.header: np.array([0.0 if c is absent else c.typical], object if c.is_category else float) for c in columns
+        }
+        return bool(np.isfinite(evaluate(claim, row, 1)).all())
+
+    optional = [c for c in columns if c.has_traces and has_value_without(formula, c)]
 
     @lru_cache(2)
     def defined(claim: Formula) -> bool:
         return prove(claim, columns, max_boxes=2000).status == "proved"
 
-    return lambda other: (defined(other) or not defined(formula)) and not _unmet(constraints, other, columns)
+    return lambda other: (
+        all(has_value_without(other, column) for column in optional)
+        and (defined(other) or not defined(formula))
+        and not _unmet(constraints, other, columns)
+    )
 
 
 def rounded(

@@ -102,7 +102,10 @@ def _gather(node: Node, powers: bool, opened: bool) -> Node:
 
     for term in node.terms if isinstance(node, Sum) else (Term(ONE, node),):
         add(term.factor or ONE, term.weight)
-    return in_order([Term(weight, factor) for factor, weight in weights.items() if weight.value != 0])
+    match terms := [Term(weight, factor) for factor, weight in weights.items() if weight.value != 0]:
+        case [Term(Const(-1.0) as weight, Call("div", (Const(1.0), below)))]:
+            return weight / below
+    return in_order(terms)
 
 
 def _unweighted(node: Sum) -> list[Term]:

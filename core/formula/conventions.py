@@ -12,7 +12,7 @@ from formulafit.core.columns import Floats, Values
 from formulafit.core.formula.algebra import Product, divided, has_powers, in_order
 from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import Formula
-from formulafit.core.formula.nodes import ONE, Call, Const, Node, Sum, Term, Var, fitted, rewrite, total
+from formulafit.core.formula.nodes import ONE, Call, Const, Node, Ref, Sum, Term, Var, fitted, rewrite, total
 
 # `age + 7` reads well as it is, and `rho + 0.001` does not.
 _SMALL_SHIFT = 0.1
@@ -53,7 +53,8 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
         return Term(product.weight, product.factor()) if 1e-100 < abs(weight) < 1e100 else term
 
     def ordered(node: Node) -> Node:
-        if isinstance(node, Sum):
+        # Numbered steps keep their order.
+        if isinstance(node, Sum) and not all(isinstance(t.factor, Ref | None) for t in node.terms):
             return in_order(sorted(node.terms, key=lambda t: -abs(t.weight.value) * on_rows(t.factor or ONE).std()))
         return Call(node.op, tuple(map(ordered, node.args))) if isinstance(node, Call) and node.op == "max" else node
 

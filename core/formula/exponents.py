@@ -29,6 +29,8 @@ def written(formula: Formula, cap: float = math.inf) -> Formula:
 
 def _spelt(node: Node, denominators: tuple[int, ...]) -> Node:
     match node:
+        case Call("pow", (base, Const(1.0, "fixed", None))):
+            return base
         case Call("pow", (base, Const(power, "fixed", None))) if not power.is_integer():
             if power in _ROOTS:
                 return call(_ROOTS[power], base)

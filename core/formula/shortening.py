@@ -18,6 +18,7 @@ from formulafit.core.formula.exponents import SIMPLE, written
 from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.nodes import Call, Const, Node, Sum
+from formulafit.core.formula.references import with_reference_values
 from formulafit.core.formula.rounding import FULL_DIGITS, with_digits
 
 Kind = Literal["zero", "one", "whole", "exponent", "digits"]
@@ -126,6 +127,8 @@ class Shortening:
         """The changes of shape, then of digits."""
         if math.isfinite(self.start[0]):
             yield from self.shapes()
+            if not self.bold:
+                self.formula = with_reference_values(self.formula)
             yield from self.digits()
 
     def shapes(self) -> Iterator[Stage]:
@@ -148,7 +151,11 @@ class Shortening:
             free[[move.constant for move in taken]] = False
             if not free.any():
                 break
-        yield Stage(self._written(with_digits(self.formula, FULL_DIGITS)), before, made)
+        constants = Constants(with_digits(self.formula, FULL_DIGITS))
+        # An exponent may have come to rest on a simple value after all.
+        places = enumerate(zip(constants.start.tolist(), _roles(constants), strict=True))
+        simple = [i for i, (value, role) in places if role == "exponent" and abs(value) in SIMPLE]
+        yield Stage(self._written(_fixed(constants.formula, simple)), before, made)
 
     def _plan_shape(self, constants: Constants) -> list[Move]:
         """The cheapest moves first. Unless bold, none takes more than half of what is left."""

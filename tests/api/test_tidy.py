@@ -178,7 +178,7 @@ def test_a_search_gives_short_constants_unless_digits_are_asked_for(table):
     short, full = (fit(table, "y", work=30_000, folds=2, jobs=1, digits=digits) for digits in ("auto", "full"))
 
     def is_short(formula):
-        return all(value == float(f"{value:.3g}") for value in Constants(formula).start)
+        return all(value == float(f"{value:.4g}") for value in Constants(formula).start)
 
     assert all(is_short(member.formula) for member in (*short.front, *short.folds)) and not is_short(full.formula)
     assert rmse(short, table) <= 1.01 * rmse(full, table)

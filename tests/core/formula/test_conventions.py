@@ -4,6 +4,7 @@ import pytest
 from formulafit.core.formula import Formula, Var, call, evaluate, fitted, to_text
 from formulafit.core.formula.algebra import simplified
 from formulafit.core.formula.conventions import conventional
+from formulafit.core.formula.references import with_reference_values
 from formulafit.core.formula.rounding import with_digits
 
 a, b, c = map(Var, "abc")
@@ -46,3 +47,19 @@ def test_the_value_stays_wherever_it_is_defined():
             changed += usual != formula
             np.testing.assert_allclose(evaluate(usual, ROWS, 30), before, rtol=1e-8, err_msg=to_text(formula))
     assert changed > 100
+
+
+def test_reference_values_change_neither_value_nor_size():
+    rng, changed = np.random.default_rng(1), 0
+    for _ in range(300):
+        weight = k(rng.choice([-1, 1]) * 10.0 ** rng.uniform(-9, 9))
+        formula = simplified(Formula(c + weight * random_node(rng, 2) * b ** k(rng.uniform(-3, 3))))
+        rescaled = with_reference_values(formula)
+        changed += rescaled != formula
+        assert rescaled.size <= formula.size
+        np.testing.assert_allclose(evaluate(rescaled, ROWS, 30), evaluate(formula, ROWS, 30), rtol=1e-8)
+    assert changed > 50
+
+
+def test_a_negative_reciprocal_needs_no_brackets():
+    assert to_text(simplified(Formula(call("exp", -(1 / (a * b)))))) == "exp(-1/(a*b))"

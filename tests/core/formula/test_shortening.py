@@ -36,6 +36,9 @@ def shortened(law, start=None, noise=1e-3, loss="relative", share=0.01, seed=1, 
         ("7*(b/a)^0.42", "7*b^0.4*a^-0.4", "7*(b/a)^0.42"),
         ("a + 0.25*b", "1.1*a + 0.2*b + 0.001*c + 0.1", "a + 0.25*b"),
         ("2*a^1.5", "2*a^1.4", "2*a^(3/2)"),
+        ("b - (c/400)^2 + 30", "b - 6e-6*c^2 + 30", "b - (c/400)^2 + 30"),
+        ("(700/c)^1.8/a", "130000/(a*c^1.8)", "(700/c)^1.8/a"),
+        ("exp(12 - 0.6*a)", "160000*exp(-0.6*a)", "exp(12 - 0.6*a)"),
     ],
 )
 def test_a_noisy_law_comes_back_as_it_would_be_printed(law, start, expected):

@@ -1,0 +1,66 @@
+"""Takes a very large or small weight inside the power that made it so, where it is a value in the input's own unit.
+
+5.8e-5*x^2 becomes (x/131)^2, and 800000/(t*x^1.8) becomes (1900/x)^1.8/t. Neither value nor size changes.
+"""
+
+import math
+
+from formulafit.core.formula.algebra import Product, in_order
+from formulafit.core.formula.formula import Formula, size_of
+from formulafit.core.formula.nodes import (
+    ONE,
+    Call,
+    Const,
+    Node,
+    Sum,
+    Term,
+    Var,
+    call,
+    fitted,
+    total,
+    with_leading_weight,
+)
+
+# Outside this range, a number is hard to read without an exponent.
+_LEAST, _MOST = 1e-4, 1e4
+
+
+def with_reference_values(formula: Formula) -> Formula:
+    def rewritten(node: Node) -> Node:
+        rescaled = tuple(map(_rescaled, terms := _terms(node)))
+        return node if rescaled == terms else min(total(rescaled), node, key=size_of)
+
+    return formula.rewritten(rewritten)
+
+
+def _terms(node: Node) -> tuple[Term, ...]:
+    return node.terms if isinstance(node, Sum) else (with_leading_weight(Term(ONE, node)),)
+
+
+def _is_readable(value: float) -> bool:
+    return _LEAST <= abs(value) < _MOST
+
+
+def _rescaled(term: Term) -> Term:
+    weight = term.weight
+    if term.factor is None or weight.kind != "fitted" or weight.name or not weight.value or _is_readable(weight.value):
+        return term
+    product = Product(ONE, [], True, False)
+    product.take(term.factor, 1)
+    # The highest power gives the mildest value.
+    for place, (base, power) in sorted(enumerate(product.factors), key=lambda pair: -abs(pair[1][1].value)):
+        if product.weight == ONE and (factor := _holding(abs(weight.value), base, power)):
+            product.factors[place] = factor
+            return Term(Const(math.copysign(1.0, weight.value)), product.factor())
+    return term
+
+
+def _holding(weight: float, base: Node, power: Const) -> tuple[Node, Const] | None:
+    """`weight*base^power` as one factor, if that has a readable constant."""
+    match base:
+        case Var() if abs(power.value) > 1 and _is_readable(value := weight ** (-1 / power.value)):
+            ratio = base / fitted(value) if power.value > 0 else fitted(value) / base
+            return total([Term(ONE, ratio)]), Const(abs(power.value), power.kind)
+        case Call("exp", (inner,)) if power == ONE:
+            return call("exp", in_order([*_terms(inner), Term(fitted(math.log(weight)))])), power
+    return None
