@@ -157,4 +157,5 @@ class Front:
             better = self._polisher.measure.growing(self.problem.context.error_power, formula).refit(formula)
         else:
             return formula
-        return certified(self.problem, better, refitted=True) or formula
+        turns = self.problem.context.trends.unmet(better, self.problem.data.inputs)
+        return (None if turns else certified(self.problem, better, refitted=True)) or formula

@@ -14,11 +14,13 @@ _PLAIN_FLOOR = 1.05
 # A product of powers is calm by itself, and the guide's own scatter would bend its exponents.
 _LAWFUL_GUIDANCE = 0.3
 # In a power law, `*x^p` is easy to read and no lucky shape. Each of its nodes costs this much on one row of evidence.
-_FACTOR_PRICE = 0.25
+_FACTOR_PRICE = 0.5
 # Past this tangle a further term is likely real, and its price for luck falls in proportion, down to a least share.
 _SLIGHT_TANGLE, _LEAST_LUCK = 1.7, 0.4
 # Past this many inputs for each mix, luck hardly grows.
 _MOST_CROWD = 1.5
+# Near this few rows, some small formula always fits by luck, and the price soars.
+_HANDFUL = 3.3
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Prices:
     @property
     def node(self) -> float:
         tuning = self.tuning
-        luck = min(tuning.size_price / self.evidence, tuning.most_luck)
+        luck = min(tuning.size_price / self.evidence, tuning.most_luck) + (_HANDFUL / self.evidence) ** 4
         if self.simplest:
             crowd = min(self.inputs / self.groups, _MOST_CROWD)
             luck *= 1 + tuning.crowding * crowd**2 * self._ease * (not self.lawful)

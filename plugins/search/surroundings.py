@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formulafit.core.columns import Floats, Mask
+from formulafit.core.columns import TRACE, Floats, Mask
 from formulafit.core.formula import IsIn
 
 from .features import Features
@@ -15,8 +15,8 @@ from .survey import is_log_like
 _OUTSIDE, _FAINT = 0.3, 0.3
 # Under a power law: the share of probes that are larger or smaller specimens, and how far an input may then go.
 _SCALED, _FARTHEST, _FIRM = 0.3, 3.0, 1.0
-# An amount under this share of its mean is as good as none.
-_TRACE = 0.05
+# Ages and frequencies, which never vanish, have a mean at least this many times their median.
+_SKEWED = 1.2
 # A positive input must leave a formula defined from this share of its least value to this multiple of its largest.
 _SMALLEST, _LARGEST = 0.02, 2.0
 
@@ -46,12 +46,13 @@ def _lowered(levels: Floats, groups: int) -> float:
 
 def _may_vanish(levels: Floats, groups: int) -> bool:
     """Whether an input looks like the amount of something that a mix could do without."""
-    return 0 < levels[0] < max(0.3 * levels.mean(), _overshoot(levels, groups)) and not is_log_like(levels)
+    skewed = is_log_like(levels) and levels.mean() > _SKEWED * np.median(levels)
+    return 0 < levels[0] < max(0.3 * levels.mean(), _overshoot(levels, groups)) and not skewed
 
 
 def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Floats]:
     """The low and high ends of the boxes that `kernels.layout` names. A `lawful` target is used far beyond its data,
-    and its inputs are sizes and strengths, none of which is ever left out.
+    and its inputs are sizes and strengths. Only one that is seen as a trace might be left out.
     """
     values, levels = features.values, [np.unique(row) for row in features.values]
     data = np.array([values.min(axis=1), values.max(axis=1)])
@@ -60,8 +61,9 @@ def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Float
         reach = np.minimum(data[1] / np.where(data[0] > 0, data[0], data[1] + (data[1] == 0)), _FARTHEST)
         wide[1] = np.where(data[0] > 0, np.maximum(wide[1], data[1] * reach), wide[1])
     wide = np.where(_is_test(features), data, wide)
-    optional = np.array([_may_vanish(x, groups) and not lawful for x in levels])
-    wide[0, optional & (data[0] < _TRACE * values.mean(axis=1))] = 0
+    trace = data[0] < TRACE * values.mean(axis=1)
+    optional = np.array([_may_vanish(x, groups) for x in levels]) & (trace | (not lawful))
+    wide[0, optional & trace & (not lawful)] = 0
     zeroed = np.array([np.where(optional, 0, wide[0]), wide[1]])
     domain = np.array([np.minimum(wide[0] * _SMALLEST, wide[0]), np.maximum(wide[1], data[1] * _LARGEST)])
     domain = np.where(_is_test(features), data, domain)

@@ -9,6 +9,7 @@ from formulafit import Family, audit, fit, load
 from formulafit.core.family import Context
 from formulafit.core.formula import Call, Formula, Sum, Var, evaluate, fitted, to_text, walk
 from formulafit.core.formula.algebra import simplify
+from formulafit.fitting.front import with_short_constants
 from formulafit.fitting.preparation import prepare
 from formulafit.plugins.gp import GpSettings
 from formulafit.plugins.gp.evolution import evolve
@@ -131,6 +132,21 @@ def test_an_amount_that_comes_near_zero_may_be_zero():
     a, dose = rng.uniform(1, 10, 200), np.append(0.05, rng.uniform(0.3, 10, 199))
     model = fit({"a": a, "dose": dose, "y": 3 * a + 8 * np.log(dose) + rng.normal(0, 3, 200)}, "y", **QUICK)
     assert "dose" in model.formula.headers and np.isfinite(model.predict({"a": 5, "dose": 0})).all()
+
+
+def test_short_constants_keep_what_guards_a_trace_against_zero():
+    rng = np.random.default_rng(0)
+    a, dose = rng.uniform(1, 10, 200), rng.uniform(0.3, 10, 200)
+    guarded = Formula(fitted(3) * Var("a") / (Var("dose") + fitted(0.02)) ** fitted(0.06))
+    table = {"a": a, "dose": dose, "y": 3 * a / dose**0.06 + rng.normal(0, 0.5, 200)}
+    (short,) = with_short_constants([guarded], prepare(table, "y").train, Context(), "squared")
+    assert np.isfinite(evaluate(short, {"a": np.array([5.0]), "dose": np.array([0.0])}, 1)).all()
+
+
+def test_a_slight_power_of_a_trace_is_left_out_of_a_power_law():
+    table = slabs(0, 400).assign(idle=np.random.default_rng(1).uniform(0.05, 9, 400))
+    model = fit(table.assign(y=table.y / table.idle**0.04), "y", **QUICK)
+    assert model.predict({"a": 100, "b": 27, "c": 1, "idle": 0}) == pytest.approx([90], rel=0.2)
 
 
 def test_the_last_search_goes_on_from_the_folds_and_they_from_nothing():

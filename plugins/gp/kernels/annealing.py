@@ -9,6 +9,7 @@ import numpy as np
 from formulafit.plugins.search.kernels import opcodes as ops
 from formulafit.plugins.search.kernels.compiler import kernel, unit
 from formulafit.plugins.search.kernels.fitting import RESOLUTION, fit_terms, hold_terms, squared_error
+from formulafit.plugins.search.kernels.hazards import hazards, judge
 from formulafit.plugins.search.kernels.intricacy import intricacy, intricacy_of
 from formulafit.plugins.search.kernels.layout import MAX_NODES, MEASURED, Model, Models, Term, Workspace
 from formulafit.plugins.search.kernels.random import below, uniform
@@ -42,6 +43,11 @@ def _against(w: Workspace, model: Model, most: float) -> float:
 
 
 @kernel
+def _penalty(w: Workspace, model: Model) -> float:
+    return intricacy(w, model) + hazards(model)
+
+
+@kernel
 def _standing(w: Workspace, model: Model) -> float:
     """ln(error) of a validated model, with broken trends at this island's price."""
     return np.log(model.error) + (w.trend_price - w.tuning.broken_trend) * model.breaks
@@ -56,7 +62,7 @@ def _improve_term(w: Workspace, chain: Chain, base: int, tries: int) -> float:
     if held.length:
         copy_term(term, held)
         energy = np.log(fit_terms(w, trial, last, base, 1, np.inf)) + cost_of(w, trial)
-        energy += intricacy_of(w, trial, last) + _against(w, trial, np.inf)
+        energy += intricacy_of(w, trial, last) + _against(w, trial, np.inf) + held.hazard
     for _ in range(tries):
         mutate(w, chain, term, held)
         if not (is_tidy(w, chain.model, term) and assemble(w, term)):
@@ -68,9 +74,10 @@ def _improve_term(w: Workspace, chain: Chain, base: int, tries: int) -> float:
         w.candidates += w.work > before
         if error < goal and is_tidy(w, chain.model, term) and is_balanced(w, term) and is_monotonic(w, trial):
             room = np.log(goal / error)
-            against = _against(w, trial, room)
-            if against < room:
-                found = np.log(error) + cost + against
+            risk = judge(w, trial, term)
+            risk += _against(w, trial, room - risk) if risk < room else 0.0
+            if risk < room:
+                found = np.log(error) + cost + risk
                 moved |= abs(found - energy) > 2e-4
                 energy = found
                 copy_term(held, term)
@@ -94,6 +101,7 @@ def _split_last(w: Workspace, chain: Chain, model: Model) -> None:
         extend(spare, term, middle, root - 2)
         if not (is_tidy(w, chain.model, part) and is_tidy(w, chain.model, spare)):
             return
+        part.hazard, spare.hazard = term.hazard, 0.0
         copy_term(term, spare)
         model.count += 1
 
@@ -135,7 +143,7 @@ def _propose(w: Workspace, chain: Chain, allowance: float) -> bool:
     base = hold_terms(w, trial)
     if base < 0:
         return False
-    limit = chain.energy - intricacy(w, trial) + allowance
+    limit = chain.energy - _penalty(w, trial) + allowance
     if trial.count < model.count and np.log(squared_error(w, base)) + cost_of(w, trial) < limit:
         return True  # it does as well without what was taken out
     trial.count += 1
@@ -164,7 +172,7 @@ def _decide(w: Workspace, chain: Chain, front: Models, allowance: float) -> None
     limit = _standing(w, model) + cost_of(w, model) + allowance - cost_of(w, trial)
     change = np.log((trial.loss + RESOLUTION) / (model.loss + RESOLUTION))
     # Validation takes long, and seldom changes the outcome by this much.
-    change += intricacy(w, trial) - intricacy(w, model) + _against(w, trial, np.inf) - w.trend_price * model.breaks
+    change += _penalty(w, trial) - _penalty(w, model) + _against(w, trial, np.inf) - w.trend_price * model.breaks
     if _standing(w, model) + change - 0.15 > limit:
         return
     if not _is_plain(w, trial):
@@ -181,7 +189,7 @@ def _settle(w: Workspace, chain: Chain) -> None:
     model = chain.model
     linearise(w, model)
     error = squared_error(w, max(hold_terms(w, model), 0))
-    chain.energy = np.log(error) + cost_of(w, model) + intricacy(w, model) + w.trend_price * model.breaks
+    chain.energy = np.log(error) + cost_of(w, model) + _penalty(w, model) + w.trend_price * model.breaks
 
 
 @unit

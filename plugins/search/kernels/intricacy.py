@@ -7,17 +7,15 @@ import numpy as np
 
 from . import opcodes as ops
 from .compiler import kernel, unit
-from .interpreter import evaluate
-from .intervals import bound_of, is_defined
-from .layout import CURVED, DATA, FAR, Model, Term, Workspace
+from .layout import CURVED, DATA, Model, Term, Workspace
 from .opcodes import ARITY, KIND, LOGARITHM, PRODUCT, SUM
 from .style import is_function
 from .terms import subtree_start
-from .vectors import vector
 
-# The nodes of `*x^p`; those of `+ k*x` that evidence pays for; and the further ones of a curve, as in `(x + k)^2`.
-_FACTOR, _EFFECT, _CURVE = 4, 3, 4
-_MOST_DOUBLINGS = 6.0
+# The nodes of `*x^p`, and of a category's level in the exponent.
+_FACTOR, _LEVEL = 4, 6
+# Those of `+ k*x` that evidence pays for, and the further ones of a curve, as in `(x + k)^2`.
+_EFFECT, _CURVE = 3, 4
 
 
 @kernel
@@ -79,7 +77,7 @@ def _credit(w: Workspace, model: Model, k: int) -> float:
         inputs, sums = inputs + (term.op[i] == ops.INPUT), sums + (KIND[term.op[i]] == SUM)
         if _bit(term, i) & ~seen:
             if w.lawful and model.exponential and _is_plain(w, model, term):
-                return _FACTOR * w.factor_credit
+                return (_FACTOR if term.length > 1 else _LEVEL) * w.factor_credit
             nodes += _EFFECT * (w.effect[term.index[i]] != 0)
             curved = w.effect[term.index[i]] == CURVED
             seen |= _bit(term, i)
@@ -139,25 +137,3 @@ def intricacy(w: Workspace, model: Model) -> float:
     for k in range(model.count):
         total += intricacy_of(w, model, k)
     return total
-
-
-@unit
-def steepness(w: Workspace, model: Model, weight: float) -> float:
-    """How often the term on the tape doubles from the rows to the FAR box, beyond the once of a straight line.
-
-    A square has 1. A ratio in a sum has more if no row comes near its worst corner.
-    """
-    root = w.tape.length - 1
-    if not is_defined(w, FAR):
-        return _MOST_DOUBLINGS / 2
-    least, most = bound_of(w, root)
-    if model.exponential:
-        low, high = bound_of(w, root) if is_defined(w, DATA) else (least, most)
-        growth = max(weight * (most - high), weight * (least - low))
-    else:
-        values = vector(w, evaluate(w, w.padded), w.rows)
-        low = high = float(values[0])
-        for i in range(len(values)):
-            low, high = min(low, float(values[i])), max(high, float(values[i]))
-        growth = np.log((most - least) / (high - low + 1e-30) + 1e-30)
-    return min(max(growth / np.log(2) - 1, 0.0), _MOST_DOUBLINGS)

@@ -45,6 +45,7 @@ class Term(Record):
     size: int  # as printed, without its weight; set by `assemble`
     uses: int  # one bit for each required input; set by `assemble`
     weight: float
+    hazard: float  # what it adds to ln(error) for how it behaves beyond the rows, when last judged
     value: Vector = array("f8", MAX_NODES)
     reach: Vector = array("f4", MAX_NODES)  # a natural step for a constant that is near zero
     index: Vector = array("i2", MAX_NODES)  # of an INPUT's feature, or of an ARGUMENT

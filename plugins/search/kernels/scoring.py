@@ -5,12 +5,12 @@ import numpy as np
 from . import layout
 from .compiler import kernel, reduction, unit
 from .fitting import RESOLUTION, fit_terms, hold_terms
+from .hazards import hazards, judge
 from .interpreter import evaluate
 from .intervals import bound_of, is_defined
-from .intricacy import intricacy, steepness
+from .intricacy import intricacy
 from .layout import COLUMNS, RESIDUAL, SCRATCH, WEIGHT, Model, Models, Vector, Workspace
 from .least_squares import centre
-from .opcodes import LN
 from .slopes import is_monotonic, trend_cost
 from .terms import assemble, copy_model, missing_inputs, model_size
 from .vectors import F, accumulate, dot, exp, fill, ln, multiply, scale, vector
@@ -157,7 +157,8 @@ def validate(w: Workspace, model: Model) -> float:
     if not is_monotonic(w, model):
         return np.inf
     columns = hold_terms(w, model)
-    if columns < 0:
+    # With few rows to spare, some formula among millions matches them by luck.
+    if not 0 <= columns <= min(w.rows // 2, w.rows - 2):
         return np.inf
     _orthonormalise(w, columns)
     residual, leverage = vector(w, RESIDUAL, w.padded), vector(w, layout.LEVERAGE, w.padded)
@@ -171,27 +172,20 @@ def validate(w: Workspace, model: Model) -> float:
         start = stop
     error = _loss(w, residual[: w.rows]) + RESOLUTION
     error += _guidance(w, model.loss) * _loss(w, residual[w.rows :])
-    spread, risk, least = 0.0, 1.0, model.intercept
+    spread, least = 0.0, model.intercept
     for k in range(model.count):
         spread += model.terms[k].weight ** 2 * w.norm[k] / w.unexplained[0]
-        if model.exponential and model.terms[k].op[model.terms[k].length - 1] == LN:
-            # The weight is printed as an exponent.
-            risk *= np.exp(w.intricacy_price * 1.5 * max(abs(model.terms[k].weight) - 2, 0.0))
-            risk *= 1.0 if abs(model.terms[k].weight) <= 2 * w.tuning.largest_power else np.inf
-        assemble(w, model.terms[k])
-        risk *= 1.0 if is_defined(w, layout.ZEROED) else w.tuning.risk_at_zero
-        if w.steepness_price:
-            risk *= np.exp(w.steepness_price * steepness(w, model, model.terms[k].weight))
+        judge(w, model, model.terms[k])
         if is_defined(w, layout.WIDE):
             low, high = bound_of(w, w.tape.length - 1)
             least += min(model.terms[k].weight * low, model.terms[k].weight * high)
     # A law needs no floor.
     model.floored = w.positive and not model.exponential and least <= 0 and model.loss > w.tuning.nearly_exact
     model.size = model_size(model) + 2 * model.floored
-    risk *= w.tuning.floor_price if model.floored else 1.0
+    risk = w.tuning.floor_price if model.floored else 1.0
     risk *= 1.0 if model.exponential else w.tuning.sum_price
     trend_cost(w, model, np.inf)
-    risk *= np.exp(intricacy(w, model) + w.tuning.broken_trend * model.breaks)
+    risk *= np.exp(intricacy(w, model) + hazards(model) + w.tuning.broken_trend * model.breaks)
     error *= risk * (1 + w.tuning.shrinkage * spread / w.rows)
     error /= 1 + _guidance(w, model.loss)
     if error < np.inf:

@@ -28,7 +28,7 @@ def copy_term(term: Term, source: Term) -> None:
     length = source.length
     term.length = 0
     extend(term, source, 0, length)
-    term.size, term.uses, term.weight = source.size, source.uses, source.weight
+    term.size, term.uses, term.weight, term.hazard = source.size, source.uses, source.weight, source.hazard
 
 
 @unit

@@ -1,0 +1,73 @@
+"""What a fitted term adds to ln(error) for how it behaves where there are no rows."""
+
+import numpy as np
+
+from .compiler import kernel, unit
+from .interpreter import evaluate
+from .intervals import bound_of, is_defined
+from .layout import DATA, FAR, ZEROED, Model, Term, Workspace
+from .opcodes import CONSTANT, EXP, INPUT, KIND, LN, MUL, SUM
+from .terms import assemble
+from .vectors import vector
+
+_MOST_DOUBLINGS = 6.0
+
+
+@kernel
+def _steepness(w: Workspace, model: Model, weight: float) -> float:
+    """How often the term on the tape doubles from the rows to the FAR box, beyond the once of a straight line.
+
+    A square has 1. A ratio in a sum has more if no row comes near its worst corner.
+    """
+    root = w.tape.length - 1
+    if not is_defined(w, FAR):
+        return _MOST_DOUBLINGS / 2
+    least, most = bound_of(w, root)
+    runaway = 0.0
+    for i in range(1, root + 1):
+        runaway += w.tuning.runaway * (w.tape.op[i] == EXP and bound_of(w, i - 1)[1] > 0.5)
+    if model.exponential:
+        low, high = bound_of(w, root) if is_defined(w, DATA) else (least, most)
+        growth = max(weight * (most - high), weight * (least - low))
+    else:
+        values = vector(w, evaluate(w, w.padded), w.rows)
+        low = high = float(values[0])
+        for i in range(len(values)):
+            low, high = min(low, float(values[i])), max(high, float(values[i]))
+        growth = np.log((most - least) / (high - low + 1e-30) + 1e-30)
+    return min(max(growth / np.log(2) - 1, 0.0) + runaway, _MOST_DOUBLINGS)
+
+
+@kernel
+def _lopsided_sums(term: Term) -> int:
+    """How many sums are like `a + 70*b`. Such inputs are seldom parts of one whole, even if they share a unit."""
+    count = 0
+    for i in range(4, term.length):
+        weighted = term.op[i - 1] == MUL and term.op[i - 2] == CONSTANT and term.op[i - 3] == INPUT
+        if KIND[term.op[i]] == SUM and weighted and term.op[i - 4] != CONSTANT:
+            count += not 0.1 < abs(term.value[i - 2]) < 10
+    return count
+
+
+@unit
+def judge(w: Workspace, model: Model, term: Term) -> float:
+    """Set and return `term.hazard`: for a high exponent, a failure at zero, and steepness. Leaves it on the tape."""
+    assemble(w, term)
+    hazard = 0.0 if is_defined(w, ZEROED) else w.tuning.risk_at_zero
+    hazard += w.intricacy_price * w.tuning.lopsided_sum * _lopsided_sums(term)
+    if model.exponential and term.op[term.length - 1] == LN:
+        # The weight is printed as an exponent.
+        hazard += w.intricacy_price * 1.5 * max(abs(term.weight) - 2, 0.0)
+        hazard += 0.0 if abs(term.weight) <= 2 * w.tuning.largest_power else np.inf
+    if w.steepness_price:
+        hazard += w.steepness_price * _steepness(w, model, term.weight)
+    term.hazard = hazard
+    return hazard
+
+
+@kernel
+def hazards(model: Model) -> float:
+    total = 0.0
+    for k in range(model.count):
+        total += model.terms[k].hazard
+    return total
