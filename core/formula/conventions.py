@@ -1,6 +1,6 @@
 """Writes a fitted product as design codes do. The value stays the same, and the formula may grow by a few nodes.
 
-0.4/((w/c)^0.75*sqrt(w/age + 0.02))   becomes   2.8*(c/w)^0.75/sqrt(1 + 50*w/age)
+0.4/((w/c)^0.75*sqrt(w/age + 0.02))   becomes   2.8/((w/c)^0.75*sqrt(1 + 50*w/age))
 """
 
 from collections import Counter
@@ -46,8 +46,6 @@ def conventional(formula: Formula, values: Mapping[str, Values], rows: int) -> F
                     weight, base = weight * np.float64(terms[0].weight.value) ** own, _replaced(base, part, led)
             if isinstance(base, Sum) and len(product.factors) + (power.value != 1) > 1 and (shift := _shift(base)):
                 weight, base = weight * np.float64(shift) ** power.value, _from_one(base, shift)
-            elif isinstance(base, Call) and base.op == "div" and power.value < 0 and base.args[0] != ONE:
-                base, power = base.args[1] / base.args[0], Const(-power.value, power.kind)
             factors.append((base, power))
         product.weight, product.factors = fitted(weight), sorted(factors, key=lambda pair: -abs(pair[1].value))
         return Term(product.weight, product.factor()) if 1e-100 < abs(weight) < 1e100 else term

@@ -22,7 +22,7 @@ def written(formula: Formula, cap: float = math.inf) -> Formula:
     """
     if not any(isinstance(node, Call) and node.op in ("pow", "sqrt") for node in formula.nodes()):
         return formula
-    formula = formula.rewritten(_gathered).rewritten(lambda node: _spelt(node, (3,)))
+    formula = formula.rewritten(_upright).rewritten(_gathered).rewritten(lambda node: _spelt(node, (3,)))
     fractions = formula.rewritten(lambda node: _spelt(node, (2, 4)))
     return fractions if fractions.size <= cap else formula
 
@@ -38,6 +38,18 @@ def _spelt(node: Node, denominators: tuple[int, ...]) -> Node:
             if fraction.denominator in denominators and math.isclose(fraction, power, rel_tol=1e-14):
                 return base ** (Const(float(fraction.numerator)) / fraction.denominator)
     return node
+
+
+def _upright(node: Node) -> Node:
+    """`c/(a/b)^0.3` as `c*(b/a)^0.3`."""
+    if not (isinstance(node, Call) and node.op == "div"):
+        return node
+    factors = _factors(node, 1)
+    for place, (factor, sign) in enumerate(factors):
+        match factor:
+            case Call("pow", (Call("div", (above, below)), Const(value) as power)) if sign < 0 < value:
+                factors[place] = _fraction([*_factors(below, 1), *_factors(above, -1)]) ** power, 1
+    return node if factors == _factors(node, 1) else _fraction(factors)
 
 
 def _gathered(node: Node) -> Node:
