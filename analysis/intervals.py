@@ -9,6 +9,8 @@ from formulafit.core.scoring.calibration import Calibration
 
 # The share of the scale that may follow the prediction. The rest keeps an interval open around 0.
 _SHARES = np.linspace(0, 0.95, 20)
+# A positive target may span decades. There, the rest can be as little as this share of the smallest prediction.
+_OF_SMALLEST = 0.2
 # A growing scale must beat a constant one by this much log-likelihood: chi-squared's 5% point, halved.
 _EVIDENCE = 1.92
 
@@ -62,10 +64,13 @@ def error_scale(measured: Floats, predicted: Floats, groups: Ints) -> tuple[floa
     if not len(errors) or not 1e-9 * sizes.mean() < errors.mean() < 1e100 or not sizes.any():
         return 1.0, 0.0
     relative = sizes / sizes.mean()
-    means = [float(np.mean(errors / (1 - share + share * relative))) for share in _SHARES]
-    losses = np.log(means) + [np.log(1 - share + share * relative).mean() for share in _SHARES]
+    shares, least = _SHARES, _OF_SMALLEST * float(np.min(predicted[defined])) / sizes.mean()
+    if measured.min() > 0 and 0 < least < 1 - shares[-1]:
+        shares = np.append(shares, 1 - np.geomspace(1 - shares[-1], max(least, 1e-12), 12)[1:])
+    means = [float(np.mean(errors / (1 - share + share * relative))) for share in shares]
+    losses = np.log(means) + [np.log(1 - share + share * relative).mean() for share in shares]
     best = int(losses.argmin())
     if (losses[0] - losses[best]) * len(np.unique(groups[defined])) < _EVIDENCE:
         best = 0
-    floor, slope = means[best] * (1 - _SHARES[best]), means[best] * _SHARES[best] / sizes.mean()
+    floor, slope = means[best] * (1 - shares[best]), means[best] * shares[best] / sizes.mean()
     return float(f"{floor:.3g}"), float(f"{slope:.3g}")

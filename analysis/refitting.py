@@ -40,14 +40,13 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
     if len(train) < 2:
         raise FormulaFitError("The formula is undefined on nearly all of these rows. Check the columns' units.")
     anchors, anchored = _anchors(model, train)
-    scatter = model.scores.get("test", model.scores.get("train", {})).get("rmse", 0.0)
-    prior = _Prior(float(np.std(anchored)) or 1.0, scatter)
+    prior = _Prior.of(model, anchored)
     a, b = _correction(old, train.y, prior)
     whole = f"every prediction p became about {a:.3g}*p {'-' if b < 0 else '+'} {abs(b):.3g}"
     constants = Constants(model.formula)
     if 0 < len(constants) <= _MAX_CONSTANTS:
-        problem = _Anchored(constants, train, old, anchors, anchored)
-        for firmness in _FIRMNESS[problem.best_firmness(prior) :: -1]:
+        problem = _Anchored(constants, train, old, anchors, anchored, prior)
+        for firmness in _FIRMNESS[problem.best_firmness() :: -1]:
             how = "the new rows set the constants, with the old formula as a guide where they are silent"
             few = f"the new rows support no more than an overall correction, so {whole}"
             yield Refit(problem.solved(firmness, a, b), few if firmness == _FIRMNESS[0] else how)
@@ -57,7 +56,8 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
             yield Refit(scaled, whole)
     if model.constraints.knowledge.dimensional:
         # An added constant would have the target's unit.
-        a, b = float(old @ train.y / (old @ old)), 0.0
+        pull = old * prior.emphasis(old) ** 2
+        a, b = float(pull @ train.y / (pull @ old)), 0.0
         whole = f"every prediction p became about {a:.3g}*p"
     yield Refit(
         Formula(weighted_sum([a], [model.formula.result], b), model.formula.steps), f"{whole}, written around it"
@@ -65,21 +65,48 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
 
 
 class _Prior(NamedTuple):
+    """Errors count relative to this `power` of the prediction, as they did in the model's own fit.
+
+    `spread` sizes an added constant, and `scatter` an error at a `typical` prediction. None counts as below `least`.
+    """
+
     spread: float
     scatter: float
+    power: float = 0.0
+    typical: float = 1.0
+    least: float = 1.0
+
+    @classmethod
+    def of(cls, model: Model, anchored: Floats) -> "_Prior":
+        scores, least = model.scores.get("test", model.scores.get("train", {})), model.target.low or 0
+        if not model.error_power or least <= 0:
+            return cls(float(np.std(anchored)) or 1.0, scores.get("rmse", 0.0))
+        sizes, power = np.maximum(anchored, least), model.error_power
+        # A constant that suited the large predictions would swamp the small ones.
+        small, typical = float(np.mean((least / sizes) ** (2 * power)) ** (-0.5 / power)), float(np.median(sizes))
+        return cls(least * small, typical * scores.get("mape", 0.0) / 100, power, typical, least)
+
+    def emphasis(self, predicted: Floats) -> Floats:
+        return (self.typical / np.maximum(predicted, self.least)) ** self.power
 
 
 def _correction(old: Floats, y: Floats, prior: _Prior) -> tuple[float, float]:
     """`a` and `b` by Bayesian regression, which stays near 1 and 0 until the rows say otherwise."""
-    design = _EXPECTED_SHIFT * np.column_stack([old, np.full(len(y), prior.spread)])
-    left = y - old - design @ np.linalg.lstsq(design, y - old)[0]
+    emphasis = prior.emphasis(old)
+    design = _EXPECTED_SHIFT * np.column_stack([old, np.full(len(y), prior.spread)]) * emphasis[:, None]
+    missed = (y - old) * emphasis
+    left = missed - design @ np.linalg.lstsq(design, missed)[0]
     # A handful of rows can line up by chance, so there the model's own scatter stands in.
     lacking = max(0, 5 - len(y))
     noise = (left @ left + lacking * prior.scatter**2) / max(len(y) - 2 + lacking, 1)
-    shift = np.linalg.lstsq(np.vstack([design, np.sqrt(noise) * np.eye(2)]), np.append(y - old, [0, 0]))[0]
+    shift = np.linalg.lstsq(np.vstack([design, np.sqrt(noise) * np.eye(2)]), np.append(missed, [0, 0]))[0]
     a = 1 + _EXPECTED_SHIFT * float(shift[0])
     # A negative factor would turn every trend around.
-    return (a, _EXPECTED_SHIFT * prior.spread * float(shift[1])) if a > 0.05 else (1.0, float(np.mean(y - old)))
+    return (
+        (a, _EXPECTED_SHIFT * prior.spread * float(shift[1]))
+        if a > 0.05
+        else (1.0, float(np.average(y - old, weights=emphasis**2)))
+    )
 
 
 def _anchors(model: Model, train: Dataset) -> tuple[dict[str, Values], Floats]:
@@ -101,12 +128,19 @@ def _anchors(model: Model, train: Dataset) -> tuple[dict[str, Values], Floats]:
 
 class _Anchored:
     def __init__(
-        self, constants: Constants, train: Dataset, old: Floats, anchors: Mapping[str, Values], anchored: Floats
+        self,
+        constants: Constants,
+        train: Dataset,
+        old: Floats,
+        anchors: Mapping[str, Values],
+        anchored: Floats,
+        prior: _Prior,
     ) -> None:
         self.constants, self.train, self.old, self.anchored = constants, train, old, anchored
         self.values = {h: np.concatenate([train.values[h], anchors[h]]) for h in constants.formula.headers}
         self.count = len(train) + len(anchored)
-        slopes = constants.slopes(constants.start, self.values, self.count)
+        self.prior, self.emphasis = prior, prior.emphasis(np.append(old, anchored))
+        slopes = constants.slopes(constants.start, self.values, self.count) * self.emphasis[:, None]
         self.on_rows, self.on_anchors = slopes[: len(train)], slopes[len(train) :]
         # A slight pull towards the old values settles constants that neither rows nor anchors can tell apart.
         reach = np.linalg.norm(self.on_anchors, axis=0)
@@ -115,7 +149,7 @@ class _Anchored:
     def weight(self, firmness: float) -> float:
         return float(np.sqrt(firmness * len(self.constants) / len(self.anchored)))
 
-    def best_firmness(self, prior: _Prior) -> int:
+    def best_firmness(self) -> int:
         """The firmest that predicts left-out groups within a standard error of the best, on the linearised formula."""
         groups, y = self.train.groups, self.train.y
         if (count := len(np.unique(groups))) < min(_FEWEST_GROUPS, len(self.constants) + 1):
@@ -124,14 +158,14 @@ class _Anchored:
         errors = np.empty((len(_FIRMNESS), len(y)))
         held = np.vstack([self.on_anchors, np.diag(self.pull)]) / self.pull
         basis, triangle = np.linalg.qr(held)
-        rows = self.on_rows / self.pull
+        rows, missed = self.on_rows / self.pull, (y - self.old) * self.emphasis[: len(y)]
         for out in (fold == number for number in range(fold.max() + 1)):
-            a, b = _correction(self.old[~out], y[~out], prior)
-            wanted = basis[: len(self.anchored)].T @ ((a - 1) * self.anchored + b)
+            a, b = _correction(self.old[~out], y[~out], self.prior)
+            wanted = basis[: len(self.anchored)].T @ (((a - 1) * self.anchored + b) * self.emphasis[len(y) :])
             for index, weight in enumerate(map(self.weight, _FIRMNESS)):
                 design = np.vstack([rows[~out], weight * triangle])
-                step = np.linalg.lstsq(design, np.append((y - self.old)[~out], weight * wanted))[0]
-                errors[index, out] = ((y - self.old)[out] - rows[out] @ step) ** 2
+                step = np.linalg.lstsq(design, np.append(missed[~out], weight * wanted))[0]
+                errors[index, out] = (missed[out] - rows[out] @ step) ** 2
         member = np.unique(groups, return_inverse=True)[1]
         by_group = np.array([np.bincount(member, row) for row in errors])
         # Among a handful of rows, chance alone can favour any constants.
@@ -142,7 +176,7 @@ class _Anchored:
 
     def solved(self, firmness: float, a: float, b: float) -> Formula:
         constants, weight = self.constants, self.weight(firmness)
-        weights = np.append(np.ones(len(self.train)), np.full(len(self.anchored), weight))
+        weights = self.emphasis * np.append(np.ones(len(self.train)), np.full(len(self.anchored), weight))
         wanted = np.append(self.train.y, a * self.anchored + b)
 
         def residuals(vector: Floats) -> Floats:

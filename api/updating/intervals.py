@@ -38,9 +38,8 @@ def calibrate(
     front = model.front
     own = found[front.index(model)]
     if own is None or not own.limit("to", 0.9):
-        raise FormulaFitError(
-            f"There are too few rows: a 90% interval needs 9 mixes, and there are {own.groups if own else 0}. Add data."
-        )
+        lack = f"There are too few rows: a 90% interval needs 9 mixes, and there are {own.groups if own else 0}."
+        raise FormulaFitError(" ".join([lack, "Add data.", *notes]))
     candidates = tuple(c._replace(calibration=new) for c, new in zip(model.candidates, found, strict=False))
     return replace(model, calibration=own, candidates=candidates, notes=(*model.notes, *notes))
 

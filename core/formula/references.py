@@ -4,7 +4,11 @@
 """
 
 import math
+from collections.abc import Mapping
 
+import numpy as np
+
+from formulafit.core.columns import Values
 from formulafit.core.formula.algebra import Product, in_order
 from formulafit.core.formula.formula import Formula, size_of
 from formulafit.core.formula.nodes import (
@@ -23,11 +27,14 @@ from formulafit.core.formula.nodes import (
 
 # Outside this range, a number is hard to read without an exponent.
 _LEAST, _MOST = 1e-4, 1e4
+# A value further than this factor from an input's range means nothing to its reader.
+_NEAR = 10
 
 
-def with_reference_values(formula: Formula) -> Formula:
+def with_reference_values(formula: Formula, values: Mapping[str, Values]) -> Formula:
     def rewritten(node: Node) -> Node:
-        rescaled = tuple(map(_rescaled, terms := _terms(node)))
+        terms = _terms(node)
+        rescaled = tuple(_rescaled(term, values) for term in terms)
         return node if rescaled == terms else min(total(rescaled), node, key=size_of)
 
     return formula.rewritten(rewritten)
@@ -41,7 +48,7 @@ def _is_readable(value: float) -> bool:
     return _LEAST <= abs(value) < _MOST
 
 
-def _rescaled(term: Term) -> Term:
+def _rescaled(term: Term, values: Mapping[str, Values]) -> Term:
     weight = term.weight
     if term.factor is None or weight.kind != "fitted" or weight.name or not weight.value or _is_readable(weight.value):
         return term
@@ -49,16 +56,19 @@ def _rescaled(term: Term) -> Term:
     product.take(term.factor, 1)
     # The highest power gives the mildest value.
     for place, (base, power) in sorted(enumerate(product.factors), key=lambda pair: -abs(pair[1][1].value)):
-        if product.weight == ONE and (factor := _holding(abs(weight.value), base, power)):
+        if product.weight == ONE and (factor := _holding(abs(weight.value), base, power, values)):
             product.factors[place] = factor
             return Term(Const(math.copysign(1.0, weight.value)), product.factor())
     return term
 
 
-def _holding(weight: float, base: Node, power: Const) -> tuple[Node, Const] | None:
-    """`weight*base^power` as one factor, if that has a readable constant."""
+def _holding(weight: float, base: Node, power: Const, values: Mapping[str, Values]) -> tuple[Node, Const] | None:
+    """`weight*base^power` as one factor, if that has a readable constant, of the input's own magnitude."""
     match base:
-        case Var() if abs(power.value) > 1 and _is_readable(value := weight ** (-1 / power.value)):
+        case Var(header) if abs(power.value) > 1 and _is_readable(value := weight ** (-1 / power.value)):
+            sizes = np.abs(values[header])
+            if not sizes.min() / _NEAR < value < sizes.max() * _NEAR:
+                return None
             ratio = base / fitted(value) if power.value > 0 else fitted(value) / base
             return total([Term(ONE, ratio)]), Const(abs(power.value), power.kind)
         case Call("exp", (inner,)) if power == ONE:

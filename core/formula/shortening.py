@@ -128,7 +128,7 @@ class Shortening:
         if math.isfinite(self.start[0]):
             yield from self.shapes()
             if not self.bold:
-                self.formula = with_reference_values(self.formula)
+                self.formula = with_reference_values(self.formula, self.loss.values)
             yield from self.digits()
 
     def shapes(self) -> Iterator[Stage]:

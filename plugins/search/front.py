@@ -11,6 +11,7 @@ import numpy as np
 from formulafit.core.constraints import Constraints
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
+from formulafit.core.formula.loss import Loss
 
 from .guarantees import certified, describe
 from .kernels.layout import Model, Models, Vector, Workspace
@@ -34,7 +35,8 @@ class Front:
         self.problem = problem
         self.models = self.blank()
         self.price = problem.prices.node
-        self._polisher = Polisher(problem.data, problem.loss, powers=problem.operators.has_powers)
+        measure = Loss.named(problem.loss, problem.data.values, problem.data.y)
+        self._polisher = Polisher(measure, powers=problem.operators.has_powers)
         self._exact: dict[tuple[int, float], bool] = {}
         self._previewed = -math.inf
 
@@ -151,10 +153,11 @@ class Front:
         return found
 
     def _polished(self, formula: Formula, error: float) -> Formula:
+        polisher = self._polisher.growing(self.problem.context.error_power, formula)
         if error < self.problem.tuning.nearly_exact:
-            better = self._polisher.tidy(formula)
+            better = polisher.tidy(formula)
         elif self.problem.is_sampled:
-            better = self._polisher.measure.growing(self.problem.context.error_power, formula).refit(formula)
+            better = polisher.refit(formula)
         else:
             return formula
         turns = self.problem.context.trends.unmet(better, self.problem.data.inputs)

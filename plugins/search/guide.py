@@ -54,7 +54,9 @@ def guess(
     target = np.log(y) if logarithmic else y
     centre, spread = target.mean(), target.std() or 1.0
     target = (target - centre) / spread
-    misfit, slopes = np.var(target - known @ _slopes(known, target)), _slopes(known * (sloped | lawful), target)
+    # The usual ridge would pass for a misfit, where a few rows follow a plane closely.
+    misfit = np.var(target - known @ _slopes(known, target, ridge=0.01))
+    slopes = _slopes(known * (sloped | lawful), target)
     scatter = np.std(target - known @ slopes) or 1.0
     target = (target - known @ slopes) / scatter
     same = groups[rows, None] == groups[rows]
@@ -84,8 +86,9 @@ def guess(
     return Guess(found if lawful else np.clip(found, *ends), error, upward, round(float(misfit) / (error + 1e-4), 2))
 
 
-def _slopes(points: Floats, target: Floats) -> Floats:
-    return np.asarray(np.linalg.solve(points.T @ points + np.eye(points.shape[1]), points.T @ target), np.float64)
+def _slopes(points: Floats, target: Floats, ridge: float = 1.0) -> Floats:
+    gram = points.T @ points + ridge * np.eye(points.shape[1])
+    return np.asarray(np.linalg.solve(gram, points.T @ target), np.float64)
 
 
 def _matern(a: Floats, b: Floats) -> tuple[Floats, Floats]:

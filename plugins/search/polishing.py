@@ -3,7 +3,6 @@
 import math
 
 from formulafit.core.columns import Floats
-from formulafit.core.dataset import Dataset
 from formulafit.core.formula import Call, Formula, Node, Sum, call, total
 from formulafit.core.formula.algebra import simplified
 from formulafit.core.formula.loss import Loss
@@ -35,9 +34,13 @@ def baseline(y: Floats, emphasis: Floats, absolute: bool) -> float:
 class Polisher:
     """Measures and refits formulas on one dataset under one loss."""
 
-    def __init__(self, data: Dataset, loss: str, *, powers: bool) -> None:
-        self.measure, self.powers = Loss.named(loss, data.values, data.y), powers
+    def __init__(self, measure: Loss, *, powers: bool) -> None:
+        self.measure, self.powers = measure, powers
         self.baseline, self.refit = self.measure.baseline, self.measure.refit
+
+    def growing(self, power: float, formula: Formula) -> "Polisher":
+        """With each error relative to this power of the formula's prediction."""
+        return Polisher(self.measure.growing(power, formula), powers=self.powers)
 
     def loss(self, formula: Formula) -> float:
         """As a share of the best constant's, as the kernels count it."""

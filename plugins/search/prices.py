@@ -14,7 +14,7 @@ _PLAIN_FLOOR = 1.05
 # A product of powers is calm by itself, and the guide's own scatter would bend its exponents.
 _LAWFUL_GUIDANCE = 0.3
 # In a power law, `*x^p` is easy to read and no lucky shape. Each of its nodes costs this much on one row of evidence.
-_FACTOR_PRICE = 0.5
+_FACTOR_PRICE = 0.25
 # Past this tangle a further term is likely real, and its price for luck falls in proportion, down to a least share.
 _SLIGHT_TANGLE, _LEAST_LUCK = 1.7, 0.4
 # Past this many inputs for each mix, luck hardly grows.

@@ -31,6 +31,8 @@ _MOST_BITS = 60
 _CONTRARY = 0.14
 # Past this tangle, a table is no power law, and what looks like growing errors is a plain formula's misfit.
 _TANGLED = 3.5
+# Where there is next to no scatter, this much tangle already shows another law.
+_BENT = 2.0
 
 
 class Problem:
@@ -108,8 +110,8 @@ class Problem:
                 robust = self.loss == "absolute"
                 known = guess(features.values, y, groups, probes.values, generator, found.evident, lawful, robust)
                 self.context.record_guide(len(known.values))
-            # An exact law needs no holding to a power law.
-            if not lawful or (known.tangle < _TANGLED and known.error >= self.tuning.nearly_exact):
+            # An exact law of another kind needs no holding to a power law.
+            if not lawful or known.tangle < (_TANGLED if known.error >= self.tuning.nearly_exact else _BENT):
                 break
         return lawful, boxes, probes, known
 
@@ -150,6 +152,12 @@ class Problem:
         largest = np.abs(y[: self.rows]).max()
         self._emphasis *= (largest / np.maximum(np.abs(y), largest)) ** (1 - self.power)
         self.baseline = baseline(self._measured[: self.rows], self._emphasis[: self.rows], self.loss == "absolute")
+        # Over several decades, relative error is nearly 1 for every poor model, and shows no way to a better one.
+        self._logarithmic = self.power == 1 and self.loss == "squared" and self.is_positive
+        if self._logarithmic:
+            typical = np.median(sizes[: self.rows]) / self.scale
+            self._in_logarithms = np.log(self._measured), typical * np.append(np.ones(self.rows), probes.emphasis)
+            self.baseline = max(self.baseline, float(np.var(self._in_logarithms[0][: self.rows]) * typical**2))
 
     def _check(self) -> None:
         if self.loss == "relative" and not self.data.y.all():
@@ -189,6 +197,8 @@ class Problem:
         pool = w.pool[: (layout.FEATURES + count) * w.stride].reshape(-1, w.stride)[:, :width]
         pool[layout.FEATURES :] = self._inputs
         pool[layout.MEASURED], pool[layout.EMPHASIS] = self._measured, self._emphasis
+        if self._logarithmic:
+            w.logarithmic, pool[layout.LN_MEASURED], pool[layout.LN_EMPHASIS] = True, *self._in_logarithms
         for box, (low, high) in self.boxes.items():
             w.low[box, :count], w.high[box, :count] = low, high
         self.prices.set(w, self.max_size, self._guided)

@@ -1,16 +1,19 @@
-"""What a fitted term adds to ln(error) for how it behaves where there are no rows."""
+"""What a term adds to ln(error) once its constants are known: mostly for how it behaves where there are no rows."""
 
 import numpy as np
 
 from .compiler import kernel, unit
 from .interpreter import evaluate
 from .intervals import bound_of, is_defined
+from .intricacy import FACTOR
 from .layout import DATA, FAR, ZEROED, Model, Term, Workspace
 from .opcodes import CONSTANT, EXP, INPUT, KIND, LN, MUL, SUM
 from .terms import assemble
 from .vectors import vector
 
 _MOST_DOUBLINGS = 6.0
+# A factor that moves the prediction by less than this share, over its whole range, loses its credit.
+_IDLE = 0.06
 
 
 @kernel
@@ -51,7 +54,9 @@ def _lopsided_sums(term: Term) -> int:
 
 @unit
 def judge(w: Workspace, model: Model, term: Term) -> float:
-    """Set and return `term.hazard`: for a high exponent, a failure at zero, and steepness. Leaves it on the tape."""
+    """Set and return `term.hazard`: for a failure at zero, a lopsided sum, an exponent that is high or idle, and
+    steepness. Leaves the term on the tape.
+    """
     assemble(w, term)
     hazard = 0.0 if is_defined(w, ZEROED) else w.tuning.risk_at_zero
     hazard += w.intricacy_price * w.tuning.lopsided_sum * _lopsided_sums(term)
@@ -59,6 +64,9 @@ def judge(w: Workspace, model: Model, term: Term) -> float:
         # The weight is printed as an exponent.
         hazard += w.intricacy_price * 1.5 * max(abs(term.weight) - 2, 0.0)
         hazard += 0.0 if abs(term.weight) <= 2 * w.tuning.largest_power else np.inf
+        if w.lawful and is_defined(w, DATA):
+            low, high = bound_of(w, w.tape.length - 1)
+            hazard += FACTOR * w.factor_credit * (abs(term.weight) * (high - low) < _IDLE)
     if w.steepness_price:
         hazard += w.steepness_price * _steepness(w, model, term.weight)
     term.hazard = hazard

@@ -13,7 +13,7 @@ from .style import is_function
 from .terms import subtree_start
 
 # The nodes of `*x^p`, and of a category's level in the exponent.
-_FACTOR, _LEVEL = 4, 6
+FACTOR, _LEVEL = 4, 6
 # Those of `+ k*x` that evidence pays for, and the further ones of a curve, as in `(x + k)^2`.
 _EFFECT, _CURVE = 3, 4
 
@@ -77,7 +77,7 @@ def _credit(w: Workspace, model: Model, k: int) -> float:
         inputs, sums = inputs + (term.op[i] == ops.INPUT), sums + (KIND[term.op[i]] == SUM)
         if _bit(term, i) & ~seen:
             if w.lawful and model.exponential and _is_plain(w, model, term):
-                return (_FACTOR if term.length > 1 else _LEVEL) * w.factor_credit
+                return (FACTOR if term.length > 1 else _LEVEL) * w.factor_credit
             nodes += _EFFECT * (w.effect[term.index[i]] != 0)
             curved = w.effect[term.index[i]] == CURVED
             seen |= _bit(term, i)

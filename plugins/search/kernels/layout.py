@@ -34,7 +34,8 @@ BOXES = WIDE, DATA, TYPICAL, SPARE, ZEROED, DOMAIN, FAR = range(7)
 STRAIGHT, CURVED = 1, 2
 
 # The vectors in a workspace's pool.
-MEASURED, EMPHASIS, ROBUSTNESS, WEIGHT, TARGET, PREDICTED, RESIDUAL, LEVERAGE, SCRATCH, VALUES = range(10)
+MEASURED, EMPHASIS, LN_MEASURED, LN_EMPHASIS = range(4)
+ROBUSTNESS, WEIGHT, TARGET, PREDICTED, RESIDUAL, LEVERAGE, SCRATCH, VALUES = range(4, 12)
 ADJOINTS = VALUES + MAX_NODES
 COLUMNS = ADJOINTS + MAX_NODES
 FEATURES = COLUMNS + MAX_COLUMNS
@@ -45,7 +46,7 @@ class Term(Record):
     size: int  # as printed, without its weight; set by `assemble`
     uses: int  # one bit for each required input; set by `assemble`
     weight: float
-    hazard: float  # what it adds to ln(error) for how it behaves beyond the rows, when last judged
+    hazard: float  # what its constants add to ln(error); set by `judge`
     value: Vector = array("f8", MAX_NODES)
     reach: Vector = array("f4", MAX_NODES)  # a natural step for a constant that is near zero
     index: Vector = array("i2", MAX_NODES)  # of an INPUT's feature, or of an ARGUMENT
@@ -87,6 +88,7 @@ class Workspace(Record):
     groups: int
     group_end: Vector = array(int, MAX_ROWS)
     absolute: bool  # whether the loss is; relative error is squared error with row weights
+    logarithmic: bool  # whether a product is fitted in logarithms
     baseline: float  # the loss of the best constant
     low: Vector = array(float, len(BOXES), MAX_FEATURES)
     high: Vector = array(float, len(BOXES), MAX_FEATURES)

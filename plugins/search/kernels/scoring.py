@@ -33,6 +33,20 @@ def _guidance(w: Workspace, loss: float) -> float:
     return w.guidance * loss * loss / (loss * loss + w.guide_error * w.guide_error)
 
 
+@kernel
+def _is_curved(w: Workspace, model: Model) -> bool:
+    """Whether the weighted sum goes through `exp` before it is set against the measurements."""
+    return model.exponential and not w.logarithmic
+
+
+@kernel
+def _aim(w: Workspace, model: Model) -> tuple[Vector, Vector]:
+    """What a model is fitted to, and the emphasis of each error."""
+    if model.exponential and w.logarithmic:
+        return vector(w, layout.LN_MEASURED, w.padded), vector(w, layout.LN_EMPHASIS, w.padded)
+    return vector(w, layout.MEASURED, w.padded), vector(w, layout.EMPHASIS, w.padded)
+
+
 @unit
 def predict(w: Workspace, model: Model) -> float:
     """Fill PREDICTED and RESIDUAL from the weights as they stand; set and return `model.loss`.
@@ -41,12 +55,12 @@ def predict(w: Workspace, model: Model) -> float:
     """
     width = w.padded
     predicted, residual = vector(w, layout.PREDICTED, width), vector(w, RESIDUAL, width)
-    measured, emphasis = vector(w, layout.MEASURED, width), vector(w, layout.EMPHASIS, width)
+    measured, emphasis = _aim(w, model)
     fill(predicted, model.intercept)
     for k in range(model.count):
         assemble(w, model.terms[k])
         accumulate(predicted, model.terms[k].weight, vector(w, evaluate(w, width), width))
-    if model.exponential:
+    if _is_curved(w, model):
         for i in range(len(predicted)):
             predicted[i] = exp(predicted[i])
     for i in range(len(residual)):
@@ -63,10 +77,10 @@ def linearise(w: Workspace, model: Model) -> None:
     """
     width = w.padded
     weight, target = vector(w, WEIGHT, width), vector(w, layout.TARGET, width)
-    measured, emphasis = vector(w, layout.MEASURED, width), vector(w, layout.EMPHASIS, width)
+    measured, emphasis = _aim(w, model)
     predicted, residual = vector(w, layout.PREDICTED, width), vector(w, RESIDUAL, width)
     robustness = vector(w, layout.ROBUSTNESS, width)
-    if model.exponential or w.absolute:
+    if _is_curved(w, model) or w.absolute:
         predict(w, model)
     fill(robustness, np.sqrt(_guidance(w, model.loss) * w.rows / (width - w.rows)) + 1e-6)
     fill(vector(w, layout.ROBUSTNESS, w.rows), 1.0)
@@ -75,7 +89,7 @@ def linearise(w: Workspace, model: Model) -> None:
         for i in range(len(residual)):
             robustness[i] *= np.sqrt(typical / (abs(residual[i]) + F(0.1) * typical))
     multiply(weight, emphasis, robustness)
-    if model.exponential:
+    if _is_curved(w, model):
         for i in range(len(target)):
             target[i] = weight[i] * (predicted[i] * ln(predicted[i]) + measured[i] - predicted[i])
         for i in range(len(weight)):
@@ -96,7 +110,7 @@ def fit_model(w: Workspace, model: Model, steps: int) -> bool:
     """
     if not fit_terms(w, model, 0, 0, steps, np.inf) < np.inf:
         return False
-    if model.exponential or w.absolute:
+    if _is_curved(w, model) or w.absolute:
         linearise(w, model)
         if not fit_terms(w, model, 0, 0, min(steps, 1), np.inf) < np.inf:
             return False
