@@ -15,6 +15,8 @@ from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Branch, Const, Formula, Node, Step, evaluate, weighted_sum
 from formulafit.core.formula.constants import Constants
+from formulafit.core.formula.loss import Loss
+from formulafit.core.formula.shortening import Shortening, allowance
 from formulafit.core.model import Model
 from formulafit.core.scoring.split import folds
 
@@ -26,6 +28,8 @@ _EXPECTED_SHIFT = 0.25
 # With fewer groups, constants move only if that cuts the squared error on left-out rows to this share.
 _FEWEST_GROUPS, _CLEAR_GAIN = 8, 0.01
 _MAX_CONSTANTS = 400
+# The share by which short constants may raise the error.
+_DIGITS_COST = 0.01
 
 
 class Refit(NamedTuple):
@@ -62,6 +66,18 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
     yield Refit(
         Formula(weighted_sum([a], [model.formula.result], b), model.formula.steps), f"{whole}, written around it"
     )
+
+
+def with_short_digits(formula: Formula, model: Model, train: Dataset) -> Formula:
+    """A refit of `model` with as few digits as the scatter of the new rows allows, also where those are silent."""
+    anchors, anchored = _anchors(model, train)
+    values = {h: np.concatenate([train.values[h], anchors[h]]) for h in formula.headers}
+    predicted = evaluate(formula, values, len(train) + len(anchored))
+    if not len(Constants(formula)) or not np.isfinite(predicted).all():
+        return formula
+    emphasis = _Prior.of(model, anchored).emphasis(predicted)
+    room = allowance(Loss(train.values, train.y, emphasis[: len(train)]), formula, _DIGITS_COST)
+    return next(Shortening(formula, Loss(values, predicted, emphasis), room, cap=0).digits()).formula
 
 
 class _Prior(NamedTuple):

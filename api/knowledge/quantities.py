@@ -65,15 +65,15 @@ def written(powers: Sequence[tuple[Node, float]], factor: float, lead: Node | No
         return written([*(pair for pair in powers if abs(pair[1]) != 0.5), (root, 1)], 1 if inside else factor, lead)
     above = ([] if lead is None else [lead]) + [_raised(node, power) for node, power in powers if power > 0]
     below = [_raised(node, -power) for node, power in powers if power < 0]
-    if (times := _shown(factor)) < 1 and _digits(1 / factor) <= _digits(factor):
-        below.insert(0, Const(_shown(1 / factor)))
+    if (times := shortened(factor)) < 1 and _digits(1 / factor) <= _digits(factor):
+        below.insert(0, Const(shortened(1 / factor)))
     elif times != 1:
         above.insert(lead is not None, Const(times))
     top: Node = reduce(mul, above or [Const(1.0)])
     return top / reduce(mul, below) if below else top
 
 
-def _shown(factor: float) -> float:
+def shortened(factor: float) -> float:
     return float(f"{factor:.6g}")
 
 

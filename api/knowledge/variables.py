@@ -16,7 +16,7 @@ from formulafit.core.knowledge import Knowledge
 from formulafit.core.wording.messages import option, some
 from formulafit.core.wording.numbers import exact
 from formulafit.knowledge.groups import Scale, exponents, find_groups, find_scale, size_effect
-from formulafit.knowledge.quantities import STRESS, Product, Quantity, quantities, written
+from formulafit.knowledge.quantities import STRESS, Product, Quantity, quantities, shortened, written
 
 _DIGITS = 6
 # What a strictly consistent formula cannot depend on, and how a note tells of it.
@@ -142,7 +142,9 @@ def _dimensionless(change: Change) -> Change:
         times = f"{text(_scale_node(scale, None, target.size))} times "
     notes = [f"The formula is {times}a function of the dimensionless groups {some(list(groups), 30) or '(none)'}."]
     units = {column.header: column for column in (*train.inputs, *knowledge.derived, train.target)}
-    if references := [f"{units[h].symbol} = {exact(v)} {units[h].unit}".strip() for h, v in knowledge.references]:
+    if references := [
+        f"{units[h].symbol} = {exact(shortened(v))} {units[h].unit}".strip() for h, v in knowledge.references
+    ]:
         notes.append(f"Its reference values are {', '.join(references)}; convert them too for use in other units.")
     in_use = {q for product in (scale.product, *groups.values()) for q in product.powers}
     based = set(Formula(Ref(knowledge.base), knowledge.steps).nodes()) if knowledge.base else set()
@@ -188,7 +190,7 @@ def _scale_node(scale: Scale, lead: Node | None, unit: float) -> Node:
         elif scale.softened[q]:
             powers.append((written([(q.node, 1)], q.reference or 1), 0.5))
         elif q.reference != 1:
-            powers.append((Const(q.reference or 1), 1))
+            powers.append((Const(shortened(q.reference or 1)), 1))
     return written(powers, scale.product.factor(unit), lead)
 
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from formulafit.analysis.refitting import Refit, refits
+from formulafit.analysis.refitting import Refit, refits, with_short_digits
 from formulafit.core.columns import Column
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Formula
 from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.constants import Constants
+from formulafit.core.host import host
 from formulafit.core.model import Model
 from formulafit.core.reading import ReadOptions
 from formulafit.core.scoring.metrics import score
@@ -37,13 +38,16 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     old = {column.header: column for column in model.inputs}
     columns = tuple(_joined(old[column.header], column) for column in prepared.data.inputs)
     was_defined = _is_defined(model.formula, columns)
+    family = host().families.get(model.family)
+    shortens = options.digits == "auto" and family is not None and family.short_constants(family.settings())
 
     def recalibrated(part: Prepared) -> Refit:
         train, unmet = dataclasses.replace(part.train, inputs=columns), None
         for formula, how in refits(model, train):
-            formula, unmet = rounded(formula, train, options.digits, model.constraints)
-            if unmet is None and (not was_defined or _is_defined(formula, columns)):
-                return Refit(formula, how)
+            for long in [with_short_digits(formula, model, train), formula] if shortens else [formula]:
+                final, unmet = rounded(long, train, options.digits, model.constraints)
+                if unmet is None and (not was_defined or _is_defined(final, columns)):
+                    return Refit(final, how)
         raise FormulaFitError(
             f"No constants were found with which the formula still provably {unmet or 'has a value'} over the old and "
             "new ranges together. Fit a new model to these rows, with the same constraints."

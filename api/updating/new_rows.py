@@ -12,6 +12,7 @@ from formulafit.core.model import Model
 from formulafit.core.table import find_column, input_values, load_table, make_dataset, match_columns, unit_key
 from formulafit.core.table.prediction import conversion_note, conversion_notes, converted
 from formulafit.core.table.units import pure_mark
+from formulafit.core.table.values.placeholders import with_known_values
 from formulafit.core.wording.messages import option
 from formulafit.core.wording.notes import name_rows
 from formulafit.fitting.grouping import grouped
@@ -39,7 +40,9 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
         )
     if target is None:
         (target,) = match_columns(headers, [model.target], others=others, units=units, converting=True).values()
-    found, notes = make_dataset(table, find_column(headers, target), inputs=list(matched.values()))
+    target = find_column(headers, target)
+    table = with_known_values(table, {target: model.target} | {matched[c.header]: c for c in model.used})
+    found, notes = make_dataset(table, target, inputs=list(matched.values()))
     notes += conversion_notes(table, model.used, others=others)
     y, (given, wanted) = found.y, (c.unit or pure_mark(c.header) for c in (found.target, model.target))
     if given and wanted and unit_key(given) != unit_key(wanted):

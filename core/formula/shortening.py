@@ -30,6 +30,8 @@ _FOR_SHAPE, _BOLDLY_FOR_SHAPE = 0.6, 0.8
 _STRIDE = 12
 # Doubling a constant is charged this share of the allowance, so that one which the data leave loose stays put.
 _STIFFNESS = 0.01
+# An exponent within this share, and this many standard errors, of a whole number is taken for that number.
+_NEAR, _STANDARD_ERRORS = 0.1, 2
 
 
 class Move(NamedTuple):
@@ -52,6 +54,17 @@ class Stage(NamedTuple):
 def allowance(loss: Loss, formula: Formula, share: float) -> float:
     """The rise in the loss that makes the error larger by `share`. An exact fit may shed its last digits' noise."""
     return max(loss(formula) * ((1 + share) ** 2 - 1), 1e-15 * loss.baseline)
+
+
+def with_simple_exponents(formula: Formula, loss: Loss, cap: float) -> Formula:
+    """Each exponent that the rows cannot tell from a simple value takes it. With few rows no allowance covers that."""
+    for _ in range(_roles(Constants(formula)).count("exponent")):
+        spare = max(len(loss.y) - len(Constants(formula)), len(loss.y) / 2)
+        work = Shortening(formula, loss, loss(formula) * _STANDARD_ERRORS**2 / spare, cap=cap)
+        if not (0 < work.allowance < math.inf and work.take_exponent()):
+            break
+        formula = work.formula
+    return formula
 
 
 class _Linearised:
@@ -139,6 +152,23 @@ class Shortening:
                 return
             if taken := self._take(constants, moves, np.ones(len(constants), dtype=bool), self.for_shape):
                 yield Stage(self._written(self.formula), constants.formula, taken)
+
+    def take_exponent(self) -> bool:
+        """Make simple the exponent that is nearest to it, if the allowance covers that."""
+        constants = Constants(self.formula)
+        options = [
+            (index, value, dislike)
+            for index, (start, role) in enumerate(zip(constants.start.tolist(), _roles(constants), strict=True))
+            for kind, value, dislike in _plain_values(start, role, law=False)
+            if kind == "exponent" and abs(start - value) <= _NEAR * abs(value)
+        ]
+        if not options:
+            return False
+        linear = _Linearised(self, constants, free := np.ones(len(constants), dtype=bool))
+        cost, index, value = min((linear.cost(i, value) * dislike, i, value) for i, value, dislike in options)
+        if not cost <= self.allowance:
+            return False
+        return bool(self._take(constants, [linear.fix("exponent", index, value)], free, 1.5 * self.allowance))
 
     def digits(self) -> Iterator[Stage]:
         """The constants that are left get as few digits as they can."""

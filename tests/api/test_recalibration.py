@@ -5,6 +5,7 @@ import pytest
 from formulafit import FormulaFitError, audit, fit, from_text, recalibrate
 from formulafit.core.formula import Const
 from formulafit.core.formula.leaves import leaves
+from formulafit.core.formula.rounding import with_digits
 
 
 def truth(table):
@@ -72,3 +73,27 @@ def test_a_few_noisy_rows_do_not_flatten_a_formula():
     plant = pd.DataFrame({"wc": [0.4, 0.5, 0.6, 0.7], "y": [30.0, 27, 31, 29]})
     low, high = recalibrate(model, plant, test_fraction=0).predict({"wc": [0.8, 0.3]})
     assert high > 1.1 * low
+
+
+@pytest.mark.parametrize("count", [5, 30])
+def test_a_searchs_constants_stay_short(count):
+    def beams(count, seed, factor):
+        x, z = np.random.default_rng(seed).uniform(1, 10, (2, count))
+        scatter = np.random.default_rng(seed + 9).lognormal(0, 0.08, count)
+        return pd.DataFrame({"x": x, "z": z, "y": factor * x**1.27 * z**0.6 * scatter})
+
+    model, fresh = fit(beams(150, 0, 7), "y", work=60_000, jobs=1), beams(200, 2, 9.137)
+    short, full = (recalibrate(model, beams(count, 1, 9.137), digits=digits) for digits in ("auto", "full"))
+    assert with_digits(short.formula, 3) == short.formula
+    assert short.predict(fresh) == pytest.approx(full.predict(fresh), rel=0.04)
+
+
+def test_a_value_that_the_fit_took_as_measured_is_not_questioned_again():
+    def fatigue(seed):
+        table = rows(30, seed).assign(R=np.tile([-1, 0.1, 0.5], 10))
+        return table.assign(y=table.y + 20 * table.R + 30)
+
+    model = fit(fatigue(0), "y", "linear", not_missing="-1")
+    assert recalibrate(model, fatigue(1)).scores["train"]["rows"] == 30
+    with pytest.raises(FormulaFitError, match="-999 stands apart"):
+        recalibrate(model, fatigue(1).replace(-1, -999))

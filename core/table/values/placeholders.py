@@ -1,11 +1,12 @@
 """Numbers such as -200 or 9999 that may stand for a missing value."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from formulafit.core.columns import Floats
+from formulafit.core.columns import Column, Floats
 from formulafit.core.table.names import shown
 from formulafit.core.table.table import DataTable
 from formulafit.core.table.values.columns import numbers_among
@@ -45,6 +46,15 @@ def _placeholders(table: DataTable) -> dict[float, list[str]]:
         for value, headers in found.items()
         if sum((table[h] == value).sum() for h in headers) > 1 or (value <= -99 and _NINES.fullmatch(f"{value:g}"))
     }
+
+
+def with_known_values(table: DataTable, known: Mapping[str, Column]) -> DataTable:
+    """The table in which the ends of a model's ranges, by header, are measurements: its fit took them as such."""
+    columns = dict(table.columns)
+    for header, column in known.items():
+        ends = (repr(end) for end in (column.low, column.high) if end is not None)
+        columns[header] = replace(columns[header], real=(*columns[header].real, *ends))
+    return replace(table, columns=columns)
 
 
 def ambiguities(table: DataTable, headers: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from formulafit.core.formula import Const, Formula, evaluate, parse, to_text
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.exponents import written
 from formulafit.core.formula.loss import Loss
-from formulafit.core.formula.shortening import Shortening, allowance
+from formulafit.core.formula.shortening import Shortening, allowance, with_simple_exponents
 
 ROWS = 400
 VALUES = dict(zip("abc", np.random.default_rng(0).uniform([1, 10, 100], [5, 90, 900], (ROWS, 3)).T, strict=True))
@@ -98,3 +98,20 @@ def test_slopes_equal_differences():
     for index, step in enumerate(np.diag(1e-6 * constants.start)):
         up, down = (constants.predictions(constants.start + sign * step, VALUES, ROWS) for sign in (1, -1))
         np.testing.assert_allclose(found[:, index], np.nan_to_num((up - down) / (2 * step[index])), 1e-5, 1e-8)
+
+
+def with_few_rows(law, seed):
+    values = {name: column[:25] for name, column in VALUES.items()}
+    y = evaluate(parse(law).formula, values) * np.random.default_rng(seed).lognormal(0, 0.05, 25)
+    measure = Loss.named("relative", values, y)
+    return with_simple_exponents(measure.refit(measure.refit(free("3*a^2.1*b^0.9/c^0.45"))), measure, math.inf)
+
+
+def test_few_rows_mostly_give_the_simple_exponents_that_made_them():
+    left = [len(Constants(with_few_rows("3*a^2*b/sqrt(c)", seed))) - 1 for seed in range(100)]
+    assert np.mean(left) < 0.4
+
+
+def test_an_exponent_that_few_rows_tell_from_a_simple_one_stays():
+    for seed in range(10):
+        assert any(abs(value - 2.18) < 0.08 for value in Constants(with_few_rows("3*a^2.18*b/sqrt(c)", seed)).start)
