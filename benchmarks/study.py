@@ -4,6 +4,7 @@ The first run starts with an empty kernel cache, as on a new machine; the second
 peak of the resident sizes of all the study's processes, added up.
 
 `--paper msand.csv` instead repeats the study of docs/paper-study.md, and prints its figures.
+`--worst msand.csv` runs its default study, and prints each family's worst fold.
 """
 
 import argparse
@@ -60,14 +61,21 @@ def paper(table, out):
     print(study.table.T, formulafit.sensitivity(entry.model)[["input", "share (%)"]], sep="\n")
 
 
+def worst(table, out):
+    study = formulafit.compare(table, "strength", out, drop="fold")
+    for label, contender in study.comparison.contenders.items():
+        print(f"| {label} | {min(scores['r2'] for scores in contender.validation.by_fold):.2f} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-only", action="store_true", help="skip the run with compiled kernels")
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the studies")
     parser.add_argument("--paper", type=Path, metavar="CSV", help="the table of manufactured-sand concretes")
+    parser.add_argument("--worst", type=Path, metavar="CSV", help="the same table")
     options = parser.parse_args()
-    if options.paper:
-        paper(options.paper, options.keep)
+    if table := options.paper or options.worst:
+        (paper if options.paper else worst)(table, options.keep)
         return
     print("| Run | Wall time | CPU time | Peak memory |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
