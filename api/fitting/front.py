@@ -23,6 +23,8 @@ from formulafit.fitting.options import Digits
 
 # Short constants may raise the error by this share of its own standard error, and by this share at most.
 _OF_STANDARD_ERROR, _MOST_COST = 0.2, 0.01
+# A fold's formula has its constants from the very rows, which alone may cut its squared error to this share.
+_AS_GOOD, _MATCHED_ROWS = 0.95, 2000
 # A formula's proofs take longer than its rounding, and the rounding of short constants changes nothing.
 _unmet = lru_cache(128)(Constraints.unmet)
 
@@ -38,9 +40,18 @@ class Front(NamedTuple):
     def of(cls, formula: Formula) -> "Front":
         return cls(formula, (formula,))
 
-    def within(self, size: int) -> Formula:
-        """The most accurate formula of at most this size, or else the smallest."""
-        return next((formula for formula in reversed(self.formulas) if formula.size <= size), self.formulas[0])
+    def match(self, other: Formula, *samples: Dataset) -> Formula:
+        """The most accurate formula that is no larger than `other`, or a little larger and better on no sample.
+
+        A front has gaps, and its longer constants take more nodes. If none is such, the smallest stands in.
+        """
+        near = [formula for formula in self.formulas if 0 < formula.size - other.size <= 2 + other.size // 4]
+        for sample in samples if near else ():
+            rows = sample.take(np.arange(0, len(sample), 1 + len(sample) // _MATCHED_ROWS))
+            error = Loss.named("squared", rows.values, rows.y)
+            least = _AS_GOOD * error(other)
+            near = [formula for formula in near if least <= error(formula) < math.inf]
+        return [self.formulas[0], *(formula for formula in self.formulas if formula.size <= other.size), *near][-1]
 
 
 def measure_of(train: Dataset, context: Context, loss: str, chosen: Formula) -> Loss:

@@ -144,10 +144,10 @@ def fit_folds(prepared: Prepared, refit: Refit, workers: int = 1) -> Folded:
 def _cross_validated(
     candidate: Candidate, chosen: bool, prepared: Prepared, fronts: list[tuple[Prepared, Front | None]]
 ) -> Candidate:
-    """The chosen formula is scored by each fold's own choice, and any other by each fold's best within its size."""
+    """The chosen formula is scored by each fold's own choice, and any other by each fold's match for it."""
     left_out = []
     for part, front in fronts:
-        formula = front and (front.chosen if chosen else front.within(candidate.formula.size))
+        formula = front and (front.chosen if chosen else front.match(candidate.formula, part.train, prepared.train))
         left_out.append(LeftOut.of(part, formula))
     return with_folds(candidate, prepared.data, left_out)
 

@@ -140,3 +140,17 @@ def test_new_results_on_known_mixes_recalibrate():
 def test_a_typed_formula_is_scored_on_folds_too():
     model = formulafit.fit_formula(mixes(), "strength", "a + b*cement", {"a": 1, "b": 1})
     assert len(model.folds) == 5 and model.scores["test"]["r2"] < model.scores["train"]["r2"]
+
+
+def test_another_size_is_scored_by_its_like_where_the_folds_write_it_longer():
+    table = mixes().assign(y=lambda t: t.cement + 0.3 * t.slag + 0.1 * t.water)[["cement", "slag", "water", "y"]]
+    cement, slag, water = map(Var, ("cement", "slag", "water"))
+
+    def search(data, settings, context):
+        middle = cement + fitted(0.3) * slag if len(data) == len(table) else fitted(1.001) * cement + fitted(0.3) * slag
+        return [Formula(cement + fitted(0.3) * slag + fitted(0.1) * water), Formula(middle), Formula(cement)]
+
+    with plugged(Family("gappy", "A front with gaps.", search)):
+        small, middle, _ = fit(table, "y", "gappy", digits="full").front
+    assert middle.scores["test"]["r2"] == pytest.approx(middle.scores["train"]["r2"], abs=0.005)
+    assert small.scores["test"]["r2"] == pytest.approx(small.scores["train"]["r2"])
