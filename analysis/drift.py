@@ -14,6 +14,8 @@ from formulafit.core.wording.numbers import digits
 
 # With fewer results, only a large drift can show.
 _FEW = 15
+# Where predictions span this factor, a drift is given as a share of them.
+_WIDE = 10
 
 
 class Coverage(NamedTuple):
@@ -79,6 +81,10 @@ class Check:
             wide = " But too many lie outside the formula's intervals." * bool(self.covered and self.covered.is_low)
             return f"Steady: no drift in {counted(len(self.rows), 'new result')}.{few}{wide}"
         count, moved = counted(drift.stop - drift.start, "result"), change(drift.shift, self.target)
+        measured, predicted = (values[drift.start : drift.stop] for values in (self.measured, self.predicted))
+        if 0 < _WIDE * self.predicted.min() < self.predicted.max() and measured.min() > 0:
+            share = np.expm1(np.mean(np.log(measured / predicted)))
+            moved = f"{abs(share):.0%} {'higher' if share > 0 else 'lower'}"
         if self.is_drifting:
             return f"Drifting since {self.when(drift.start)}: the last {count} are {moved} than expected."
         span = f"from {self.when(drift.start)} to {self.when(drift.stop - 1)}"

@@ -69,8 +69,12 @@ def error_scale(measured: Floats, predicted: Floats, groups: Ints) -> tuple[floa
         shares = np.append(shares, 1 - np.geomspace(1 - shares[-1], max(least, 1e-12), 12)[1:])
     means = [float(np.mean(errors / (1 - share + share * relative))) for share in shares]
     losses = np.log(means) + [np.log(1 - share + share * relative).mean() for share in shares]
-    best = int(losses.argmin())
-    if (losses[0] - losses[best]) * len(np.unique(groups[defined])) < _EVIDENCE:
-        best = 0
+    gains = (losses[0] - losses) * len(np.unique(groups[defined]))
+    best = int(gains.argmax())
+    if gains[best] < _EVIDENCE:
+        # A positive target's errors so often grow with it that, until the rows tell, each share has its say.
+        chances = np.exp(gains[: len(_SHARES)])
+        undecided = measured.min() > 0 and gains[len(_SHARES) - 1] > -_EVIDENCE
+        best = round(np.average(np.arange(len(_SHARES)), weights=chances)) if undecided else 0
     floor, slope = means[best] * (1 - shares[best]), means[best] * shares[best] / sizes.mean()
     return float(f"{floor:.3g}"), float(f"{slope:.3g}")

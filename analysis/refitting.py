@@ -1,7 +1,8 @@
 """New constants for an old shape, from what may be only a few rows.
 
-First the whole prediction is corrected to `a*f + b`. Then each constant may move as well, held back by anchor
-points at which the formula should stay near that correction. Cross-validation on the new rows sets how firmly.
+First the whole prediction is corrected to `a*f + b`, or to `a*f` if a constant cannot be added. Then each constant
+may move as well, held back by anchor points at which the formula should stay near that correction.
+Cross-validation on the new rows sets how firmly.
 """
 
 from collections.abc import Iterator, Mapping
@@ -16,7 +17,7 @@ from formulafit.core.errors import FormulaFitError
 from formulafit.core.formula import Branch, Const, Formula, Node, Step, evaluate, weighted_sum
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.loss import Loss
-from formulafit.core.formula.shortening import Shortening, allowance
+from formulafit.core.formula.shortening import Shortening
 from formulafit.core.model import Model
 from formulafit.core.scoring.split import folds
 
@@ -28,8 +29,8 @@ _EXPECTED_SHIFT = 0.25
 # With fewer groups, constants move only if that cuts the squared error on left-out rows to this share.
 _FEWEST_GROUPS, _CLEAR_GAIN = 8, 0.01
 _MAX_CONSTANTS = 400
-# The share by which short constants may raise the error.
-_DIGITS_COST = 0.01
+# The share by which short constants may raise the squared error.
+_DIGITS_COST = 0.02
 
 
 class Refit(NamedTuple):
@@ -45,27 +46,33 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
         raise FormulaFitError("The formula is undefined on nearly all of these rows. Check the columns' units.")
     anchors, anchored = _anchors(model, train)
     prior = _Prior.of(model, anchored)
-    a, b = _correction(old, train.y, prior)
-    whole = f"every prediction p became about {a:.3g}*p {'-' if b < 0 else '+'} {abs(b):.3g}"
     constants = Constants(model.formula)
+    if model.constraints.knowledge.dimensional or not _can_shift(constants, anchors, len(anchored)):
+        prior = prior._replace(spread=0.0)
+    a, b = _correction(old, train.y, prior)
+    whole = f"every prediction p became about {a:.3g}*p" + f" {'-' if b < 0 else '+'} {abs(b):.3g}" * bool(b)
     if 0 < len(constants) <= _MAX_CONSTANTS:
         problem = _Anchored(constants, train, old, anchors, anchored, prior)
         for firmness in _FIRMNESS[problem.best_firmness() :: -1]:
             how = "the new rows set the constants, with the old formula as a guide where they are silent"
-            few = f"the new rows support no more than an overall correction, so {whole}"
+            few = f"within this shape, the new rows support no more than an overall correction, so {whole}"
             yield Refit(problem.solved(firmness, a, b), few if firmness == _FIRMNESS[0] else how)
     if not len(constants):
         scaled = _with_leaves_scaled(model.formula, a, b)
         if scaled != model.formula and np.allclose(evaluate(scaled, anchors, len(anchored)), a * anchored + b):
             yield Refit(scaled, whole)
-    if model.constraints.knowledge.dimensional:
-        # An added constant would have the target's unit.
-        pull = old * prior.emphasis(old) ** 2
-        a, b = float(pull @ train.y / (pull @ old)), 0.0
-        whole = f"every prediction p became about {a:.3g}*p"
     yield Refit(
         Formula(weighted_sum([a], [model.formula.result], b), model.formula.steps), f"{whole}, written around it"
     )
+
+
+def _can_shift(constants: Constants, values: Mapping[str, Values], count: int) -> bool:
+    """Whether the formula can take an added constant. A product would bend its exponents to imitate one."""
+    if not 0 < len(constants) <= _MAX_CONSTANTS:
+        return True
+    slopes = constants.slopes(constants.start, values, count)
+    slopes = slopes[slopes.any(axis=1)] / (np.abs(slopes).max(axis=0) + 1e-300)
+    return bool(np.allclose(slopes @ np.linalg.lstsq(slopes, np.ones(len(slopes)))[0], 1, atol=1e-4))
 
 
 def with_short_digits(formula: Formula, model: Model, train: Dataset) -> Formula:
@@ -75,15 +82,18 @@ def with_short_digits(formula: Formula, model: Model, train: Dataset) -> Formula
     predicted = evaluate(formula, values, len(train) + len(anchored))
     if not len(Constants(formula)) or not np.isfinite(predicted).all():
         return formula
-    emphasis = _Prior.of(model, anchored).emphasis(predicted)
-    room = allowance(Loss(train.values, train.y, emphasis[: len(train)]), formula, _DIGITS_COST)
+    prior = _Prior.of(model, anchored)
+    emphasis = prior.emphasis(predicted)
+    own = Loss(train.values, train.y, emphasis[: len(train)])(formula)
+    room = _DIGITS_COST * max(own, prior.scatter**2 * (len(train) < _FEWEST_GROUPS))
     return next(Shortening(formula, Loss(values, predicted, emphasis), room, cap=0).digits()).formula
 
 
 class _Prior(NamedTuple):
     """Errors count relative to this `power` of the prediction, as they did in the model's own fit.
 
-    `spread` sizes an added constant, and `scatter` an error at a `typical` prediction. None counts as below `least`.
+    `spread` sizes an added constant, and is 0 if there may be none. `scatter` sizes an error at a `typical`
+    prediction. No prediction counts as below `least`.
     """
 
     spread: float
@@ -117,12 +127,10 @@ def _correction(old: Floats, y: Floats, prior: _Prior) -> tuple[float, float]:
     noise = (left @ left + lacking * prior.scatter**2) / max(len(y) - 2 + lacking, 1)
     shift = np.linalg.lstsq(np.vstack([design, np.sqrt(noise) * np.eye(2)]), np.append(missed, [0, 0]))[0]
     a = 1 + _EXPECTED_SHIFT * float(shift[0])
+    if a > (0.05 if prior.spread else 0):
+        return a, _EXPECTED_SHIFT * prior.spread * float(shift[1])
     # A negative factor would turn every trend around.
-    return (
-        (a, _EXPECTED_SHIFT * prior.spread * float(shift[1]))
-        if a > 0.05
-        else (1.0, float(np.average(y - old, weights=emphasis**2)))
-    )
+    return 1.0, float(np.average(y - old, weights=emphasis**2)) * bool(prior.spread)
 
 
 def _anchors(model: Model, train: Dataset) -> tuple[dict[str, Values], Floats]:

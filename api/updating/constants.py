@@ -1,6 +1,7 @@
 """Fitting a model's constants to a plant's own results, with its shape kept."""
 
 import dataclasses
+import math
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,7 +22,10 @@ from formulafit.fitting.front import Front, predictions, rounded
 from formulafit.fitting.options import RecalibrateOptions
 from formulafit.fitting.preparation import Prepared, divided
 from formulafit.fitting.scoring import scored, with_fold_intervals
-from formulafit.updating.new_rows import new_rows
+from formulafit.updating.new_rows import changed_conditions, new_rows
+
+# Errors this many times the old ones call the shape into question.
+_WORSE = 2
 
 
 @keywords(RecalibrateOptions, ReadOptions)
@@ -39,7 +43,9 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     columns = tuple(_joined(old[column.header], column) for column in prepared.data.inputs)
     was_defined = _is_defined(model.formula, columns)
     family = host().families.get(model.family)
-    shortens = options.digits == "auto" and family is not None and family.short_constants(family.settings())
+    is_search = family is not None and family.short_constants(family.settings())
+    shortens = is_search and options.digits == "auto"
+    changed = changed_conditions(model, table, data)
 
     def recalibrated(part: Prepared) -> Refit:
         train, unmet = dataclasses.replace(part.train, inputs=columns), None
@@ -60,14 +66,22 @@ def recalibrate(model: Model, table: Any, target: str | None = None, **given: An
     new = scored(
         Front.of(formula), prepared, refit, inputs=columns, origin="recalibrated", family=model.family,
         settings=model.settings, seed=options.seed, constraints=model.constraints, marks=model.marks,
-        conditions=model.conditions, guide_rows=model.guide_rows,
+        conditions=tuple(c for c in model.conditions if c.header not in changed),
+        guide_rows=model.guide_rows, error_power=model.error_power,
     )  # fmt: skip
     part = "test" if "test" in new.scores else "train"
     rows = prepared.held_out if prepared.held_out.any() else ~prepared.held_out
+    before = score(data.y[rows], predictions(model.formula, data)[rows])
+    name, key, unit = ("MAPE", "mape", "%") if model.error_power == 1 else ("RMSE", "rmse", "")
     note = (
-        f"The constants were recalibrated on new rows: {how}. The RMSE ({new.validation.label(part)}) went from "
-        f"{score(data.y[rows], predictions(model.formula, data)[rows])['rmse']:.4g} to {new.scores[part]['rmse']:.4g}."
+        f"The constants were recalibrated on new rows: {how}. The {name} ({new.validation.label(part)}) went from "
+        f"{before[key]:.4g}{unit} to {new.scores[part][key]:.4g}{unit}."
     )
+    if is_search and new.scores[part][key] > _WORSE * model.scores.get("test", {}).get(key, math.inf):
+        note += (
+            " That is well above the error on the old rows. The shape was kept, and whole and simple exponents are "
+            "part of it, so a new fit may do better."
+        )
     new = with_fold_intervals(new, prepared, refit)
     return dataclasses.replace(new, notes=(*new.notes, note), sources=(*model.sources, *new.sources))
 

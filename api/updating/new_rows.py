@@ -5,11 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from formulafit.core.columns import Ints
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
 from formulafit.core.groups import find_groups
 from formulafit.core.model import Model
-from formulafit.core.table import find_column, input_values, load_table, make_dataset, match_columns, unit_key
+from formulafit.core.table import (
+    DataTable,
+    find_column,
+    input_values,
+    load_table,
+    make_dataset,
+    match_columns,
+    unit_key,
+)
 from formulafit.core.table.prediction import conversion_note, conversion_notes, converted
 from formulafit.core.table.units import pure_mark
 from formulafit.core.table.values.placeholders import with_known_values
@@ -66,7 +75,17 @@ def read_results(model: Model, table: Any, target: str | None) -> tuple[Dataset,
         raise FormulaFitError("The model can read none of the rows. Check the categories' names and the units.")
     if strange.any():
         notes.append(f"Left out {name_rows(found.rows[strange])}, where the model does not know a category.")
-    return Dataset.of(columns, model.target, values, y, found.rows).take(~strange), notes
+    data = Dataset.of(columns, model.target, values, y, found.rows).take(~strange)
+    for header, rows in changed_conditions(model, table, data).items():
+        notes.append(f"The formula was fitted at one value of {header!r}, and there is another in {name_rows(rows)}.")
+    return data, notes
+
+
+def changed_conditions(model: Model, table: DataTable, data: Dataset) -> dict[str, Ints]:
+    """For each column that had one value in the fit, the rows of `data` where it has another, if there are any."""
+    outside = model.outside(table) if model.conditions else []
+    found = {c.header: table.rows[[c.header in headers for headers in outside]] for c in model.conditions}
+    return {header: rows for header, every in found.items() if len(rows := np.intersect1d(every, data.rows))}
 
 
 def new_rows(

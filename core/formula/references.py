@@ -10,6 +10,7 @@ import numpy as np
 
 from formulafit.core.columns import Values
 from formulafit.core.formula.algebra import Product, in_order
+from formulafit.core.formula.evaluation import evaluate
 from formulafit.core.formula.formula import Formula, size_of
 from formulafit.core.formula.nodes import (
     ONE,
@@ -72,5 +73,9 @@ def _holding(weight: float, base: Node, power: Const, values: Mapping[str, Value
             ratio = base / fitted(value) if power.value > 0 else fitted(value) / base
             return total([Term(ONE, ratio)]), Const(abs(power.value), power.kind)
         case Call("exp", (inner,)) if power == ONE:
-            return call("exp", in_order([*_terms(inner), Term(fitted(math.log(weight)))])), power
+            terms, shift = _terms(inner), math.log(weight)
+            typical = float(np.median(evaluate(Formula(inner), values, len(next(iter(values.values()))))))
+            if abs(typical + shift) < abs(shift) / 2:
+                shift += sum(term.weight.value for term in terms if term.factor is None)
+                return call("exp", in_order([*(term for term in terms if term.factor), Term(fitted(shift))])), power
     return None

@@ -93,6 +93,7 @@ class _Linearised:
         shift = float((value - self.vector[index]) / self.scale[index])
         return float((shift * shift + max(-shift * self.gain[index], 0)) / self.variance[index])
 
+    @np.errstate(over="ignore", invalid="ignore")
     def fix(self, kind: Kind, index: int, value: float) -> Move:
         along = self.root @ self.root[index] / self.variance[index]
         self.vector = self.vector + along * self.scale * (value - self.vector[index]) / self.scale[index]
@@ -199,7 +200,12 @@ class Shortening:
         ]
         moves: list[Move] = []
         while not self.bold or len(moves) <= len(constants) // _STRIDE:
-            priced = [(linear.cost(i, v) * dislike, kind, i, v) for kind, i, v, dislike in options if linear.free[i]]
+            priced = [
+                (linear.cost(i, v) * dislike, kind, i, v)
+                for kind, i, v, dislike in options
+                # Some half lies near any number, so that tells of a law only if the data rule out its surroundings.
+                if linear.free[i] and (kind != "whole" or min(linear.cost(i, v + d) for d in (-0.25, 0.25)) > left)
+            ]
             if not priced or not (best := min(priced))[0] <= (left if self.bold else left / 2):
                 break
             left -= linear.cost(*best[2:])

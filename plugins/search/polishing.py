@@ -5,6 +5,7 @@ import math
 from formulafit.core.columns import Floats
 from formulafit.core.formula import Call, Formula, Node, Sum, call, total
 from formulafit.core.formula.algebra import simplified
+from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.shortening import Shortening
 
@@ -56,7 +57,8 @@ class Polisher:
         formula = self.refit(formula)
         loss = self.loss(formula)
         # Three standard errors: a true law is seldom refused, and a false one costs no visible accuracy.
-        room = max(9 * loss / len(self.measure.y), min(100 * loss, EXACT), 1e-24)
+        spare = max(len(self.measure.y) - len(Constants(formula)), 1)
+        room = max(9 * loss / spare, min(100 * loss, EXACT), 1e-24)
         if (shifted := formula.rewritten(_without_phase)) != formula:
             shifted = self.refit(simplified(shifted, powers=self.powers))
             formula = shifted if self.loss(shifted) <= loss + room else formula

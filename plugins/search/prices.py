@@ -15,6 +15,8 @@ _PLAIN_FLOOR = 1.05
 _LAWFUL_GUIDANCE = 0.3
 # In a power law, `*x^p` is easy to read and no lucky shape. Each of its nodes costs this much on one row of evidence.
 _FACTOR_PRICE = 0.25
+# On this much evidence that price is doubled, as few rows know their own scatter poorly.
+_SCANT = 60
 # Past this tangle a further term is likely real, and its price for luck falls in proportion, down to a least share.
 _SLIGHT_TANGLE, _LEAST_LUCK = 1.7, 0.4
 # Past this many inputs for each mix, luck hardly grows.
@@ -69,7 +71,7 @@ class Prices:
             w.tuning.in_exponent = w.tuning.awkward_product = w.tuning.inner_function = w.tuning.step = 0
         if w.lawful:
             w.guidance *= _LAWFUL_GUIDANCE
-            w.factor_credit = max(self.node - _FACTOR_PRICE / self.evidence, 0)
+            w.factor_credit = max(self.node - _FACTOR_PRICE * (1 + _SCANT / self.evidence) / self.evidence, 0)
         else:
             w.tuning.sum_price = 1
             # A table that is tangled needs its inputs multiplied together, which is steep.

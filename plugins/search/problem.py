@@ -33,6 +33,8 @@ _CONTRARY = 0.14
 _TANGLED = 3.5
 # Where there is next to no scatter, this much tangle already shows another law.
 _BENT = 2.0
+# Over decades even a lab's scatter would pass for an exact law, so the logarithm's variance counts as this at most.
+_MOST_SPREAD = 0.4
 
 
 class Problem:
@@ -75,6 +77,8 @@ class Problem:
         self.prices = Prices(
             self.tuning, self.rows, self.groups, len(self.nodes), self.simplest, self.lawful, known.tangle
         )
+        if self.power == 1 and y.min() > 0:
+            self.tuning.nearly_exact *= _MOST_SPREAD / max(float(np.var(np.log(y))), _MOST_SPREAD)
         self.is_noiseless, self._guide_error = known.error < self.tuning.nearly_exact, known.error
         self._effects = np.where(found.curved, layout.CURVED, layout.STRAIGHT * found.evident)
         # Where other inputs turn an effect around, the guide sees it.

@@ -15,8 +15,9 @@ _CLOSE, _NEARLY_STRAIGHT = 0.1, 1.14
 _ROOT_IS_BETTER = 0.03
 # A reversal is large if it takes back this share of the trend.
 _LARGE_SHARE = 0.25
-# What errors that grow must gain in log-likelihood: chi-squared's 1% point, halved.
-_GROWTH_EVIDENCE = 3.3
+# What errors that grow must gain in log-likelihood: chi-squared's 1% point, halved, since misfit grows too.
+# About a power law that rests on this many mixes for each input they are the rule, and need less.
+_GROWTH_EVIDENCE, _LAWFUL_GROWTH_EVIDENCE, _UNCROWDED = 3.3, 1.0, 5
 # An input that moves the target by less than this share of its scatter has no trend worth holding.
 _SLIGHT = 0.03
 # The mixes beyond one for each input that a regression on all of them needs. With fewer, some input matches
@@ -71,7 +72,8 @@ def survey(features: Floats, y: Floats, groups: Ints) -> Survey:
     bent, straight = (np.var(target - p) / (target.var() or 1) for p in (fitted, law))
     lawful, power, sizes = bool(straight < max(_CLOSE, _NEARLY_STRAIGHT * bent)), 0.0, y
     if positive:
-        power, sizes = _growth(y, np.exp(fitted), mixes, lawful), error_sizes(y, np.exp(fitted))
+        needed = _LAWFUL_GROWTH_EVIDENCE if lawful and mixes > _UNCROWDED * len(inputs) else _GROWTH_EVIDENCE
+        power, sizes = _growth(y, np.exp(fitted), needed / mixes, lawful), error_sizes(y, np.exp(fitted))
     directions, curved = _signs(inputs, target, groups), np.zeros(len(inputs), dtype=bool)
     if len(levelled := np.flatnonzero([len(np.unique(x)) > 2 for x in inputs])) and len(inputs) <= _MOST_CURVES:
         squares = np.vstack([inputs, inputs[levelled] ** 2])
@@ -129,12 +131,12 @@ def _regression(columns: Floats, y: Floats, groups: Ints) -> tuple[Floats, Float
     return slopes, np.sqrt(variance * mixes / spare * (1 + 4 / spare)), fitted
 
 
-def _growth(y: Floats, fitted: Floats, mixes: int, lawful: bool) -> float:
-    """0, 1/2 or 1, by the likelihood of Laplace errors. A power law's own misfit grows too, so the bar is high."""
+def _growth(y: Floats, fitted: Floats, needed: float, lawful: bool) -> float:
+    """0, 1/2 or 1, by the likelihood of Laplace errors, which must gain what is `needed` on each row."""
     sizes, misses = fitted / np.exp(np.log(fitted).mean()), np.abs(y - fitted) + 1e-9 * y
     losses = {power: float(np.log(np.mean(misses / sizes**power))) for power in (0.0, 0.5, 1.0)}
     best = min(losses, key=lambda power: losses[power])
-    if (losses[0.0] - losses[best]) * mixes <= _GROWTH_EVIDENCE:
+    if losses[0.0] - losses[best] <= needed:
         return 0.0
     if lawful:
         return 0.5 if losses[0.5] < losses[1.0] - _ROOT_IS_BETTER else 1.0

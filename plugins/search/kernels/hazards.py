@@ -7,13 +7,17 @@ from .interpreter import evaluate
 from .intervals import bound_of, is_defined
 from .intricacy import FACTOR
 from .layout import DATA, FAR, ZEROED, Model, Term, Workspace
-from .opcodes import CONSTANT, EXP, INPUT, KIND, LN, MUL, SUM
+from .opcodes import CONSTANT, EXP, INPUT, KIND, LN, MUL, POW, SUM
 from .terms import assemble
 from .vectors import vector
 
 _MOST_DOUBLINGS = 6.0
 # A factor that moves the prediction by less than this share, over its whole range, loses its credit.
 _IDLE = 0.06
+# An input that spans this factor may be as steep as stress is in fatigue. Over less, that imitates an exponential.
+WIDE_SPAN, _STEEPEST = 1.5, 25
+# With a smaller p, exp(k*x^p) is a power of x in disguise.
+_FLATTEST = 0.2
 
 
 @kernel
@@ -62,11 +66,19 @@ def judge(w: Workspace, model: Model, term: Term) -> float:
     hazard += w.intricacy_price * w.tuning.lopsided_sum * _lopsided_sums(term)
     if model.exponential and term.op[term.length - 1] == LN:
         # The weight is printed as an exponent.
-        hazard += w.intricacy_price * 1.5 * max(abs(term.weight) - 2, 0.0)
-        hazard += 0.0 if abs(term.weight) <= 2 * w.tuning.largest_power else np.inf
+        power, largest = abs(term.weight), w.tuning.largest_power
+        if (
+            term.length == 2
+            and w.high[DATA, term.index[0]] > WIDE_SPAN * w.low[DATA, term.index[0]]
+            and power < _STEEPEST
+        ):
+            power = min(power, largest)
+        hazard += w.intricacy_price * 1.5 * max(power - 2, 0.0) if power <= 2 * largest else np.inf
         if w.lawful and is_defined(w, DATA):
             low, high = bound_of(w, w.tape.length - 1)
             hazard += FACTOR * w.factor_credit * (abs(term.weight) * (high - low) < _IDLE)
+    elif model.exponential and term.op[term.length - 1] == POW and abs(term.value[term.length - 2]) < _FLATTEST:
+        hazard = np.inf
     if w.steepness_price:
         hazard += w.steepness_price * _steepness(w, model, term.weight)
     term.hazard = hazard

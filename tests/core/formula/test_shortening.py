@@ -39,7 +39,8 @@ def shortened(law, start=None, noise=1e-3, loss="relative", share=0.01, seed=1, 
         ("2*c*(b/a)^0.42", "2*c/(a/b)^0.4", "2*c*(b/a)^0.42"),
         ("b - (c/400)^2 + 30", "b - 6e-6*c^2 + 30", "b - (c/400)^2 + 30"),
         ("(700/c)^1.8/a", "130000/(a*c^1.8)", "(700/c)^1.8/a"),
-        ("exp(12 - 0.6*a)", "160000*exp(-0.6*a)", "exp(12 - 0.6*a)"),
+        ("exp(12 - 3*a)", "160000*exp(-3*a)", "exp(12 - 3*a)"),
+        ("2e-9*exp(-0.6*a)", "2.1e-9*exp(-0.6*a)", "2e-9*exp(-0.6*a)"),
     ],
 )
 def test_a_noisy_law_comes_back_as_it_would_be_printed(law, start, expected):
@@ -115,3 +116,13 @@ def test_few_rows_mostly_give_the_simple_exponents_that_made_them():
 def test_an_exponent_that_few_rows_tell_from_a_simple_one_stays():
     for seed in range(10):
         assert any(abs(value - 2.18) < 0.08 for value in Constants(with_few_rows("3*a^2.18*b/sqrt(c)", seed)).start)
+
+
+def test_a_laws_coefficient_becomes_whole_only_if_the_data_pin_it():
+    def stage(noise):
+        y = evaluate(parse("6*a*c").formula, VALUES) * np.random.default_rng(1).lognormal(0, noise, ROWS)
+        measure = Loss.named("relative", VALUES, y)
+        best = measure.refit(free("6.1*a*c"))
+        return Shortening(best, measure, 27 * measure(best) / ROWS, law=True).result()
+
+    assert not len(Constants(stage(0.01))) and len(Constants(stage(0.25))) == 1
