@@ -17,7 +17,7 @@ from formulafit.core.formula.bounds import prove
 from formulafit.core.formula.conventions import conventional
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.rounding import FULL_DIGITS, fewest_digits, with_digits
-from formulafit.core.formula.shortening import Shortening, allowance, with_simple_exponents
+from formulafit.core.formula.shortening import Shortening, allowance, with_simple_values
 from formulafit.core.wording.messages import option
 from formulafit.fitting.options import Digits
 
@@ -73,7 +73,7 @@ def with_short_constants(formulas: Sequence[Formula], train: Dataset, context: C
         usual = conventional(formula, train.values, len(train))
         if usual.size <= (cap if context.simplest else formula.size):
             formula = usual if measure(usual) <= measure(formula) + 1e-3 * room and sound(usual) else formula
-        if context.simplest and sound(simple := with_simple_exponents(formula, measure, cap)):
+        if context.simplest and sound(simple := with_simple_values(formula, measure, cap)):
             formula = simple
         # Few moves break a promise, so the proofs are repeated at every stage only if the outcome does.
         short = Shortening(formula, measure, room, cap=cap).result()

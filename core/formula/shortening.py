@@ -17,7 +17,7 @@ from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.exponents import SIMPLE, written
 from formulafit.core.formula.formula import Formula
 from formulafit.core.formula.loss import Loss
-from formulafit.core.formula.nodes import Call, Const, Node, Sum
+from formulafit.core.formula.nodes import Call, Const, Node, Sum, Var, walk
 from formulafit.core.formula.references import with_reference_values
 from formulafit.core.formula.rounding import FULL_DIGITS, with_digits
 
@@ -32,6 +32,7 @@ _STRIDE = 12
 _STIFFNESS = 0.01
 # An exponent within this share, and this many standard errors, of a whole number is taken for that number.
 _NEAR, _STANDARD_ERRORS = 0.1, 2
+_FACTORS = ("mul", "div", "pow", "sqrt", "cbrt", "exp")
 
 
 class Move(NamedTuple):
@@ -56,12 +57,15 @@ def allowance(loss: Loss, formula: Formula, share: float) -> float:
     return max(loss(formula) * ((1 + share) ** 2 - 1), 1e-15 * loss.baseline)
 
 
-def with_simple_exponents(formula: Formula, loss: Loss, cap: float) -> Formula:
-    """Each exponent that the rows cannot tell from a simple value takes it. With few rows no allowance covers that."""
-    for _ in range(_roles(Constants(formula)).count("exponent")):
+def with_simple_values(formula: Formula, loss: Loss, cap: float) -> Formula:
+    """Each exponent that the rows cannot tell from a simple value takes it, and such an intercept goes.
+
+    With few rows, no allowance would cover that.
+    """
+    for _ in range(len(Constants(formula))):
         spare = max(len(loss.y) - len(Constants(formula)), len(loss.y) / 2)
         work = Shortening(formula, loss, loss(formula) * _STANDARD_ERRORS**2 / spare, cap=cap)
-        if not (0 < work.allowance < math.inf and work.take_exponent()):
+        if not (0 < work.allowance < math.inf and work.take_simple_value()):
             break
         formula = work.formula
     return formula
@@ -154,22 +158,23 @@ class Shortening:
             if taken := self._take(constants, moves, np.ones(len(constants), dtype=bool), self.for_shape):
                 yield Stage(self._written(self.formula), constants.formula, taken)
 
-    def take_exponent(self) -> bool:
-        """Make simple the exponent that is nearest to it, if the allowance covers that."""
-        constants = Constants(self.formula)
+    def take_simple_value(self) -> bool:
+        """Make simple the exponent or intercept that is nearest to it, if the allowance covers that."""
+        constants, spare = Constants(self.formula), _spare_intercept(self.formula, self.loss.y)
         options = [
-            (index, value, dislike)
-            for index, (start, role) in enumerate(zip(constants.start.tolist(), _roles(constants), strict=True))
-            for kind, value, dislike in _plain_values(start, role, law=False)
-            if kind == "exponent" and abs(start - value) <= _NEAR * abs(value)
+            (kind, index, value, dislike)
+            for index, (constant, role) in enumerate(zip(constants.entries, _roles(constants), strict=True))
+            for kind, value, dislike in _plain_values(constant.value, role, law=False)
+            if (kind == "exponent" and abs(constant.value - value) <= _NEAR * abs(value))
+            or (kind == "zero" and constant == spare)
         ]
         if not options:
             return False
         linear = _Linearised(self, constants, free := np.ones(len(constants), dtype=bool))
-        cost, index, value = min((linear.cost(i, value) * dislike, i, value) for i, value, dislike in options)
-        if not cost <= self.allowance:
+        best = min((linear.cost(i, value) * dislike, kind, i, value) for kind, i, value, dislike in options)
+        if not best[0] <= self.allowance:
             return False
-        return bool(self._take(constants, [linear.fix("exponent", index, value)], free, 1.5 * self.allowance))
+        return bool(self._take(constants, [linear.fix(*best[1:])], free, 1.5 * self.allowance))
 
     def digits(self) -> Iterator[Stage]:
         """The constants that are left get as few digits as they can."""
@@ -282,6 +287,14 @@ def _plain_values(start: float, role: Role, law: bool) -> Iterator[tuple[Kind, f
         yield "whole", round(2 * start) / 2, 1.0
     elif role == "factor" and 0.5 < abs(start) < 2:
         yield "one", math.copysign(1.0, start), 1.0
+
+
+def _spare_intercept(formula: Formula, y: Floats) -> Const | None:
+    """The constant of the outer sum, unless it may be what keeps a positive target's predictions positive."""
+    terms = formula.result.terms if isinstance(formula.result, Sum) else ()
+    rest = [node for term in terms if term.factor for node in walk(term.factor)]
+    is_product = len(terms) == 2 and all(isinstance(n, Var | Const) or getattr(n, "op", "") in _FACTORS for n in rest)
+    return next((term.weight for term in terms if not term.factor), None) if is_product or y.min() <= 0 else None
 
 
 def _roles(constants: Constants) -> list[Role]:

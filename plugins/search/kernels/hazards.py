@@ -7,7 +7,7 @@ from .interpreter import evaluate
 from .intervals import bound_of, is_defined
 from .intricacy import FACTOR
 from .layout import DATA, FAR, ZEROED, Model, Term, Workspace
-from .opcodes import CONSTANT, EXP, INPUT, KIND, LN, MUL, POW, SUM
+from .opcodes import CONSTANT, EXP, INPUT, KIND, LN, MUL, POW, SQUARE, SUM
 from .terms import assemble
 from .vectors import vector
 
@@ -79,6 +79,10 @@ def judge(w: Workspace, model: Model, term: Term) -> float:
             hazard += FACTOR * w.factor_credit * (abs(term.weight) * (high - low) < _IDLE)
     elif model.exponential and term.op[term.length - 1] == POW and abs(term.value[term.length - 2]) < _FLATTEST:
         hazard = np.inf
+    elif model.exponential and term.op[term.length - 1] == SQUARE and KIND[term.op[term.length - 2]] == SUM:
+        # A bell whose top lies beyond the rows only imitates a plainer curve.
+        low, high = bound_of(w, w.tape.length - 1) if is_defined(w, DATA) else (0.0, 0.0)
+        hazard += w.intricacy_price * 2 * w.tuning.step * (low > 0)
     if w.steepness_price:
         hazard += w.steepness_price * _steepness(w, model, term.weight)
     term.hazard = hazard

@@ -8,7 +8,7 @@ from formulafit.core.formula import Const, Formula, evaluate, parse, to_text
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.exponents import written
 from formulafit.core.formula.loss import Loss
-from formulafit.core.formula.shortening import Shortening, allowance, with_simple_exponents
+from formulafit.core.formula.shortening import Shortening, allowance, with_simple_values
 
 ROWS = 400
 VALUES = dict(zip("abc", np.random.default_rng(0).uniform([1, 10, 100], [5, 90, 900], (ROWS, 3)).T, strict=True))
@@ -105,7 +105,7 @@ def with_few_rows(law, seed):
     values = {name: column[:25] for name, column in VALUES.items()}
     y = evaluate(parse(law).formula, values) * np.random.default_rng(seed).lognormal(0, 0.05, 25)
     measure = Loss.named("relative", values, y)
-    return with_simple_exponents(measure.refit(measure.refit(free("3*a^2.1*b^0.9/c^0.45"))), measure, math.inf)
+    return with_simple_values(measure.refit(measure.refit(free("3*a^2.1*b^0.9/c^0.45"))), measure, math.inf)
 
 
 def test_few_rows_mostly_give_the_simple_exponents_that_made_them():
