@@ -4,6 +4,7 @@ A search tries millions of formulas, and some fit the rows by doing wild things 
 Asking a formula to stay near this guess on made-up rows rules those out. The guess is never exported.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from scipy.linalg import lapack
 
 from formulafit.core.columns import Floats, Ints, Mask
 
+from .kernels.opcodes import INVERSE
+from .steep import SHAPES
 from .survey import is_log_like, warped
 
 _MOST_ROWS = 900
@@ -41,14 +44,20 @@ def guess(
     probes: Floats,
     generator: np.random.Generator,
     sloped: Mask,
-    lawful: bool,
+    law: Mapping[int, int] | None,
     robust: bool,
 ) -> Guess:
-    """`features` and `probes` have one row for each input. The guess is a plane in the `sloped` inputs, or for a
-    `lawful` target a power law in all, with a correction that fades beyond the data. If `robust`, it ignores outliers.
+    """`features` and `probes` have one row for each input. The guess is a plane in the `sloped` inputs, with a
+    correction that fades beyond the data. Given a `law`, it is a power law in all inputs but those, which have their
+    own shapes. If `robust`, it ignores outliers.
     """
     rows = np.argsort(generator.permutation(groups.max() + 1)[groups], kind="stable")[:_MOST_ROWS]
-    points = warped(np.hstack([features, probes]), lawful, len(y)).T
+    both, lawful = np.hstack([features, probes]), law is not None
+    points = warped(both, lawful, len(y)).T
+    for j, shape in (law or {}).items():
+        # Signed so that it still rises with the input.
+        x = SHAPES[shape](both[j]) * (-1 if shape == INVERSE else 1)
+        points[:, j] = (x - x[: len(y)].mean()) / x[: len(y)].std()
     known, wanted, ends, y = points[rows], points[len(y) :], (y.min(), y.max()), y[rows]
     logarithmic = lawful or is_log_like(y)
     target = np.log(y) if logarithmic else y

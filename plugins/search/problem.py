@@ -20,6 +20,7 @@ from .operators import OperatorSet
 from .polishing import baseline
 from .prices import CAPPED_TREND, Prices
 from .settings import DEFAULT_MAX_SIZE, SearchSettings, stated_loss
+from .steep import steep_shapes
 from .surroundings import Probes, make_boxes, make_probes
 from .survey import Survey, survey
 from .tuning import Tuning
@@ -42,7 +43,8 @@ class Problem:
 
     The kernels see at most `MAX_ROWS` rows, the features in `nodes`, and `(y - shift) / scale`.
     `max_size` is what is left of the cap once bounds on the prediction have their place.
-    `is_noiseless` says that the rows may follow an exact law.
+    `is_noiseless` says that the rows may follow an exact law. `steep` has the shapes of the features that are no
+    powers in what is otherwise a power law.
     """
 
     def __init__(self, data: Dataset, settings: SearchSettings, context: Context, tuning: Tuning | None = None) -> None:
@@ -72,6 +74,9 @@ class Problem:
             self.tuning.broken_trend = CAPPED_TREND
 
         found = survey(self._features.values, y, groups)
+        self.steep = {}
+        if found.lawful:
+            self.steep = steep_shapes(self._features.values, y, self.groups, self.tuning.largest_power)
         self.lawful, self.boxes, probes, known = self._surround(found, generator)
         self.floor, self.power = self._floor(settings), self._power(settings, found, known.tangle)
         self.prices = Prices(
@@ -112,7 +117,8 @@ class Problem:
             known = Guess(np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2)
             if self._guided:
                 robust = self.loss == "absolute"
-                known = guess(features.values, y, groups, probes.values, generator, found.evident, lawful, robust)
+                law = self.steep if lawful else None
+                known = guess(features.values, y, groups, probes.values, generator, found.evident, law, robust)
                 self.context.record_guide(len(known.values))
             # An exact law of another kind needs no holding to a power law.
             if not lawful or known.tangle < (_TANGLED if known.error >= self.tuning.nearly_exact else _BENT):

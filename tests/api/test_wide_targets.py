@@ -93,3 +93,12 @@ def test_a_changed_condition_is_named_and_no_longer_claimed():
     assert any("one value of 'K'" in note for note in formulafit.check(pinned, new).notes)
     assert pinned.conditions_text and not formulafit.recalibrate(pinned, new).conditions_text
     assert formulafit.recalibrate(pinned, new.assign(K=1.0)).conditions_text == pinned.conditions_text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_exponential_input_is_not_imitated(seed):
+    rng = np.random.default_rng(seed)
+    ratio, age = rng.uniform(0.3, 0.65, 200), rng.choice([28, 56, 90, 180, 365], 200)
+    diffusion = 2.4e-12 * np.exp(5.5 * ratio) / age**0.3 * rng.lognormal(0, 0.12, 200)
+    model = formulafit.fit({"wb": ratio, "age": age, "D": diffusion}, "D", **QUICK)
+    assert re.fullmatch(r"[\d.]+e-12\*exp\(5\.\d+\*wb\)/(age\^0\.\d+|cbrt\(age\))", model.text)

@@ -126,3 +126,14 @@ def test_a_laws_coefficient_becomes_whole_only_if_the_data_pin_it():
         return Shortening(best, measure, 27 * measure(best) / ROWS, law=True).result()
 
     assert not len(Constants(stage(0.01))) and len(Constants(stage(0.25))) == 1
+
+
+@pytest.mark.parametrize(
+    ("law", "start", "kept"),
+    [("3*a*b", "3*a*b + 0.5", False), ("3*a*b + 40", "3*a*b + 30", True), ("3*a*b + 0.1*c", "3*a*b + 0.1*c + 2", True)],
+)
+def test_an_idle_intercept_goes_unless_a_positive_sum_may_need_it(law, start, kept):
+    y = evaluate(parse(law).formula, VALUES) + np.random.default_rng(1).normal(0, 5, ROWS)
+    measure = Loss.named("squared", VALUES, y)
+    best = measure.refit(free(start))
+    assert (with_simple_values(best, measure, math.inf).size == best.size) == kept
