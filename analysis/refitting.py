@@ -14,7 +14,7 @@ from formulafit.analysis.ranges import Box
 from formulafit.core.columns import Floats, Values
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.formula import Branch, Const, Formula, Node, Step, evaluate, weighted_sum
+from formulafit.core.formula import Branch, Call, Const, Formula, Node, Step, evaluate, weighted_sum
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.shortening import Shortening
@@ -69,7 +69,7 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
 def _can_shift(constants: Constants, values: Mapping[str, Values], count: int) -> bool:
     """Whether the formula can take an added constant. A product would bend its exponents to imitate one."""
     if not 0 < len(constants) <= _MAX_CONSTANTS:
-        return True
+        return not isinstance(constants.formula.result, Call) or bool(len(constants))
     slopes = constants.slopes(constants.start, values, count)
     slopes = slopes[slopes.any(axis=1)] / (np.abs(slopes).max(axis=0) + 1e-300)
     return bool(np.allclose(slopes @ np.linalg.lstsq(slopes, np.ones(len(slopes)))[0], 1, atol=1e-4))

@@ -18,6 +18,7 @@ DISCOUNTED = (
 )
 TRAINING, HELD_OUT = "training", "held-out"
 _TEST_LABELS = {"folds": "unseen data", "unfitted": "all rows"}
+_FEWEST_ROWS = 4
 
 
 class Fold(Struct, frozen=True, omit_defaults=True):
@@ -68,4 +69,7 @@ class Validation(Struct, frozen=True, omit_defaults=True):
 
 
 def _r2(folds: Sequence[Fold]) -> list[float]:
+    """Empty if the folds are so small that each one's R² is mostly chance."""
+    if any(fold.rows < _FEWEST_ROWS for fold in folds):
+        return []
     return [fold.r2 for fold in folds if fold.r2 is not None]

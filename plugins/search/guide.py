@@ -14,7 +14,7 @@ from formulafit.core.columns import Floats, Ints, Mask
 
 from .kernels.opcodes import INVERSE
 from .steep import SHAPES
-from .survey import is_log_like, warped
+from .survey import growth, is_log_like, spans_decades, warped
 
 _MOST_ROWS = 900
 _TUNING_ROWS = 200
@@ -23,18 +23,25 @@ _PRIOR_PULL = 3.0
 _ROBUST_STEPS = 20
 # Before tuning: ln of each input's inverse length, and of the variances of signal, row noise and mix noise.
 _PRIOR_LENGTH, _PRIOR_VARIANCES = -1.5, (0.5, -3.5, -3.5)
+# A guess is trusted in full until its variance is this many times the squared error on unseen mixes.
+_SURE = 1.5
 
 
 class Guess(NamedTuple):
-    """The target at the probes; the squared error on unseen mixes, as a share of the target's variance; and for each
-    input, the share of all the guess's slope along it, over the rows, that is upward. `tangle` is how many times larger
-    the error of a plane is: well above 1, the inputs act through curves and on one another.
+    """The target at the probes, and how far each value is trusted, from 0 to 1.
+
+    `error` is the squared error on unseen mixes, as a share of the target's variance. `upward` has, for each input,
+    the share of all the guess's slope along it, over the rows, that is upward. `tangle` is how many times larger the
+    error of a plane is: well above 1, the inputs act through curves and on one another. For a target that spans
+    decades, errors grow as this `power` of it.
     """
 
     values: Floats
+    trust: Floats
     error: float
     upward: Floats
     tangle: float = 1.0
+    power: float = 0.0
 
 
 def guess(
@@ -59,7 +66,7 @@ def guess(
         x = SHAPES[shape](both[j]) * (-1 if shape == INVERSE else 1)
         points[:, j] = (x - x[: len(y)].mean()) / x[: len(y)].std()
     known, wanted, ends, y = points[rows], points[len(y) :], (y.min(), y.max()), y[rows]
-    logarithmic = lawful or is_log_like(y)
+    logarithmic = lawful or is_log_like(y) or spans_decades(y)
     target = np.log(y) if logarithmic else y
     centre, spread = target.mean(), target.std() or 1.0
     target = (target - centre) / spread
@@ -84,7 +91,9 @@ def guess(
         limit = 2 * np.median(np.abs(misses))
         target = target - (misses - np.clip(misses, -limit, limit)) / 2
         weights = inverse @ target
-    found = signal * _matern(wanted * lengths, known * lengths)[0] @ weights
+    towards = signal * _matern(wanted * lengths, known * lengths)[0]
+    found = towards @ weights
+    doubt = signal + row_noise + mix_noise - np.einsum("ij,ij->i", towards @ inverse, towards)
     # Rounded, so that the last bits of the linear algebra, which vary with its threads, do not steer a search.
     found = np.round(found * scatter + wanted @ slopes, 3) * spread + centre
     found = np.exp(found) if logarithmic else found
@@ -92,7 +101,11 @@ def guess(
     rises = (pulls.sum(axis=1)[:, None] * known - pulls @ known) * lengths**2 * scatter + slopes
     upward = np.round(np.maximum(rises, 0).sum(axis=0) / (np.abs(rises).sum(axis=0) + 1e-300), 3)
     error = round(float(np.mean(left_out**2) * scatter**2), 4)
-    return Guess(found if lawful else np.clip(found, *ends), error, upward, round(float(misfit) / (error + 1e-4), 2))
+    kept = found if lawful else np.clip(found, *ends)
+    doubt += ((np.log(kept / found) if logarithmic else kept - found) / (spread * scatter)) ** 2
+    trust = np.round(np.sqrt(np.minimum(_SURE * np.mean(left_out**2) / doubt, 1)), 2)
+    power = growth(y, y / np.exp(left_out * scatter * spread), len(mixes), True) if spans_decades(y) else 0.0
+    return Guess(kept, trust, error, upward, round(float(misfit) / (error + 1e-4), 2), power)
 
 
 def _slopes(points: Floats, target: Floats, ridge: float = 1.0) -> Floats:

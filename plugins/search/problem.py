@@ -36,6 +36,8 @@ _TANGLED = 3.5
 _BENT = 2.0
 # Over decades even a lab's scatter would pass for an exact law, so the logarithm's variance counts as this at most.
 _MOST_SPREAD = 0.4
+# How far a sum heeds a power law beyond the rows. More would bend a true sum, such as c + k*x, to imitate it.
+_FOR_SUMS = 0.1
 
 
 class Problem:
@@ -72,13 +74,15 @@ class Problem:
         self.simplest, self._guided = context.simplest and self._safeguarded, settings.guided and self._safeguarded
         if not self.simplest:
             self.tuning.broken_trend = CAPPED_TREND
+        if settings.operators != type(settings)().operators:
+            self.tuning.kink = 0
 
         found = survey(self._features.values, y, groups)
         self.steep = {}
         if found.lawful:
             self.steep = steep_shapes(self._features.values, y, self.groups, self.tuning.largest_power)
         self.lawful, self.boxes, probes, known = self._surround(found, generator)
-        self.floor, self.power = self._floor(settings), self._power(settings, found, known.tangle)
+        self.floor, self.power = self._floor(settings), self._power(settings, found, known)
         self.prices = Prices(
             self.tuning, self.rows, self.groups, len(self.nodes), self.simplest, self.lawful, known.tangle
         )
@@ -90,7 +94,7 @@ class Problem:
         directions = found.directions * (found.directions * (2 * known.upward - 1) > 1 - 2 * _CONTRARY)
         self.trends = self._trends(directions) if context.find_trends and self._safeguarded else {}
         sizes = np.concatenate([y if self.loss == "relative" else found.fitted, known.values])
-        self._lay_out(np.concatenate([y, known.values]), sizes, probes)
+        self._lay_out(np.concatenate([y, known.values]), sizes, probes, known.trust)
         self.set_up_seconds = time.perf_counter() - began
 
     def _floor(self, settings: SearchSettings) -> float | None:
@@ -99,12 +103,13 @@ class Problem:
         needed = self._safeguarded and least > 0 and self.constraints.lower is None
         return float(f"{least / 2:.1g}") if allowed and needed else None
 
-    def _power(self, settings: SearchSettings, found: Survey, tangle: float) -> float:
+    def _power(self, settings: SearchSettings, found: Survey, known: Guess) -> float:
         """The power of the prediction that errors count relative to."""
         if settings.loss != "auto" or not self._safeguarded or self.data.y.min() <= 0:
             return float(self.loss == "relative")
         # Accuracy within a cap is judged by R², which the largest rows decide, so there the weighting is milder still.
-        grown = max(found.power - 0.5 * (not self.simplest), 0.0) * (tangle < _TANGLED)
+        power = max(found.power * (known.tangle < _TANGLED), known.power)
+        grown = max(power - 0.5 * (not self.simplest), 0.0)
         self.context.error_power = 1.0 if self.context.relative else grown
         return self.context.error_power
 
@@ -114,7 +119,8 @@ class Problem:
         for lawful in (found.lawful and self._safeguarded, False):
             boxes = make_boxes(features, self.groups, lawful)
             probes = make_probes(features, boxes[layout.WIDE], generator, lawful)
-            known = Guess(np.full(len(probes.emphasis), y.mean()), 1.0, (found.directions + 1) / 2)
+            ones = np.ones(len(probes.emphasis))
+            known = Guess(y.mean() * ones, ones, 1.0, (found.directions + 1) / 2)
             if self._guided:
                 robust = self.loss == "absolute"
                 law = self.steep if lawful else None
@@ -145,14 +151,18 @@ class Problem:
         ]
         return Constraints(tuple(h for h, way in kept if way > 0), tuple(h for h, way in kept if way < 0))
 
-    def _lay_out(self, y: Floats, sizes: Floats, probes: Probes) -> None:
+    def _lay_out(self, y: Floats, sizes: Floats, probes: Probes, trust: Floats) -> None:
         """The rows, then the probes, as the kernels' vectors. An error counts relative to a power of its row's size.
 
         `baseline` is the loss of the best constant.
         """
         self._inputs = np.hstack([self._features.values, probes.values])
         self._measured = (y - self.shift) / self.scale
-        self._emphasis = np.concatenate([np.ones(self.rows), probes.emphasis])
+        # Over several decades, relative error is nearly 1 for every poor model, and shows no way to a better one.
+        self._logarithmic = self.power == 1 and self.loss == "squared" and self.is_positive
+        # Beyond the rows a product is held firmly to a power law. So is a sum, unless products have their own emphasis.
+        heed = 1.0 if self.lawful and not self._logarithmic else trust * (_FOR_SUMS if self.lawful else 1.0)
+        self._emphasis = np.append(np.ones(self.rows), probes.emphasis * np.where(probes.beyond, heed, 1.0))
         if self.power:
             sizes = np.abs(sizes)
             self._emphasis *= (
@@ -162,8 +172,6 @@ class Problem:
         largest = np.abs(y[: self.rows]).max()
         self._emphasis *= (largest / np.maximum(np.abs(y), largest)) ** (1 - self.power)
         self.baseline = baseline(self._measured[: self.rows], self._emphasis[: self.rows], self.loss == "absolute")
-        # Over several decades, relative error is nearly 1 for every poor model, and shows no way to a better one.
-        self._logarithmic = self.power == 1 and self.loss == "squared" and self.is_positive
         if self._logarithmic:
             typical = np.median(sizes[: self.rows]) / self.scale
             self._in_logarithms = np.log(self._measured), typical * np.append(np.ones(self.rows), probes.emphasis)
@@ -195,6 +203,7 @@ class Problem:
         doubts = np.where(self.boxes[layout.DATA][0] == 0, self.tuning.unlike_ingredient, self.tuning.unlike)
         w.doubt[:count], w.has_units = doubts * unitless * (wary and self.simplest), wary or not unitless.any()
         w.steepness_price, w.tuning.broken_trend = w.steepness_price * wary, w.tuning.broken_trend * wary
+        w.tuning.remote_pole *= wary and self.simplest
 
     def workspace(self, seed: int, max_terms: int = 0, max_nesting: int = 0) -> Workspace:
         """Memory for one island, with its own random stream."""

@@ -15,7 +15,7 @@ from .kernels.hazards import WIDE_SPAN
 # What the target's logarithm is a straight line in, by its opcode.
 SHAPES: Mapping[int, Callable[[Floats], Floats]] = {ops.LN: np.log, ops.INPUT: np.positive, ops.INVERSE: np.reciprocal}
 # Up to this exponent a power is the plainest account. Another shape must gain this chi-squared over it.
-_STEEP, _EVIDENCE = 2.0, 4.0
+_STEEP, _EVIDENCE = 0.8, 4.0
 # The mixes beyond one for each input that it takes to tell.
 _SPARE_MIXES = 8
 

@@ -22,10 +22,11 @@ _SMALLEST, _LARGEST = 0.02, 2.0
 
 
 class Probes(NamedTuple):
-    """`values` has a row for each feature."""
+    """`values` has a row for each feature. `beyond` marks the probes outside the data's ranges."""
 
     values: Floats
     emphasis: Floats
+    beyond: Mask
 
 
 def _is_test(features: Features) -> Mask:
@@ -69,10 +70,10 @@ def make_boxes(features: Features, groups: int, lawful: bool) -> dict[int, Float
     domain = np.where(_is_test(features), data, domain)
     mean, half = values.mean(axis=1), values.std(axis=1) / 2
     typical = np.array([np.maximum(mean - half, (data[0] + mean) / 2), np.minimum(mean + half, (data[1] + mean) / 2)])
-    far = np.where(_is_test(features), data, np.array([data[0], 2 * data[1] - data[0]]))
+    spans = np.array([[0], [1]]) * np.ptp(data, axis=0) * ~_is_test(features)
     return {
         layout.DATA: data, layout.WIDE: wide, layout.ZEROED: zeroed, layout.TYPICAL: typical, layout.DOMAIN: domain,
-        layout.FAR: far,
+        layout.FAR: data + spans, layout.REMOTE: data + 9 * spans,
     }  # fmt: skip
 
 
@@ -97,4 +98,5 @@ def make_probes(features: Features, wide: Floats, generator: np.random.Generator
     logs = np.log(own[positive])
     away = (logs - logs.mean(axis=1)[:, None]) * generator.uniform(0.2, 1.2, count)
     own[positive] = np.clip(np.exp(logs + away), *wide[:, positive, None])
-    return Probes(np.where(scaled, own, values), np.where(outside | scaled, _FIRM if lawful else _FAINT, 1.0))
+    beyond = outside | scaled
+    return Probes(np.where(scaled, own, values), np.where(beyond, _FIRM if lawful else _FAINT, 1.0), beyond)

@@ -25,6 +25,7 @@ _SLIGHT = 0.03
 _SPARE_MIXES, _MANY_TRIES = 3, 1.4
 # With more inputs than this, none is tested for a curve.
 _MOST_CURVES = 60
+_DECADES = 30
 
 
 class Survey(NamedTuple):
@@ -51,6 +52,11 @@ def is_log_like(values: Floats) -> bool:
     return bool(values.min() > 0 and values.max() > 4 * values.min() and skew(np.log(values)) < skew(values))
 
 
+def spans_decades(y: Floats) -> bool:
+    """Whether a target is so wide that plain errors would leave its small rows no say."""
+    return bool(y.min() > 0 and np.quantile(y, 0.95) > _DECADES * np.quantile(y, 0.05))
+
+
 def warped(features: Floats, logarithmic: bool, measured: int | None = None) -> Floats:
     """Each row of `features` on the scale that suits its first `measured` values, and standardised by them.
 
@@ -72,8 +78,8 @@ def survey(features: Floats, y: Floats, groups: Ints) -> Survey:
     bent, straight = (np.var(target - p) / (target.var() or 1) for p in (fitted, law))
     lawful, power, sizes = bool(straight < max(_CLOSE, _NEARLY_STRAIGHT * bent)), 0.0, y
     if positive:
-        needed = _LAWFUL_GROWTH_EVIDENCE if lawful and mixes > _UNCROWDED * len(inputs) else _GROWTH_EVIDENCE
-        power, sizes = _growth(y, np.exp(fitted), needed / mixes, lawful), error_sizes(y, np.exp(fitted))
+        expected = lawful and mixes > _UNCROWDED * len(inputs)
+        power, sizes = growth(y, np.exp(fitted), mixes, lawful, expected), error_sizes(y, np.exp(fitted))
     directions, curved = _signs(inputs, target, groups), np.zeros(len(inputs), dtype=bool)
     if len(levelled := np.flatnonzero([len(np.unique(x)) > 2 for x in inputs])) and len(inputs) <= _MOST_CURVES:
         squares = np.vstack([inputs, inputs[levelled] ** 2])
@@ -131,14 +137,14 @@ def _regression(columns: Floats, y: Floats, groups: Ints) -> tuple[Floats, Float
     return slopes, np.sqrt(variance * mixes / spare * (1 + 4 / spare)), fitted
 
 
-def _growth(y: Floats, fitted: Floats, needed: float, lawful: bool) -> float:
-    """0, 1/2 or 1, by the likelihood of Laplace errors, which must gain what is `needed` on each row."""
+def growth(y: Floats, fitted: Floats, mixes: int, close: bool, expected: bool = False) -> float:
+    """0, 1/2 or 1, by the likelihood of Laplace errors. `close` says that the fit misses by little but scatter."""
     sizes, misses = fitted / np.exp(np.log(fitted).mean()), np.abs(y - fitted) + 1e-9 * y
     losses = {power: float(np.log(np.mean(misses / sizes**power))) for power in (0.0, 0.5, 1.0)}
     best = min(losses, key=lambda power: losses[power])
-    if losses[0.0] - losses[best] <= needed:
+    if (losses[0.0] - losses[best]) * mixes <= (_LAWFUL_GROWTH_EVIDENCE if expected else _GROWTH_EVIDENCE):
         return 0.0
-    if lawful:
+    if close:
         return 0.5 if losses[0.5] < losses[1.0] - _ROOT_IS_BETTER else 1.0
     # Away from a power law the misfit grows too, and R² suffers from any weighting, so it is a step milder.
     return best - 0.5

@@ -24,12 +24,14 @@ class Tuning(Record):
     buried_level: float = 8.0  # that of a category's level inside a function or an exponent
     steepness: float = 3.0  # that of each doubling of a term beyond the rows
     runaway: float = 2.0  # the doublings that a rising exponential counts for besides
+    remote_pole: float = 5.0  # the intricacy of a term that fails some way above the rows, as k/(c - x) does
+    kink: float = 5.0  # that of min(x, k) or max(x, k), unless the user asked for them
     lopsided_sum: float = 3.0  # the intricacy of adding one input to over ten times another
     unlike: float = 6.0  # that of adding inputs that have no units
     unlike_ingredient: float = 0.3  # the same, if one is sometimes 0 as an ingredient is
     step: float = 2.5  # that of a power of an ingredient plus a constant, and half that of a bell curve
     free: float = 0.35  # the chance that a round of gp explores with no regard for the data's trends
-    plain_price: float = 0.008  # of a node, when the simplest adequate formula is wanted
+    plain_price: float = 0.009  # of a node, when the simplest adequate formula is wanted
     plain_intricacy: float = 0.018
     evident_price: float = 0.003  # of a node that an evident effect calls for
     crowding: float = 1.5  # the share that a node's price for luck rises by, with as many inputs as mixes

@@ -2,11 +2,23 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from formulafit.core.table.names import header_words
 from formulafit.core.table.roles.bookkeeping import Role, bookkeeping
-from formulafit.core.table.roles.leaks import follows_from, replicates
+from formulafit.core.table.roles.leaks import correlation, follows_from, replicates
 from formulafit.core.table.table import DataTable
 from formulafit.core.table.vocabulary import UNNAMED
+
+# An identifier of shuffled rows is not so closely correlated with their results.
+_TELLING = 0.6
+
+
+def _is_symbol(table: DataTable, header: str, target: str) -> bool:
+    """Whether a short name, such as sn or ID, stands for a quantity: a normal stress, or an inner diameter."""
+    if len(header_words(header)) > 2 or table.columns[header].is_text or table.columns[target].is_text:
+        return False
+    return bool((np.diff(table[header]) < 0).any()) and abs(correlation(table[header], table[target])) > _TELLING
 
 
 def default_inputs(
@@ -15,6 +27,7 @@ def default_inputs(
     """The inputs among `candidates`, and what each of the others is."""
     table = table.take(table.columns[target].present)
     roles = {header: role for header, role in bookkeeping(table).items() if header in candidates}
+    roles = {h: role for h, role in roles.items() if role != Role.IDENTIFIER or not _is_symbol(table, h, target)}
     inputs = [header for header in candidates if header not in roles]
     for name in (name for name in (*other_targets, target) if not table.columns[name].is_text):
         derived = [header for header in inputs if follows_from(table.columns[header], table.columns[name])]

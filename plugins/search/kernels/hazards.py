@@ -6,7 +6,7 @@ from .compiler import kernel, unit
 from .interpreter import evaluate
 from .intervals import bound_of, is_defined
 from .intricacy import FACTOR
-from .layout import DATA, FAR, ZEROED, Model, Term, Workspace
+from .layout import DATA, FAR, REMOTE, ZEROED, Model, Term, Workspace
 from .opcodes import CONSTANT, EXP, INPUT, KIND, LN, MUL, POW, SQUARE, SUM
 from .terms import assemble
 from .vectors import vector
@@ -18,6 +18,8 @@ _IDLE = 0.06
 WIDE_SPAN, _STEEPEST = 1.5, 25
 # With a smaller p, exp(k*x^p) is a power of x in disguise.
 _FLATTEST = 0.2
+# A smaller power drops to 0 like a step.
+_ROOT = 0.3
 
 
 @kernel
@@ -62,7 +64,11 @@ def judge(w: Workspace, model: Model, term: Term) -> float:
     steepness. Leaves the term on the tape.
     """
     assemble(w, term)
-    hazard = 0.0 if is_defined(w, ZEROED) else w.tuning.risk_at_zero
+    # A law such as sqrt(t) may well start from 0.
+    vanishes = model.exponential and term.length == 2 and term.op[1] == LN and term.weight > _ROOT
+    hazard = 0.0 if vanishes or is_defined(w, ZEROED) else w.tuning.risk_at_zero
+    if w.tuning.remote_pole and not is_defined(w, REMOTE):
+        hazard += w.intricacy_price * w.tuning.remote_pole
     hazard += w.intricacy_price * w.tuning.lopsided_sum * _lopsided_sums(term)
     if model.exponential and term.op[term.length - 1] == LN:
         # The weight is printed as an exponent.

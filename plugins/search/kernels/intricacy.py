@@ -111,6 +111,9 @@ def _form(w: Workspace, model: Model, term: Term) -> float:
                 total += 1.5 * max(abs(term.value[i]) - 2, 0.0)
         elif term.op[i] == ops.SQUARE and KIND[term.op[child]] == SUM and i < root and is_function(term.op[root]):
             total += 2 * w.tuning.step  # a bell or a notch, which can pick out one series of tests
+        elif term.op[i] == ops.MIN or term.op[i] == ops.MAX:
+            is_cap = term.op[child] == ops.CONSTANT and term.op[child - 1] == ops.INPUT
+            total += w.tuning.kink * (1 if is_cap else 3)
         elif kind == SUM:
             total += _sum_intricacy(w, term, i)
         elif term.op[i] == ops.MUL and term.op[child] != ops.CONSTANT:

@@ -27,8 +27,8 @@ PIECES = 8  # parts of an input's range over which a slope is bounded
 
 # Boxes of input ranges: wider than the data, the data's own, the middle of the data, a spare,
 # the wide one with small amounts taken down to zero, the one in which every term must be defined,
-# and the data's own made twice as long upwards.
-BOXES = WIDE, DATA, TYPICAL, SPARE, ZEROED, DOMAIN, FAR = range(7)
+# and the data's own made twice and ten times as long upwards.
+BOXES = WIDE, DATA, TYPICAL, SPARE, ZEROED, DOMAIN, FAR, REMOTE = range(8)
 
 # The effects that an input may evidently have.
 STRAIGHT, CURVED = 1, 2

@@ -61,6 +61,13 @@ def _holds_exp_or_ln(term: Term, start: int, stop: int) -> bool:
 
 
 @kernel
+def _is_level(w: Workspace, term: Term, root: int) -> bool:
+    """Whether a subtree is the test for a category's level, alone or with a weight."""
+    at = root - 2 * (term.op[root] == ops.MUL and term.op[root - 1] == ops.CONSTANT)
+    return term.op[at] == ops.INPUT and w.is_test[term.index[at]] == 1
+
+
+@kernel
 def _adds_like_to_like(w: Workspace, term: Term) -> bool:
     """Whether each sum is of one kind of quantity. A constant fits any, and so does one that cannot be told (NaN)."""
     for i in range(term.length):
@@ -75,7 +82,7 @@ def _adds_like_to_like(w: Workspace, term: Term) -> bool:
                 found = (a + b if op == ops.MUL else a - b) if w.has_units else np.nan
             elif op == ops.POW:
                 found = a * 0.618 if w.has_units else np.nan  # a fitted power of a unit is no other unit
-            elif abs(a - b) > 1e-6:
+            elif abs(a - b) > 1e-6 or _is_level(w, term, left) != _is_level(w, term, right):
                 return False
             else:
                 found = a
