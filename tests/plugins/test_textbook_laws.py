@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import linregress
 
 from formulafit import fit, recalibrate
 
@@ -26,7 +27,6 @@ LAWS = {
     "compaction": (
         {"w": (8, 22)}, lambda t: 18.5 - 0.04 * (t.w - 14) ** 2, 40, {"scatter": 0.12}, rf"{N} - {N}\*\(w - {N}\)\^2",
     ),
-    "carbonation": ({"t": (0.5, 50)}, lambda t: 4 * t.t**0.5, 300, {"share": 0.15}, rf"{N}\*(sqrt\(t\)|t\^0\.\d+)"),
     "abrams": ({"wc": (0.3, 0.75)}, lambda t: 97 / 8.2**t.wc, 250, {"share": 0.05}, rf"{N}\*exp\(-{N}\*wc\)"),
     "threshold": (
         {"tau": (0, 10)}, lambda t: 5 * np.maximum(t.tau - 3, 0), 300, {"share": 0.08}, rf"{N}\*max\(tau, {N}\) - {N}",
@@ -40,6 +40,14 @@ def test_a_law_keeps_its_form(name, seed):
     ranges, law, count, noise, form = LAWS[name]
     text = fit(table(ranges, law, count, seed, **noise), "y", **QUICK).text
     assert re.fullmatch(form, text)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_root_law_takes_an_idle_factor_only_where_least_squares_finds_it_significant(seed):
+    rows = table({"t": (0.5, 50)}, lambda t: 4 * t.t**0.5, 300, seed, 0.15)
+    chance = linregress(np.log(rows.idle), np.log(rows.y / rows.t**0.5)).pvalue
+    factor = rf"([*/]idle\^{N})?" if chance < 0.05 else ""
+    assert re.fullmatch(rf"{N}\*sqrt\(t\){factor}", fit(rows, "y", **QUICK).text)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -58,9 +66,10 @@ def test_a_concave_curve_gets_no_pole_above_its_rows(seed):
 
 
 def test_a_stress_called_sn_is_an_input_and_a_serial_number_is_not():
-    rows = table({"sn": (50, 400), "c": (0, 40)}, lambda t: t.c + 0.6 * t.sn, 20, 0, 0.05).round()
-    assert "sn" in fit(rows, "y", "linear").symbols
-    assert "sn" not in fit(rows.assign(sn=rows.sn[::-1].to_numpy()), "y", "linear").symbols
+    stresses, serials = np.random.default_rng(0).choice(np.arange(50, 400), (2, 20), replace=False)
+    rows = table({"c": (0, 40)}, lambda t: t.c + 0.6 * stresses, 20, 0, 0.05)
+    assert "sn" in fit(rows.assign(sn=stresses), "y", "linear").symbols
+    assert "sn" not in fit(rows.assign(sn=serials), "y", "linear").symbols
 
 
 def test_a_product_without_constants_is_recalibrated_by_a_factor():
