@@ -14,7 +14,7 @@ from formulafit.analysis.ranges import Box
 from formulafit.core.columns import Floats, Values
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.formula import Branch, Call, Const, Formula, Node, Step, evaluate, weighted_sum
+from formulafit.core.formula import Branch, Const, Formula, Node, Step, evaluate, weighted_sum
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.shortening import Shortening
@@ -29,6 +29,8 @@ _EXPECTED_SHIFT = 0.25
 # With fewer groups, constants move only if that cuts the squared error on left-out rows to this share.
 _FEWEST_GROUPS, _CLEAR_GAIN = 8, 0.01
 _MAX_CONSTANTS = 400
+# The standard errors that it takes to add a constant to a formula that has none.
+_CLEAR_OFFSET = 3.0
 # The share by which short constants may raise the squared error.
 _DIGITS_COST = 0.02
 
@@ -49,7 +51,7 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
     constants = Constants(model.formula)
     if model.constraints.knowledge.dimensional or not _can_shift(constants, anchors, len(anchored)):
         prior = prior._replace(spread=0.0)
-    a, b = _correction(old, train.y, prior)
+    a, b = _correction(old, train.y, prior, 0.0 if len(constants) else _CLEAR_OFFSET)
     whole = f"every prediction p became about {a:.3g}*p" + f" {'-' if b < 0 else '+'} {abs(b):.3g}" * bool(b)
     if 0 < len(constants) <= _MAX_CONSTANTS:
         problem = _Anchored(constants, train, old, anchors, anchored, prior)
@@ -69,7 +71,7 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
 def _can_shift(constants: Constants, values: Mapping[str, Values], count: int) -> bool:
     """Whether the formula can take an added constant. A product would bend its exponents to imitate one."""
     if not 0 < len(constants) <= _MAX_CONSTANTS:
-        return not isinstance(constants.formula.result, Call) or bool(len(constants))
+        return True
     slopes = constants.slopes(constants.start, values, count)
     slopes = slopes[slopes.any(axis=1)] / (np.abs(slopes).max(axis=0) + 1e-300)
     return bool(np.allclose(slopes @ np.linalg.lstsq(slopes, np.ones(len(slopes)))[0], 1, atol=1e-4))
@@ -116,8 +118,11 @@ class _Prior(NamedTuple):
         return (self.typical / np.maximum(predicted, self.least)) ** self.power
 
 
-def _correction(old: Floats, y: Floats, prior: _Prior) -> tuple[float, float]:
-    """`a` and `b` by Bayesian regression, which stays near 1 and 0 until the rows say otherwise."""
+def _correction(old: Floats, y: Floats, prior: _Prior, clear: float = 0.0) -> tuple[float, float]:
+    """`a` and `b` by Bayesian regression, which stays near 1 and 0 until the rows say otherwise.
+
+    `b` is 0 unless it lies `clear` standard errors from that.
+    """
     emphasis = prior.emphasis(old)
     design = _EXPECTED_SHIFT * np.column_stack([old, np.full(len(y), prior.spread)]) * emphasis[:, None]
     missed = (y - old) * emphasis
@@ -125,7 +130,10 @@ def _correction(old: Floats, y: Floats, prior: _Prior) -> tuple[float, float]:
     # A handful of rows can line up by chance, so there the model's own scatter stands in.
     lacking = max(0, 5 - len(y))
     noise = (left @ left + lacking * prior.scatter**2) / max(len(y) - 2 + lacking, 1)
-    shift = np.linalg.lstsq(np.vstack([design, np.sqrt(noise) * np.eye(2)]), np.append(missed, [0, 0]))[0]
+    solver = np.linalg.pinv(np.vstack([design, np.sqrt(noise) * np.eye(2)]))
+    shift = solver @ np.append(missed, [0, 0])
+    if abs(shift[1]) < clear * np.sqrt(noise) * np.linalg.norm(solver[1]):
+        return _correction(old, y, prior._replace(spread=0.0))
     a = 1 + _EXPECTED_SHIFT * float(shift[0])
     if a > (0.05 if prior.spread else 0):
         return a, _EXPECTED_SHIFT * prior.spread * float(shift[1])

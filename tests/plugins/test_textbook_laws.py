@@ -72,12 +72,13 @@ def test_a_stress_called_sn_is_an_input_and_a_serial_number_is_not():
     assert "sn" not in fit(rows.assign(sn=serials), "y", "linear").symbols
 
 
-def test_a_product_without_constants_is_recalibrated_by_a_factor():
-    def rows(seed, factor):
-        return table({"S": (1, 9), "n": (1, 4)}, lambda t: factor * t.S / t.n, 30, seed)
-
-    model = fit(rows(0, 1), "y", **QUICK)
-    assert re.fullmatch(r"1\.2\d*\*S/n", recalibrate(model, rows(1, 1.2).assign(y=lambda t: t.y + 0.03)).text)
+@pytest.mark.parametrize("seed", range(1, 4))
+@pytest.mark.parametrize(("offset", "ending"), [(0, ""), (0.5, rf" \+ {N}")])
+def test_a_product_without_constants_gains_an_offset_only_if_the_plant_has_one(offset, ending, seed):
+    ranges = {"S": (1, 9), "n": (1, 4)}
+    model = fit(table(ranges, lambda t: t.S / t.n, 30, 0), "y", **QUICK)
+    plant = table(ranges, lambda t: 1.2 * t.S / t.n + offset, 30, seed, scatter=0.05)
+    assert re.fullmatch(rf"1\.(19|2)\d*\*S/n{ending}", recalibrate(model, plant).text)
 
 
 def test_folds_of_a_few_rows_give_no_spread():
