@@ -14,7 +14,7 @@ from formulafit.analysis.ranges import Box
 from formulafit.core.columns import Floats, Values
 from formulafit.core.dataset import Dataset
 from formulafit.core.errors import FormulaFitError
-from formulafit.core.formula import Branch, Const, Formula, Node, Step, evaluate, weighted_sum
+from formulafit.core.formula import Branch, Call, Const, Formula, Node, Step, call, evaluate, walk, weighted_sum
 from formulafit.core.formula.constants import Constants
 from formulafit.core.formula.loss import Loss
 from formulafit.core.formula.shortening import Shortening
@@ -29,8 +29,8 @@ _EXPECTED_SHIFT = 0.25
 # With fewer groups, constants move only if that cuts the squared error on left-out rows to this share.
 _FEWEST_GROUPS, _CLEAR_GAIN = 8, 0.01
 _MAX_CONSTANTS = 400
-# The standard errors that it takes to add a constant to a formula that has none.
-_CLEAR_OFFSET = 3.0
+# A formula without constants gains an added one only if chance would give it less often than this.
+_CHANCE_OFFSET = 0.003
 # The share by which short constants may raise the squared error.
 _DIGITS_COST = 0.02
 
@@ -51,10 +51,10 @@ def refits(model: Model, train: Dataset) -> Iterator[Refit]:
     constants = Constants(model.formula)
     if model.constraints.knowledge.dimensional or not _can_shift(constants, anchors, len(anchored)):
         prior = prior._replace(spread=0.0)
-    a, b = _correction(old, train.y, prior, 0.0 if len(constants) else _CLEAR_OFFSET)
+    a, b = _correction(old, train.y, prior, sparing=not len(constants))
     whole = f"every prediction p became about {a:.3g}*p" + f" {'-' if b < 0 else '+'} {abs(b):.3g}" * bool(b)
     if 0 < len(constants) <= _MAX_CONSTANTS:
-        problem = _Anchored(constants, train, old, anchors, anchored, prior)
+        problem = _Anchored(Constants(_with_floor_scaled(model, a)), train, old, anchors, anchored, prior)
         for firmness in _FIRMNESS[problem.best_firmness() :: -1]:
             how = "the new rows set the constants, with the old formula as a guide where they are silent"
             few = f"within this shape, the new rows support no more than an overall correction, so {whole}"
@@ -118,21 +118,26 @@ class _Prior(NamedTuple):
         return (self.typical / np.maximum(predicted, self.least)) ** self.power
 
 
-def _correction(old: Floats, y: Floats, prior: _Prior, clear: float = 0.0) -> tuple[float, float]:
+def _correction(old: Floats, y: Floats, prior: _Prior, sparing: bool = False) -> tuple[float, float]:
     """`a` and `b` by Bayesian regression, which stays near 1 and 0 until the rows say otherwise.
 
-    `b` is 0 unless it lies `clear` standard errors from that.
+    If `sparing`, `b` is 0 unless a t test tells it from that.
     """
+    from scipy.special import stdtrit
+
     emphasis = prior.emphasis(old)
     design = _EXPECTED_SHIFT * np.column_stack([old, np.full(len(y), prior.spread)]) * emphasis[:, None]
     missed = (y - old) * emphasis
     left = missed - design @ np.linalg.lstsq(design, missed)[0]
-    # A handful of rows can line up by chance, so there the model's own scatter stands in.
+    # A handful of rows can line up by chance, so there the model's own scatter stands in, or else that about a factor.
     lacking = max(0, 5 - len(y))
-    noise = (left @ left + lacking * prior.scatter**2) / max(len(y) - 2 + lacking, 1)
+    unscaled = missed - design[:, :1] @ np.linalg.lstsq(design[:, :1], missed)[0]
+    scatter = prior.scatter or np.sqrt(unscaled @ unscaled / max(len(y) - 1, 1))
+    noise = (left @ left + lacking * scatter**2) / max(len(y) - 2 + lacking, 1)
     solver = np.linalg.pinv(np.vstack([design, np.sqrt(noise) * np.eye(2)]))
     shift = solver @ np.append(missed, [0, 0])
-    if abs(shift[1]) < clear * np.sqrt(noise) * np.linalg.norm(solver[1]):
+    needed = stdtrit(max(len(y) - 2, 1), 1 - _CHANCE_OFFSET / 2) * np.sqrt(noise) * np.linalg.norm(solver[1])
+    if sparing and abs(shift[1]) < needed:
         return _correction(old, y, prior._replace(spread=0.0))
     a = 1 + _EXPECTED_SHIFT * float(shift[0])
     if a > (0.05 if prior.spread else 0):
@@ -221,6 +226,19 @@ class _Anchored:
 
         steps = int(np.clip(600 // len(constants), 4, 60))
         return constants.formula_at(constants.minimise(residuals, slopes, constants.start, steps)[0])
+
+
+def _with_floor_scaled(model: Model, a: float) -> Formula:
+    """The floor that a search put under its formula follows the plant's factor. One that the user gave stays."""
+
+    def scaled(node: Node) -> Node:
+        match node:
+            case Call("max", (part, Const(floor, "fixed"))) if floor != model.constraints.lower:
+                if any(isinstance(inner, Const) and inner.kind == "fitted" for inner in walk(part)):
+                    return call("max", part, Const(float(f"{a * floor:.2g}")))
+        return node
+
+    return model.formula if model.family == "typed" else model.formula.rewritten(scaled)
 
 
 def _with_leaves_scaled(formula: Formula, a: float, b: float) -> Formula:

@@ -29,7 +29,7 @@ def recalibrate(
     sharing: Sharing,
     reading: ReadOptions,
 ) -> None:
-    """Refit the constants of MODEL to the test results in DATA. Its shape, thresholds and constraints are kept.
+    """Refit the constants of MODEL to the test results in DATA. Its shape, conditions and constraints are kept.
 
     With few rows the result is an overall correction of the old formula; with more, each constant moves.
     """

@@ -153,9 +153,12 @@ def _dimensionless(change: Change) -> Change:
             f"Left out {', '.join(alone)}: no other input cancels the unit. "
             f"Admit it over a value of your choice with {option('reference', {alone[0]: 'VALUE'})}."
         )
-    for dimension, effect, change_of in _SCALINGS:
-        alike = [q for q in (*lead.powers, *inputs) if q.positive and q.dimension == dimension]
-        if alike and (power := size_effect(alike[0], list(groups.values()), y, levels)):
+    # The factor that strays furthest from its exponent in the scale is where the effect lies.
+    leading = sorted(lead.powers, key=lambda q: -abs(evidence.get(q, 0) - lead.powers[q]))
+    kinds = [[q for q in (*leading, *inputs) if q.positive and q.dimension == dimension] for dimension, *_ in _SCALINGS]
+    for alike, (_, effect, change_of) in zip(kinds, _SCALINGS, strict=True):
+        others = np.column_stack([levels, *(np.log(kind[0].values) for kind in kinds if kind and kind is not alike)])
+        if alike and (power := size_effect(alike[0], list(groups.values()), y, others)):
             usual = {alike[0].symbol: float(f"{np.median(alike[0].values) / alike[0].size:.1g}")}
             notes.append(
                 f"The data show {effect} that this formula cannot follow: a specimen {change_of} "

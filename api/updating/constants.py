@@ -32,7 +32,7 @@ _WORSE = 2
 def recalibrate(model: Model, table: Any, target: str | None = None, **given: Any) -> Model:
     """`model` with its constants refitted to the results in `table`, and scored on them.
 
-    The shape, the thresholds and the constraints are kept. The fewer the rows, the closer the result stays to
+    The shape, the conditions and the constraints are kept. The fewer the rows, the closer the result stays to
     an overall correction of the old formula. `target` names the measured column if its header differs.
     """
     reading, options = take(ReadOptions, given), RecalibrateOptions.of(**given)

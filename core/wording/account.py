@@ -56,7 +56,7 @@ def held(model: Model) -> list[str]:
         sentences.append("Each of these trends is with the other dimensionless groups held fixed.")
     elif ways and knowledge.derived:
         derived = ", ".join(column.header for column in knowledge.derived)
-        sentences.append(f"A trend in a plain column is with {derived} held fixed.")
+        sentences.append(f"A trend in a plain column leaves aside its part in {derived}.")
     if model.error_power:
         size = "the prediction" if model.error_power == 1 else "the square root of the prediction"
         sentences.append(f"Errors were counted relative to {size}, as they grow with it.")

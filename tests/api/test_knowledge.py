@@ -94,7 +94,7 @@ def test_a_base_gets_a_factor_and_keeps_its_own_numbers():
         ({}, "d (mm)", "V falls with d; no formula goes against that."),
         ({"base": "fc*b*d/1000"}, "d (mm)", "V, divided by the known formula, falls with d; no formula"),
         ({"dimensional": True}, "a/d", "V, divided by its scale, falls with a/d; no formula"),
-        ({"define": {"s": "a/d"}}, "d (mm)", "A trend in a plain column is with s held fixed."),
+        ({"define": {"s": "a/d"}}, "d (mm)", "A trend in a plain column leaves aside its part in s."),
     ],
 )
 def test_a_trend_is_said_of_what_the_search_saw(spy, options, falling, words):
@@ -114,7 +114,7 @@ def test_steel_stays_above_concrete_whichever_is_in_the_scale(spy, order, power)
 @pytest.mark.parametrize(
     ("power", "reference", "words"),
     [
-        (-0.25, {}, "16% less than scaling up would. Admit it with `reference={'b': 300.0}`"),
+        (-0.25, {}, "16% less than scaling up would. Admit it with `reference={'d': 500.0}`"),
         (0, {}, ""),
         (-0.25, {"d": 200}, ""),
     ],
@@ -127,6 +127,14 @@ def test_a_size_effect_that_the_groups_cannot_follow_is_named(spy, power, refere
     )
     model = fit(table, "V", "spy", dimensional=True, reference=reference, test_fraction=0)
     assert [words in note for note in model.notes if "size effect" in note] == [True] * bool(words)
+
+
+def test_a_root_of_strength_does_not_hide_a_size_effect(spy):
+    table = beams()[["b (mm)", "d (mm)", "a (mm)", "fc (MPa)"]]
+    b, d, _, fc = table.to_numpy().T
+    table["V (kN)"] = fc**0.5 * b * d**0.75 * np.random.default_rng(2).lognormal(0, 0.03, len(d)) / 1e3
+    notes = " ".join(fit(table, "V", "spy", dimensional=True, test_fraction=0).notes)
+    assert "a size effect" in notes and "a strength effect" in notes
 
 
 @pytest.mark.parametrize(("reference", "said"), [({}, [True]), ({"fc": 30}, [])])

@@ -1,8 +1,11 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from formulafit import FormulaFitError, audit, fit, from_text, recalibrate
+from formulafit.core.constraints import Constraints
 from formulafit.core.formula import Const
 from formulafit.core.formula.leaves import leaves
 from formulafit.core.formula.rounding import with_digits
@@ -50,6 +53,21 @@ def test_many_rows_move_each_constant():
 def test_a_formula_without_constants_is_scaled():
     plant = rows(30, 1).assign(y=lambda t: 1.1 * 4 * np.sqrt(t["x"]) + 2)
     np.testing.assert_allclose(recalibrate(from_text("y = 4*sqrt(x)"), plant).predict(plant), plant["y"], atol=0.01)
+
+
+@pytest.mark.parametrize("typed", [("y = 4700*sqrt(x)", {}), ("y = A*sqrt(x) + B", {"A": 4700, "B": 1})])
+def test_three_rows_that_line_up_by_chance_do_not_tilt_a_typed_formula(typed):
+    model = from_text(*typed, ranges={"x": (17, 80)})
+    plant, far = pd.DataFrame({"x": [33.3, 39.9, 33.2], "y": [26600, 26200, 26800]}), {"x": [20, 70]}
+    assert recalibrate(model, plant).predict(far) == pytest.approx(model.predict(far), rel=0.17)
+
+
+@pytest.mark.parametrize(("family", "lower", "floor"), [("gp", None, 2), ("gp", 4, 4), ("typed", None, 4)])
+def test_a_searchs_floor_follows_the_plant_and_the_users_stays(family, lower, floor):
+    model = from_text("y = max(a - b*x, 4)", {"a": 40, "b": 3}, ranges={"x": (0, 14)})
+    model = dataclasses.replace(model, family=family, constraints=Constraints(lower=lower))
+    new = recalibrate(model, rows(5, 1).assign(y=lambda t: (40 - 3 * t["x"]) / 2))
+    assert new.predict({"x": [5, 14]}) == pytest.approx([12.5, floor], rel=0.05)
 
 
 def test_constraints_outlast_rows_that_break_them():
