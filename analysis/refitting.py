@@ -79,10 +79,12 @@ def _can_shift(constants: Constants, values: Mapping[str, Values], count: int) -
 
 def with_short_digits(formula: Formula, model: Model, train: Dataset) -> Formula:
     """A refit of `model` with as few digits as the scatter of the new rows allows, also where those are silent."""
+    if not len(Constants(formula)):
+        return formula
     anchors, anchored = _anchors(model, train)
     values = {h: np.concatenate([train.values[h], anchors[h]]) for h in formula.headers}
     predicted = evaluate(formula, values, len(train) + len(anchored))
-    if not len(Constants(formula)) or not np.isfinite(predicted).all():
+    if not np.isfinite(predicted).all():
         return formula
     prior = _Prior.of(model, anchored)
     emphasis = prior.emphasis(predicted)
@@ -123,27 +125,32 @@ def _correction(old: Floats, y: Floats, prior: _Prior, sparing: bool = False) ->
 
     If `sparing`, `b` is 0 unless a t test tells it from that.
     """
-    from scipy.special import stdtrit
-
     emphasis = prior.emphasis(old)
     design = _EXPECTED_SHIFT * np.column_stack([old, np.full(len(y), prior.spread)]) * emphasis[:, None]
     missed = (y - old) * emphasis
-    left = missed - design @ np.linalg.lstsq(design, missed)[0]
     # A handful of rows can line up by chance, so there the model's own scatter stands in, or else that about a factor.
     lacking = max(0, 5 - len(y))
-    unscaled = missed - design[:, :1] @ np.linalg.lstsq(design[:, :1], missed)[0]
-    scatter = prior.scatter or np.sqrt(unscaled @ unscaled / max(len(y) - 1, 1))
-    noise = (left @ left + lacking * scatter**2) / max(len(y) - 2 + lacking, 1)
+    scatter = prior.scatter or np.sqrt(_unexplained(design[:, :1], missed) / max(len(y) - 1, 1))
+    noise = (_unexplained(design, missed) + lacking * scatter**2) / max(len(y) - 2 + lacking, 1)
     solver = np.linalg.pinv(np.vstack([design, np.sqrt(noise) * np.eye(2)]))
     shift = solver @ np.append(missed, [0, 0])
-    needed = stdtrit(max(len(y) - 2, 1), 1 - _CHANCE_OFFSET / 2) * np.sqrt(noise) * np.linalg.norm(solver[1])
-    if sparing and abs(shift[1]) < needed:
-        return _correction(old, y, prior._replace(spread=0.0))
+    if sparing:
+        from scipy.special import stdtrit
+
+        needed = stdtrit(max(len(y) - 2, 1), 1 - _CHANCE_OFFSET / 2) * np.sqrt(noise) * np.linalg.norm(solver[1])
+        if abs(shift[1]) < needed:
+            return _correction(old, y, prior._replace(spread=0.0))
     a = 1 + _EXPECTED_SHIFT * float(shift[0])
     if a > (0.05 if prior.spread else 0):
         return a, _EXPECTED_SHIFT * prior.spread * float(shift[1])
     # A negative factor would turn every trend around.
     return 1.0, float(np.average(y - old, weights=emphasis**2)) * bool(prior.spread)
+
+
+def _unexplained(design: Floats, y: Floats) -> float:
+    """The sum of squares that least squares leaves."""
+    left = y - design @ np.linalg.lstsq(design, y)[0]
+    return float(left @ left)
 
 
 def _anchors(model: Model, train: Dataset) -> tuple[dict[str, Values], Floats]:

@@ -27,9 +27,9 @@ def regressions(problem: Problem, exponential: bool, max_terms: int) -> Iterator
     for j, shape in problem.steep.items() if exponential else ():
         shapes[j] = shape if ops.DIV in problem.operators else ops.INPUT
     columns = np.array([SHAPES[shape](x) for x, shape in zip(features, shapes, strict=True)])
-    merit = np.abs((target - target.mean()) @ columns.T) / (columns.std(axis=1) + 1e-300)
-    kept = np.argsort(-np.round(merit, 6), kind="stable")[: max(min(_MOST_INPUTS, len(y) - _SPARE_ROWS), 1)]
     means, spreads = columns.mean(axis=1), columns.std(axis=1) + 1e-300
+    merit = np.abs((target - target.mean()) @ columns.T) / spreads
+    kept = np.argsort(-np.round(merit, 6), kind="stable")[: max(min(_MOST_INPUTS, len(y) - _SPARE_ROWS), 1)]
     columns = (columns - means[:, None]) / spreads[:, None]
     while len(kept):
         inverse = np.linalg.inv(columns[kept] @ columns[kept].T + 1e-6 * len(y) * np.eye(len(kept)))
