@@ -50,14 +50,14 @@ def test_the_value_stays_wherever_it_is_defined():
 
 def test_reference_values_change_neither_value_nor_size():
     rng, changed = np.random.default_rng(1), 0
-    for _ in range(300):
+    for _ in range(1500):
         weight = k(rng.choice([-1, 1]) * 10.0 ** rng.uniform(-9, 9))
         formula = simplified(Formula(c + weight * random_node(rng, 2) * b ** k(rng.uniform(-3, 3))))
         rescaled = with_reference_values(formula, ROWS)
         changed += rescaled != formula
         assert rescaled.size <= formula.size
         np.testing.assert_allclose(evaluate(rescaled, ROWS, 30), evaluate(formula, ROWS, 30), rtol=1e-8)
-    assert changed > 10
+    assert changed > 50
 
 
 def test_a_negative_reciprocal_needs_no_brackets():
